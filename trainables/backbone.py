@@ -1,0 +1,73 @@
+"""A pretrained encoder under its stock classification head with one output."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
+from transformers.utils import logging
+from transformers.utils.hub import cached_file
+
+
+def load_backbone(name: str, revision: str | None = None) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
+    """Loads a Hub model or a folder. A new head is drawn from torch's global generator."""
+    logging.set_verbosity_error()  # type: ignore[no-untyped-call]  # every load would announce its new head
+    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    generator = torch.get_rng_state()
+    try:
+        try:  # The cache comes first, so that an offline machine waits for nothing.
+            return _load(name, revision=revision, local_files_only=True)
+        except OSError:
+            torch.set_rng_state(generator)  # The head must not depend on whether the model was cached.
+            return _load(name, revision=revision)
+    except Exception as error:  # A broken checkpoint can raise anything.
+        reason = str(error).strip().partition("\n")[0]
+        raise ValueError(f"cannot load the backbone {name!r} from a folder or the Hub: {reason}") from error
+
+
+def _load(name: str, **source: Any) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
+    model, loading = AutoModelForSequenceClassification.from_pretrained(
+        name,
+        num_labels=1,
+        problem_type=None,
+        ignore_mismatched_sizes=True,  # replaces a head that has another number of outputs
+        dtype=torch.float32,
+        output_loading_info=True,
+        **source,
+    )
+    fresh = {*loading["missing_keys"], *(key for key, *_ in loading["mismatched_keys"])}
+    if lost := sorted(key for key in fresh if key.startswith(f"{model.base_model_prefix}.") and "pooler" not in key):
+        raise OSError(f"its checkpoint lacks {len(lost)} of the encoder's weights, such as {lost[0]}")
+    # A "[SEP]" in the user's text is text.
+    tokenizer = AutoTokenizer.from_pretrained(name, split_special_tokens=True, **source)
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise OSError("its tokenizer's files are missing")
+    if tokenizer.pad_token is None:
+        raise OSError("its tokenizer has no padding token, so it is not an encoder")
+    return model, tokenizer
+
+
+def find_revision(name: str, revision: str | None = None) -> str:
+    """What a loaded backbone is, wherever it lies: a Hub model's commit, or a hash of a folder's files."""
+    if not Path(name).is_dir():
+        return Path(str(cached_file(name, "config.json", revision=revision, local_files_only=True))).parent.name
+    content = hashlib.sha256()
+    for path in sorted(Path(name).iterdir()):
+        if path.suffix in (".safetensors", ".bin", ".json", ".txt", ".model") and not path.name.startswith("."):
+            with path.open("rb") as file:
+                content.update(hashlib.file_digest(file, "sha256").digest())
+    return content.hexdigest()
+
+
+def first_position(model: PreTrainedModel) -> int:
+    """RoBERTa and its kin number positions from just after the padding token's id."""
+    table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
+    padding = getattr(table, "padding_idx", None)
+    return 0 if padding is None else int(padding) + 1
+
+
+def length_limit(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> int:
+    """The most tokens that the model can read."""
+    positions = getattr(model.config, "max_position_embeddings", 0) - first_position(model)
+    return int(min(positions, tokenizer.model_max_length) if positions > 0 else tokenizer.model_max_length)

@@ -1,0 +1,75 @@
+"""Finding public data: in the user's folder, then in the cache, then on the web."""
+
+import contextlib
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+import pooch
+import requests
+
+PATIENCE = 4  # seconds for a server to answer
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    """`files` lie in `folder` under a data folder. A download is the one file, or a tar archive of them."""
+
+    folder: str
+    files: tuple[str, ...]
+    urls: tuple[str, ...]
+    sha256: str
+
+
+class UnavailableError(ValueError):
+    """The data is neither on this machine nor within reach."""
+
+
+def fetch(source: Source, data_dir: Path | None) -> list[Path]:
+    """The paths of the source's files, in order."""
+    cache = Path(pooch.os_cache("plausibility-study")) / source.folder
+    for folder in ([data_dir / source.folder, data_dir] if data_dir else []) + [cache]:
+        paths = [folder / name for name in source.files]
+        if all(path.is_file() for path in paths):
+            return paths
+    pooch.get_logger().setLevel("WARNING")
+    faults = []
+    for url in source.urls:
+        try:
+            return _download(source, url, cache / "download")
+        except (OSError, ValueError) as error:
+            faults.append(f"  {url}: {error}")
+    raise UnavailableError(
+        f"{' and '.join(source.files)} cannot be found or downloaded.\n" + "\n".join(faults) + "\n"
+        f"Fetch that address on another machine, unpack it, and put the files in {(data_dir or Path('DIR')) / source.folder}"
+        + ("" if data_dir else ", then pass --data-dir DIR")
+        + "."
+    )
+
+
+def _download(source: Source, url: str, folder: Path) -> list[Path]:
+    name = source.urls[0].rpartition("/")[2]
+    if not (folder / name).is_file() and not _answers(url):
+        raise ConnectionError("no answer")
+    downloader = pooch.HTTPDownloader(timeout=PATIENCE)
+    path = pooch.retrieve(url, f"sha256:{source.sha256}", fname=name, path=folder, downloader=downloader)
+    if name in source.files:
+        return [Path(path)]
+    # Unpacked anew each time, since an interruption may have left half a file.
+    members = {Path(member).name: Path(member) for member in pooch.Untar()(path, "download", None)}
+    return [members[file] for file in source.files]
+
+
+def _answers(url: str) -> bool:
+    """A thread bounds the wait: a request's timeout leaves out name lookup, and applies to each address anew."""
+    answered = threading.Event()
+
+    def ask() -> None:
+        with contextlib.suppress(OSError):
+            requests.head(url, timeout=PATIENCE)
+            answered.set()
+
+    thread = threading.Thread(target=ask, daemon=True)
+    thread.start()
+    thread.join(PATIENCE)
+    return answered.is_set()

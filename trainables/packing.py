@@ -1,0 +1,64 @@
+"""Several pairs to a row under a block mask: the padded pass's scores, without its work on padding."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers import PreTrainedModel
+
+from trainables.backbone import first_position
+from trainables.encoding import Pair, stack
+
+# The families for which a test shows the same scores and gradients as with padding.
+PACKABLE = ("bert", "roberta")
+# Narrow rows leave gaps; wide ones spend attention on what is masked.
+WIDTHS = range(40, 65)
+
+
+def arrange(lengths: Sequence[int]) -> list[list[int]]:
+    """Deals indices into rows, at the width that leaves the fewest cells."""
+    widths = sorted({max(width, *lengths) for width in WIDTHS})
+    return min(
+        (_first_fit(lengths, width) for width in widths),
+        key=lambda rows: len(rows) * max(sum(lengths[index] for index in row) for row in rows),
+    )
+
+
+def _first_fit(lengths: Sequence[int], width: int) -> list[list[int]]:
+    rows: list[list[int]] = []
+    room: list[int] = []
+    for index in sorted(range(len(lengths)), key=lambda index: -lengths[index]):
+        row = next((row for row, free in enumerate(room) if free >= lengths[index]), len(rows))
+        if row == len(rows):
+            rows.append([])
+            room.append(width)
+        rows[row].append(index)
+        room[row] -= lengths[index]
+    return rows
+
+
+def packed_scores(model: PreTrainedModel, pairs: Sequence[Pair], pad_token: int) -> Tensor:
+    rows = arrange([len(pair.tokens) for pair in pairs])
+
+    def lay_out(values: Sequence[Sequence[int]], fill: int) -> Tensor:
+        return stack([[value for index in row for value in values[index]] for row in rows], fill).to(model.device)
+
+    owners = lay_out([[index] * len(pair.tokens) for index, pair in enumerate(pairs)], -1)
+    positions = lay_out([range(len(pair.tokens)) for pair in pairs], -1)
+    starts = positions == 0
+    together = owners[:, None, :, None] == owners[:, None, None, :]
+    inputs = {
+        "input_ids": lay_out([pair.tokens for pair in pairs], pad_token),
+        "position_ids": positions.clamp(min=0) + first_position(model),
+        "token_type_ids": lay_out([pair.types or [0] * len(pair.tokens) for pair in pairs], 0),
+        "attention_mask": torch.where(together, 0.0, -torch.inf),
+    }
+
+    def one_pair_to_a_row(module: object, args: object, output: Any) -> None:
+        """The stock head reads each row's first token, so it gets rows of first tokens only."""
+        output.last_hidden_state = output.last_hidden_state[starts][owners[starts].argsort(), None]
+
+    with model.base_model.get_submodule("encoder").register_forward_hook(one_pair_to_a_row):
+        scores: Tensor = model(**inputs).logits[:, 0]
+    return scores

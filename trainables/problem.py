@@ -1,0 +1,44 @@
+"""The one data shape: a premise and its graded hypotheses."""
+
+import hashlib
+import json
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, kw_only=True)
+class Problem:
+    """A higher grade is more plausible. Folds never split a group, which is the problem itself by default."""
+
+    id: str
+    premise: str
+    hypotheses: tuple[str, ...]
+    grades: tuple[float, ...]
+    asks_for: str | None = None
+    group: str = ""
+    tags: Mapping[str, str] = field(default_factory=dict, hash=False)
+
+    def __post_init__(self) -> None:
+        if len(self.hypotheses) < 2:
+            raise ValueError(f"problem {self.id} needs two or more hypotheses, not {len(self.hypotheses)}")
+        if len(self.grades) != len(self.hypotheses) or not all(map(math.isfinite, self.grades)):
+            raise ValueError(f"problem {self.id} needs one finite grade per hypothesis, not {self.grades}")
+        if self.asks_for not in ("cause", "effect", None):
+            raise ValueError(f"problem {self.id} must ask for 'cause' or 'effect', not {self.asks_for!r}")
+        object.__setattr__(self, "group", self.group or self.id)
+
+    @property
+    def is_ordered(self) -> bool:
+        """Whether any hypothesis outranks another."""
+        return min(self.grades) < max(self.grades)
+
+
+def digest(value: object) -> str:
+    """A short, stable hash of JSON data. Saved studies hold these, so it must never change."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def checksum(problems: Iterable[Problem]) -> str:
+    """Covers what a fit depends on: neither tags nor the way the file was saved."""
+    return digest([(p.id, p.premise, p.hypotheses, list(map(float, p.grades)), p.asks_for, p.group) for p in problems])

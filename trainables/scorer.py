@@ -1,0 +1,67 @@
+"""The scorer F(premise, hypothesis)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from trainables.backbone import length_limit, load_backbone
+from trainables.encoding import Pair, encode, pad
+from trainables.hardware import choose_device
+from trainables.memory import shrink_to_fit
+from trainables.packing import PACKABLE, packed_scores
+from trainables.problem import Problem
+
+SCORING_BATCH = 64
+
+
+@dataclass
+class History:
+    """How training went. `train_pair_accuracy` is that of the last epoch, as it was trained."""
+
+    curve: list[float] = field(default_factory=list)
+    train_pair_accuracy: float | None = None
+    seconds: float = 0.0
+    precision: str = "fp32"
+
+
+class Scorer:
+    """An encoder reads the pair, and its classification head gives one number."""
+
+    def __init__(self, backbone: str, *, max_length: int, revision: str | None = None) -> None:
+        self.model, self.tokenizer = load_backbone(backbone, revision)
+        self.model.to(choose_device())  # type: ignore[arg-type]
+        self.max_length = min(max_length, length_limit(self.model, self.tokenizer))
+        self.history = History()
+
+    def encode(self, problems: Sequence[Problem]) -> list[list[Pair]]:
+        return encode(problems, self.tokenizer, max_length=self.max_length)
+
+    def forward(self, pairs: Sequence[Pair]) -> Tensor:
+        """Differentiable scores, packed where the model allows it."""
+        if self.model.config.model_type in PACKABLE:
+            return packed_scores(self.model, pairs, self.tokenizer.pad_token_id)
+        return self.padded(pairs)
+
+    def padded(self, pairs: Sequence[Pair]) -> Tensor:
+        inputs = pad(pairs, self.tokenizer.pad_token_id)
+        scores: Tensor = self.model(**{name: rows.to(self.model.device) for name, rows in inputs.items()}).logits[:, 0]
+        return scores
+
+    def score(self, problems: Sequence[Problem]) -> list[NDArray[np.float32]]:
+        """One array of raw scores per problem, in fp32 because bf16 makes ties."""
+        encoded = self.encode(problems)
+        # Equal pairs are scored once, so they tie exactly. Sorted by length, batches need little padding.
+        pairs = sorted({pair for problem in encoded for pair in problem}, key=lambda pair: (-len(pair.tokens), pair))
+
+        def in_batches(size: int) -> list[float]:
+            batches = (pairs[start : start + size] for start in range(0, len(pairs), size))
+            return [score for batch in batches for score in self.padded(batch).tolist()]
+
+        self.model.eval()  # type: ignore[no-untyped-call]
+        with torch.inference_mode():
+            scores = dict(zip(pairs, shrink_to_fit(in_batches, SCORING_BATCH)[0], strict=True))
+        return [np.array([scores[pair] for pair in problem], dtype=np.float32) for problem in encoded]
