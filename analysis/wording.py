@@ -1,0 +1,18 @@
+"""Settings and times in words, the same in the terminal and the report."""
+
+from collections.abc import Mapping
+
+NAMES = {"margin": "ξ", "learning_rate": "learning rate"}
+
+
+def describe_settings(settings: Mapping[str, object]) -> str:
+    def describe(name: str, value: object) -> str:
+        return f"{NAMES.get(name, name)} {format(value, '.3g') if isinstance(value, float) else value}"
+
+    return ", ".join(describe(name, value) for name, value in settings.items()) or "the fixed recipe"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 2 * 3600 else f"{seconds / 3600:.1f} h"

@@ -1,0 +1,1 @@
+"""What to run and where. The command is `python -m study.search`."""

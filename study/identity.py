@@ -1,0 +1,57 @@
+"""Whether a command continues the study that a folder holds."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from pathlib import Path
+
+from study.config import Config
+from study.protocol import Protocol
+from study.store import Store
+
+
+def check_continues(protocol: Protocol, folder: Path) -> None:
+    """A study may grow by trials, seeds and losses. Any other change would mix results that do not belong together."""
+    if differences := list(_differences(protocol, Store(folder))):
+        raise ValueError(
+            f"{folder} holds a different study:\n"
+            + "".join(f"  {difference}\n" for difference in differences)
+            + "Use its settings to continue it, or --out to start a new one."
+        )
+
+
+def _differences(protocol: Protocol, store: Store) -> Iterator[str]:
+    if not (saved := store.manifest()):
+        return
+    old, new = Config.model_validate(saved["config"]), protocol.config
+    before, after = _settings(old, saved["revisions"]), _settings(new, protocol.revisions)
+    for key in sorted(before | after):
+        if before.get(key) != after.get(key):
+            there, here = before.get(key, "not set"), after.get(key, "not set")
+            if key == "recipe.backbone":
+                there, here = f"{old.recipe.backbone} ({there})", f"{new.recipe.backbone} ({here})"
+            yield f"{key} is {there} there, and {here} here"
+    for split, checksum in protocol.checksums.items():
+        if saved["data"][split] != checksum:
+            yield f"the data differs: its {split} split has other problems"
+
+    # Shrinking would hide results that have been seen.
+    for loss in old.losses:
+        if loss not in new.losses:
+            yield f"losses has {loss} there, but not here"
+    trials = max(Counter(trial.loss for trial in store.trials()).values(), default=0)
+    seeds = max(map(len, saved.get("finals", {}).values()), default=0)
+    for key, begun, asked in (("search.trials", trials, new.search.trials), ("final.seeds", seeds, new.final.seeds)):
+        if asked < begun:
+            yield f"{key} has reached {begun} there, so it cannot be lowered to {asked}"
+
+
+def _settings(config: Config, revisions: Mapping[str, str]) -> dict[str, object]:
+    """What must stay the same. A backbone is known by its revision, wherever it lies."""
+    recipe = asdict(config.recipe) | {"backbone": "revision " + ", ".join(revisions[b][:12] for b in config.backbones)}
+    return {
+        **{f"recipe.{name}": value for name, value in recipe.items()},
+        **{f"search.space.{name}": values for name, values in config.search.space.items()},
+        "search.folds": config.search.folds,
+        "search.seed": config.search.seed,
+    }

@@ -1,0 +1,143 @@
+"""From the command's arguments to a checked plan, before any fit runs."""
+
+import importlib.metadata
+import platform
+import shlex
+from argparse import Namespace
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from analysis.folder import FORMAT_VERSION, Record
+from study.cluster import Cluster
+from study.config import Config
+from study.identity import check_continues
+from study.protocol import Protocol
+from study.sources import load_config, parse_overrides
+from study.store import Store
+from study.workers import Workers, size_workers
+from trainables.catalog import Dataset, load_dataset
+from trainables.download import UnavailableError
+from trainables.splits import split
+
+LIBRARIES = ("torch", "transformers", "ray", "optuna")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    protocol: Protocol
+    data: Dataset
+    workers: Workers
+    device: str
+    folder: Path
+    command: str
+    choice: str  # why this preset, when the user named none
+
+    @property
+    def config(self) -> Config:
+        return self.protocol.config
+
+    def manifest(self) -> Record:
+        data = self.data
+        return {
+            "format_version": FORMAT_VERSION,
+            "command": self.command,
+            "config": self.config.model_dump(mode="json"),
+            "data": {"name": data.name, "benchmark": data.benchmark, "caveat": data.caveat, **data.checksums},
+            "revisions": self.protocol.revisions,
+            "versions": {"python": platform.python_version()} | {n: importlib.metadata.version(n) for n in LIBRARIES},
+            "hardware": {"device": self.device, "workers": self.workers.count, "threads": self.workers.cpus},
+        }
+
+
+def make_plan(args: Namespace, cluster: Cluster) -> Plan:
+    """Fetches the data and the model. Whatever is wrong with the request is a ValueError."""
+    source, choice, config, data = _choose(args, cluster)
+    if config.search.trials:
+        _check_folds(data, config.search.folds)
+    names = [Path(source).stem] if args.config or not _names_data(args) else []
+    folder = args.out or Path("runs") / "-".join(dict.fromkeys(names + [data.name] * _names_data(args)))
+    saved = Store(folder).manifest()
+    if not saved and folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
+        raise ValueError(f"{folder} holds something other than a study; choose a new or empty folder with --out")
+
+    config = _with_absolute_backbones(config)
+    models = {name: _inspect(name, saved.get("revisions", {}).get(name)) for name in config.backbones}
+    protocol = Protocol(config=config, checksums=data.checksums, revisions={k: v[0] for k, v in models.items()})
+    check_continues(protocol, folder)
+    trials = len(config.losses) * max(config.search.trials, config.final.seeds)
+    parameters = max(size for _, size in models.values())
+    workers = size_workers(cluster.nodes(), config.workers, parameters=parameters, trials=trials)
+    flags = {"--config": source, "--data": args.data, "--test": args.test}
+    words = [word for flag, value in flags.items() if value for word in (flag, value)]
+    return Plan(
+        protocol=protocol,
+        data=data,
+        workers=workers,
+        device=_describe_device(config, workers, cluster),
+        folder=folder,
+        command=shlex.join(["python", "-m", "study.search", *words, *args.overrides]),
+        choice=choice,
+    )
+
+
+def _choose(args: Namespace, cluster: Cluster) -> tuple[str, str, Config, Dataset]:
+    """The preset or file, why it was chosen, its config and its data. What the user named is never replaced."""
+
+    def load(source: str, choice: str = "") -> tuple[str, str, Config, Dataset]:
+        config = load_config(source, args.overrides, data=args.data, test=args.test)
+        return source, choice, config, load_dataset(config.data, test=config.test, data_dir=args.data_dir)
+
+    if args.config:
+        return load(args.config)
+    full = "The full study is --config copa"
+    try:
+        if any(node.gpus for node in cluster.nodes()):
+            return load("copa", "Chose the preset copa, the full study, because there are GPUs.")
+        return load("quick", f"Chose the preset quick because there is no GPU. {full}.")
+    except UnavailableError:
+        if _names_data(args):
+            raise
+        return load("sample", f"Chose the preset sample because COPA is out of reach. {full} --data-dir DIR.")
+
+
+def _names_data(args: Namespace) -> bool:
+    return bool(args.data) or "data" in parse_overrides(args.overrides)
+
+
+def _check_folds(data: Dataset, folds: int) -> None:
+    try:
+        split(data.train, fold=0, folds=folds)
+    except ValueError as error:
+        raise ValueError(f"search.folds: {error} in the training split of {data.name}") from error
+
+
+def _with_absolute_backbones(config: Config) -> Config:
+    """Workers run in other directories."""
+
+    def locate(name: str) -> str:
+        folder = Path(name).expanduser()
+        return str(folder.resolve()) if folder.is_dir() else name
+
+    space = {k: list(map(locate, config.backbones)) if k == "backbone" else v for k, v in config.search.space.items()}
+    recipe = replace(config.recipe, backbone=locate(config.recipe.backbone))
+    return config.model_copy(update={"recipe": recipe, "search": config.search.model_copy(update={"space": space})})
+
+
+def _inspect(backbone: str, revision: str | None) -> tuple[str, int]:
+    """A backbone's revision and size. Loading it here finds its faults once, and leaves it in the cache."""
+    from trainables.backbone import find_revision, load_backbone
+
+    model, _ = load_backbone(backbone, revision)
+    return find_revision(backbone, revision), model.num_parameters()
+
+
+def _describe_device(config: Config, workers: Workers, cluster: Cluster) -> str:
+    import torch
+
+    from trainables.hardware import choose_precision, device_name
+
+    if cluster.address:
+        precision = "bf16 where native, else fp32" if config.recipe.precision == "auto" else config.recipe.precision
+        return f"the cluster's {'GPUs' if workers.gpus else 'CPUs'}, {precision}"
+    device = torch.device("cuda" if workers.gpus else "cpu")
+    return f"{device_name(device)}, {choose_precision(config.recipe.precision, device)}"

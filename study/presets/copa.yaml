@@ -1,0 +1,13 @@
+# The full search on BERT-base, sized for GPUs: 750 search fits and 30 finals.
+data: copa
+losses: [margin, cross_entropy, pointwise]
+recipe:
+  backbone: google-bert/bert-base-uncased
+search:
+  trials: 25
+  folds: 10
+  space:
+    learning_rate: {low: 1e-5, high: 2e-4, log: true}
+    margin: {low: 0.05, high: 5, log: true}
+final:
+  seeds: 10

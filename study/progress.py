@@ -1,0 +1,135 @@
+"""The live display. While it is up, all of Ray's chatter goes to a log file."""
+
+import json
+import os
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console, Group, RenderableType
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+
+from analysis.wording import describe_settings, duration
+from study.ledger import Ledger
+
+PLAIN_SECONDS = 30  # the longest silence when the output is not a terminal
+
+
+@dataclass(frozen=True, kw_only=True)
+class Snapshot:
+    done: int
+    total: int
+    seconds_left: float | None
+    running: list[dict[str, Any]]
+    best: list[str]
+
+    @property
+    def headline(self) -> str:
+        left = "" if self.seconds_left is None or self.done == self.total else f", about {duration(self.seconds_left)} left"
+        return f"{self.done}/{self.total} fits{left}"
+
+    def __rich__(self) -> RenderableType:
+        bars = Table.grid(padding=(0, 2))
+        bars.add_row(self.headline, ProgressBar(self.total, self.done, width=24))
+        for fit in self.running:
+            bar = ProgressBar(fit["steps"], fit["step"], width=24)
+            bars.add_row(f"  {fit['name']}", bar, f"step {fit['step']}/{fit['steps']}")
+        return Group(bars, *self.best)
+
+    def __str__(self) -> str:
+        return "; ".join([self.headline, *(f"{f['name']}: step {f['step']}/{f['steps']}" for f in self.running)])
+
+
+class Watcher:
+    """Reads the study's folder, and the progress that trials leave in `scratch`."""
+
+    def __init__(self, ledger: Ledger, workers: int) -> None:
+        self.ledger, self.workers = ledger, workers
+        self.scratch: Path | None = None
+        self.final_seconds: float | None = None  # of one fit on the whole training split, by the latest pace
+
+    def look(self) -> Snapshot:
+        ledger, config = self.ledger, self.ledger.config
+        done, search, finals = ledger.count_fits()
+        running = []
+        for path in self.scratch.glob("progress/*.json") if self.scratch else []:
+            with suppress(FileNotFoundError):  # the trial has just ended
+                running.append(json.loads(path.read_bytes()))
+        running = sorted((f for f in running if not ledger.store.has(f["fit"])), key=lambda fit: fit["name"])
+
+        share = {True: 1, False: 1 - 1 / config.search.folds}  # of the training split, in a final and in a fold
+        if paces := [f["step_seconds"] * f["steps"] / share[f["final"]] for f in running if f["step_seconds"]]:
+            self.final_seconds = sum(paces) / len(paces)
+        left = finals + search * share[False] - sum(f["step"] / f["steps"] * share[f["final"]] for f in running)
+        parallel = max(1, min(self.workers, search + finals))
+        best = [
+            f"best {loss}: {found[1]:.1%} in trial {found[0].trial} ({describe_settings(found[0].params)})"
+            for loss in config.losses
+            if (found := ledger.best(loss))
+        ]
+        seconds_left = None if self.final_seconds is None else max(0, left) * self.final_seconds / parallel
+        return Snapshot(done=done, total=done + search + finals, seconds_left=seconds_left, running=running, best=best)
+
+
+@contextmanager
+def showing(watcher: Watcher, log: Path) -> Iterator[None]:
+    width = Console().width
+    with _diverted(log) as terminal:
+        console = Console(file=terminal, width=width, markup=False, highlight=False, emoji=False)
+        finished = threading.Event()
+        draw = _draw_live if console.is_interactive else _print_lines
+        thread = threading.Thread(target=draw, args=(watcher, console, finished), daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            finished.set()
+            thread.join()
+
+
+def _draw_live(watcher: Watcher, console: Console, finished: threading.Event) -> None:
+    with Live(console=console, auto_refresh=False, redirect_stdout=False, redirect_stderr=False) as live:
+        while not finished.wait(0.5):
+            live.update(watcher.look(), refresh=True)
+        live.update(watcher.look())
+
+
+def _print_lines(watcher: Watcher, console: Console, finished: threading.Event) -> None:
+    shown, news, last = set[str](), None, 0.0
+    while True:
+        ended = finished.wait(1)
+        now = watcher.look()
+        if news != (news := (now.done, now.seconds_left is None)) or time.monotonic() - last > PLAIN_SECONDS:
+            last = time.monotonic()
+            console.print(str(now), soft_wrap=True)
+        for line in now.best:
+            if line not in shown:
+                shown.add(line)
+                console.print(line, soft_wrap=True)
+        if ended:
+            return
+
+
+@contextmanager
+def _diverted(log: Path) -> Iterator[Any]:
+    """Yields the real output. Descriptors are redirected, since Ray also writes from C++ and from its children."""
+
+    def point(targets: dict[int, int]) -> None:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        for descriptor, target in targets.items():
+            os.dup2(target, descriptor)
+
+    with log.open("ab") as file, open(os.dup(1), "w", errors="replace") as out, open(os.dup(2), "w") as err:
+        point({1: file.fileno(), 2: file.fileno()})
+        try:
+            yield out
+        finally:
+            point({1: out.fileno(), 2: err.fileno()})

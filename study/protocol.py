@@ -1,0 +1,57 @@
+"""Which fits a study is made of."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from study.config import Config
+from trainables.problem import digest
+from trainables.recipe import Recipe
+
+# Finals count their seeds from zero, so they never reuse one that the search chose on.
+SEARCH_SEED = 1_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setting:
+    """A loss with values for its searched fields. Without a search it has no trial number."""
+
+    loss: str
+    trial: int | None = None
+    params: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fit:
+    """The unit of work. With a fold it scores that fold of the training split; without, the test split."""
+
+    id: str
+    recipe: Recipe
+    revision: str
+    trial: int | None
+    fold: int | None
+    seed: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Protocol:
+    config: Config
+    checksums: Mapping[str, str]  # by split
+    revisions: Mapping[str, str]  # by backbone
+
+    def search_fits(self, setting: Setting) -> list[Fit]:
+        return [self._fit(setting, fold, SEARCH_SEED + fold) for fold in range(self.config.search.folds)]
+
+    def final_fits(self, setting: Setting) -> list[Fit]:
+        return [self._fit(setting, None, seed) for seed in range(self.config.final.seeds)]
+
+    def _fit(self, setting: Setting, fold: int | None, seed: int) -> Fit:
+        recipe = replace(self.config.recipe, loss=setting.loss, **setting.params)
+        revision = self.revisions[recipe.backbone]
+        identity = {
+            "recipe": recipe.changes() | {"backbone": revision},  # what the model is, not where it lies
+            "train": self.checksums["train"],
+            "scored": self.checksums["test"] if fold is None else [fold, self.config.search.folds],
+            "seed": seed,
+        }
+        return Fit(id=digest(identity), recipe=recipe, revision=revision, trial=setting.trial, fold=fold, seed=seed)

@@ -1,0 +1,95 @@
+"""Tune each loss, train its winner under fresh seeds, and measure it on the test split."""
+
+import argparse
+import os
+import signal
+import sys
+from pathlib import Path
+from types import FrameType
+
+EPILOG = """\
+presets:
+  copa     the full search on BERT-base, for GPUs
+  paper    the published settings, no search, 10 seeds per loss
+  quick    MiniLM on COPA, for a laptop
+  sample   MiniLM on the package's own model-written items; needs no data set
+
+keys include recipe.backbone, recipe.epochs, losses, search.trials (per loss),
+search.folds, search.minutes and final.seeds; docs/configuration.md has them all.
+
+The same command continues a study that was stopped."""
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        "python -m study.search", description=__doc__, epilog=EPILOG, formatter_class=argparse.RawTextHelpFormatter
+    )
+    add = parser.add_argument
+    add("--config", metavar="PRESET|FILE", help="default: copa with GPUs, else quick, else sample")
+    add("--data", metavar="NAME|FILE", type=os.path.expanduser, help="copa, sample, or a file in COPA's XML format")
+    add("--test", metavar="FILE", type=os.path.expanduser, help="default: a fifth of --data FILE")
+    data_dir = os.environ.get("PLAUSIBILITY_DATA") or None
+    add("--data-dir", metavar="DIR", type=_folder, default=data_dir, help="where data sets lie; or PLAUSIBILITY_DATA")
+    add("--out", metavar="DIR", type=_folder, help="the study's folder; default: runs/NAME")
+    add("--address", metavar="RAY", help="a running Ray cluster to join")
+    add("--dry-run", action="store_true", help="fetch the data and the model, show the plan, and stop")
+    add("overrides", metavar="KEY=VALUE", nargs="*", help="such as search.trials=8")
+    return parser.parse_intermixed_args()
+
+
+def _folder(name: str) -> Path:
+    return Path(name).expanduser()
+
+
+def search(args: argparse.Namespace) -> None:
+    # Imported here so that --help answers at once, and Ray only once the cluster has set its environment.
+    from study.cluster import Cluster
+    from study.display import show_plan, show_results
+    from study.identity import check_continues
+    from study.ledger import Ledger
+    from study.plan import make_plan
+    from study.progress import Watcher, showing
+    from study.store import Store
+
+    cluster = Cluster(args.address)
+    plan = make_plan(args, cluster)
+    store = Store(plan.folder)
+    if args.dry_run:
+        show_plan(plan, Ledger(plan.protocol, store))
+        return
+
+    from study.run import run_study
+
+    with store.locked():
+        check_continues(plan.protocol, plan.folder)  # again, now that nothing else can change the folder
+        ledger = Ledger(plan.protocol, store)
+        show_plan(plan, ledger)
+        store.update_manifest(**plan.manifest())
+        store.save_problems(plan.data, keep_text=plan.config.keep_text)
+        watcher = Watcher(ledger, plan.workers.count)
+        with showing(watcher, store.folder / "ray.log"), cluster.running() as watcher.scratch:
+            signal.signal(signal.SIGTERM, _interrupt)  # Ray has put its own in place
+            run_study(plan, ledger, watcher.scratch)
+        show_results(plan, ledger)
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    raise KeyboardInterrupt(number)
+
+
+def main() -> int:
+    args = parse_arguments()
+    signal.signal(signal.SIGTERM, _interrupt)
+    try:
+        search(args)
+    except ValueError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt as interrupt:
+        print("Interrupted. The same command continues the study.", file=sys.stderr)
+        return 128 + int(interrupt.args[0] if interrupt.args else signal.SIGINT)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,124 @@
+"""Building a config from its sources: the defaults, then a preset or file, then KEY=VALUE overrides."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from study.config import Config, explain
+from study.space import FIELD_TYPES
+from trainables.readers.text import read_text
+
+PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets").glob("*.yaml"))}
+DEFAULT_SPACE = {
+    "learning_rate": {"low": 1e-5, "high": 1e-4, "log": True},
+    "margin": {"low": 0.05, "high": 5, "log": True},
+}
+
+Settings = dict[str, Any]  # by dotted key
+
+
+def flatten(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in tree.items():
+        if isinstance(value, dict):
+            yield from flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+KEYS = [
+    *dict(flatten(Config().model_dump())),
+    *(f"search.space.{field}{part}" for field in FIELD_TYPES for part in ("", ".low", ".high", ".log")),
+]
+
+
+def load_config(source: str | None, overrides: Sequence[str] = (), **flags: str | None) -> Config:
+    """`source` is a preset's name or a file. `flags` are top-level keys, which come last."""
+    settings = dict(flatten(DEFAULT_SPACE, "search.space."))
+    if source:
+        settings = _overlay(settings, _read(source))
+    settings = _overlay(settings, parse_overrides(overrides))
+    settings |= {key: value for key, value in flags.items() if value}
+    tree: dict[str, Any] = {}
+    for key, value in settings.items():
+        *sections, name = key.split(".")
+        branch = tree
+        for section in sections:
+            branch = branch.setdefault(section, {})
+        branch[name] = None if value in ("null", "~", "") else value
+    try:
+        config = Config.model_validate(tree)
+    except ValueError as error:
+        raise ValueError(explain(error)) from error
+    if not config.search.trials and not config.final.seeds:
+        raise ValueError("there is nothing to run: search.trials and final.seeds are both 0")
+    return config
+
+
+def parse_overrides(overrides: Sequence[str]) -> Settings:
+    settings: Settings = {}
+    for override in overrides:
+        key, equals, value = (part.strip() for part in override.partition("="))
+        if not equals:
+            raise ValueError(f"{override!r} is not of the form KEY=VALUE, such as search.trials=8")
+        settings |= flatten({key: _parse(value, key) if value.startswith(("[", "{")) else value})
+    return _checked(settings, "")
+
+
+def _read(source: str) -> Settings:
+    path = PRESETS.get(source, Path(source))
+    if not path.exists():
+        hint = "".join(f" Did you mean {name}?" for name in get_close_matches(source, PRESETS, n=1))
+        raise ValueError(f"{source} is neither a file nor a preset ({', '.join(PRESETS)}).{hint}")
+    tree = _parse(read_text(path), source) or {}
+    if not isinstance(tree, dict):
+        raise ValueError(f"{source} must hold YAML keys and values, such as `data: copa`")
+    return _checked(dict(flatten(tree)), f"{source}: ")
+
+
+class _Loader(yaml.BaseLoader):
+    """Leaves every value as text, for the config to type: YAML itself would read 3e-5 as text and `no` as false."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        keys = [key.value for key, _ in node.value]
+        if repeated := [key for key in keys if keys.count(key) > 1]:
+            raise yaml.YAMLError(f"the key {repeated[0]} is given twice")
+        return super().construct_mapping(node, deep)
+
+
+def _parse(text: str, where: str) -> Any:
+    try:
+        return yaml.load(text, _Loader)
+    except yaml.YAMLError as error:
+        raise ValueError(f"{where} is not valid YAML: {error}") from error
+
+
+def _checked(settings: Settings, where: str) -> Settings:
+    for key in settings:
+        if key in KEYS:
+            continue
+        if inside := [known for known in KEYS if known.startswith(f"{key}.")]:
+            raise ValueError(f"{where}{key} is a section; set a key in it, such as {inside[0]}")
+        same_name = [known for known in KEYS if known.endswith(f".{key.rpartition('.')[2]}") and "space" not in key]
+        nearest = same_name or get_close_matches(key, KEYS, n=1, cutoff=0)
+        raise ValueError(f"{where}unknown key {key}. Did you mean {nearest[0]}?")
+    return {"losses" if key == "recipe.loss" else key: value for key, value in settings.items()}
+
+
+def _overlay(base: Settings, layer: Settings) -> Settings:
+    """Setting a recipe field fixes it, unless the same layer searches it too."""
+
+    def dimension(key: str) -> list[str]:
+        return key.split(".")[:3]
+
+    def replaces(new: str, old: str) -> bool:
+        if new.startswith("recipe."):
+            fixed = ["search", "space", new.removeprefix("recipe.")]
+            return dimension(old) == fixed and fixed not in map(dimension, layer)
+        return old.startswith(f"{new}.") or new.startswith(f"{old}.")  # choices for a range, or the reverse
+
+    if clash := [old for old in layer for new in layer if new.startswith(f"{old}.")]:
+        raise ValueError(f"{clash[0]} is given both whole and in parts")
+    return {old: value for old, value in base.items() if not any(replaces(new, old) for new in layer)} | layer

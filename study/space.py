@@ -1,0 +1,60 @@
+"""The search space: for a recipe field, a range or a list of choices."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, get_type_hints
+
+from trainables.recipe import Recipe, applies
+
+if TYPE_CHECKING:
+    from optuna.distributions import BaseDistribution
+
+FIELD_TYPES = get_type_hints(Recipe)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Range:
+    low: float
+    high: float
+    log: bool = False
+
+    def __post_init__(self) -> None:
+        if not self.low < self.high:
+            raise ValueError(f"low must be below high, not {self.low:g} and {self.high:g}")
+        if self.log and self.low <= 0:
+            raise ValueError(f"a log range must start above zero, not at {self.low:g}")
+
+    def __str__(self) -> str:
+        return f"{self.low:g} to {self.high:g}{' (log)' if self.log else ''}"
+
+
+Space = Mapping[str, Range | list[Any]]
+
+
+def space_of(loss: str, space: Space) -> Space:
+    return {name: values for name, values in space.items() if applies(name, loss)}
+
+
+def first_point(recipe: Recipe, space: Space) -> dict[str, Any]:
+    """The recipe's own values, moved into the space where they lie outside it."""
+
+    def nearest(name: str, values: Range | list[Any]) -> Any:
+        value = getattr(recipe, name)
+        if isinstance(values, Range):
+            return FIELD_TYPES[name](min(max(value, values.low), values.high))
+        return value if value in values else values[0]
+
+    return {name: nearest(name, values) for name, values in space.items()}
+
+
+def distributions(space: Space) -> "dict[str, BaseDistribution]":
+    from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
+
+    def convert(name: str, values: Range | list[Any]) -> "BaseDistribution":
+        if not isinstance(values, Range):
+            return CategoricalDistribution(values)
+        if FIELD_TYPES[name] is int:
+            return IntDistribution(int(values.low), int(values.high), log=values.log)
+        return FloatDistribution(values.low, values.high, log=values.log)
+
+    return {name: convert(name, values) for name, values in space.items()}
