@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 FORMAT_VERSION = 1
+SCORES = pa.schema({"problem": pa.string(), "hypothesis": pa.int32(), "grade": pa.float64(), "score": pa.float32()})
 Record = dict[str, Any]
 
 

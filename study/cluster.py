@@ -12,6 +12,7 @@ from unittest import mock
 
 import yaml
 
+from study.stopping import interrupt_on_sigterm
 from study.workers import GB, Node
 
 # `ray up` leaves the cluster's config on its head, with each node type's resources filled in.
@@ -22,6 +23,7 @@ SHARED_ENVIRONMENT = {
     "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.2",
     "TUNE_DISABLE_SIGINT_HANDLER": "1",  # or Tune swallows Ctrl-C and returns as if it had finished
     "TOKENIZERS_PARALLELISM": "false",
+    "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "1",  # a worker that holds no GPU must see none
 }
 PRIVATE_ENVIRONMENT = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # one machine: bind to loopback
@@ -65,6 +67,7 @@ class Cluster:
                     self._join()
                 else:
                     _start_private(Path(scratch))
+                interrupt_on_sigterm()  # Ray has put its own handler in place
                 yield Path(scratch)
             finally:
                 ray.shutdown()

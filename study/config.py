@@ -1,7 +1,7 @@
 """A study's settings. Each part checks itself when it is built."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, field_validator
 
@@ -70,6 +70,7 @@ class Config(Section):
     search: Search = Search()
     final: Final = Final()
     workers: Workers = Workers()
+    tracker: Literal["mlflow", "wandb"] | None = None
     keep_text: bool = True
 
     @field_validator("losses", mode="before")

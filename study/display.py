@@ -1,11 +1,15 @@
 """What the user reads before and after the fits."""
 
 from dataclasses import asdict
+from pathlib import Path
 
+from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from analysis.wording import describe_settings
+from analysis import tables
+from analysis.evidence import Evidence
+from analysis.wording import count, describe_settings
 from study.ledger import Ledger
 from study.plan import Plan
 from study.space import Range
@@ -34,10 +38,12 @@ def show_plan(plan: Plan, ledger: Ledger) -> None:
         "Backbone": ", ".join(config.backbones),
         "Losses": ", ".join(config.losses),
         "Recipe": describe_settings(fixed),
-        "Search": f"{search.trials} trials per loss, {search.folds} folds{cap}: {describe_settings(space)}"
+        "Search": f"{count(search.trials, 'trial')} per loss, {search.folds} folds{cap}: {describe_settings(space)}"
         if search.trials
         else "none",
-        "Finals": f"{config.final.seeds} seeds per loss" if config.final.seeds else "none; the test split is not scored",
+        "Finals": f"{count(config.final.seeds, 'seed')} per loss"
+        if config.final.seeds
+        else "none; the test split is not scored",
         "Workers": f"{workers.count} at once, each with {workers.cpus} CPU"
         + (f" and {workers.gpus:g} GPU" if workers.gpus else ""),
         "Device": plan.device,
@@ -48,5 +54,17 @@ def show_plan(plan: Plan, ledger: Ledger) -> None:
         console.print(line, soft_wrap=True)
 
 
-def show_results(plan: Plan, ledger: Ledger) -> None:
-    print(ledger.count_fits())
+def show_results(evidence: Evidence, page: Path) -> None:
+    results = tables.results(evidence)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for name in results.columns:
+        is_text = name in results.text_columns
+        table.add_column(name, justify="left" if is_text else "right", overflow="fold", no_wrap=name == "Loss")
+    for cells in results.cells():
+        table.add_row(*cells)
+    if not console.is_terminal:
+        console.width = 200  # a log keeps each row on one line
+    console.print(table)
+    sentences = [comparison["sentence"] for comparison in evidence.verdicts()]
+    for line in (*evidence.recommendations, *sentences, *evidence.warnings, f"Report: {page}"):
+        console.print(line, soft_wrap=True)

@@ -41,6 +41,9 @@ class Ledger:
             target = min(target, max(given.values(), default=1))
         return {loss: max(0, target - given[loss]) for loss in self.config.losses}
 
+    def is_searching(self) -> bool:
+        return bool(self.unfinished()) or any(self.owed().values())
+
     def best(self, loss: str) -> tuple[Setting, float] | None:
         """The loss's best trial so far, and its value. The earliest wins a tie."""
         scored = [
@@ -67,7 +70,10 @@ class Ledger:
         stored = stored_fits(self.store.folder)
         begun = {fit.id for trial in self.unfinished() for fit in self.fits[trial.trial]}
         search = len(begun - stored) + sum(self.owed().values()) * self.config.search.folds
-        if search:  # any winner may still change
+        if self.is_searching():  # any winner may still change
             return len(stored), search, len(self.config.losses) * self.config.final.seeds
         finals = {fit.id for winner in self.winners() for fit in self.protocol.final_fits(winner)}
         return len(stored), 0, len(finals - stored)
+
+    def fits_left(self) -> int:
+        return sum(self.count_fits()[1:])

@@ -14,6 +14,7 @@ from study.identity import check_continues
 from study.protocol import Protocol
 from study.sources import load_config, parse_overrides
 from study.store import Store
+from study.tracking import check_installed
 from study.workers import Workers, size_workers
 from trainables.catalog import Dataset, load_dataset
 from trainables.download import UnavailableError
@@ -52,6 +53,7 @@ class Plan:
 def make_plan(args: Namespace, cluster: Cluster) -> Plan:
     """Fetches the data and the model. Whatever is wrong with the request is a ValueError."""
     source, choice, config, data = _choose(args, cluster)
+    check_installed(config.tracker)
     if config.search.trials:
         _check_folds(data, config.search.folds)
     names = [Path(source).stem] if args.config or not _names_data(args) else []

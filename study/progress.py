@@ -32,7 +32,11 @@ class Snapshot:
 
     @property
     def headline(self) -> str:
-        left = "" if self.seconds_left is None or self.done == self.total else f", about {duration(self.seconds_left)} left"
+        left = (
+            ""
+            if self.seconds_left is None or self.done == self.total
+            else f", about {duration(self.seconds_left)} left"
+        )
         return f"{self.done}/{self.total} fits{left}"
 
     def __rich__(self) -> RenderableType:
@@ -127,7 +131,7 @@ def _diverted(log: Path) -> Iterator[Any]:
         for descriptor, target in targets.items():
             os.dup2(target, descriptor)
 
-    with log.open("ab") as file, open(os.dup(1), "w", errors="replace") as out, open(os.dup(2), "w") as err:
+    with log.open("ab") as file, os.fdopen(os.dup(1), "w", errors="replace") as out, os.fdopen(os.dup(2), "w") as err:
         point({1: file.fileno(), 2: file.fileno()})
         try:
             yield out

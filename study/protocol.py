@@ -34,6 +34,15 @@ class Fit:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Finished:
+    """How a fit went, and its scores as columns. Ray logs every report, so those stay out of the repr."""
+
+    fit: Fit
+    outcome: dict[str, Any] = field(repr=False)
+    scores: dict[str, list[Any]] = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Protocol:
     config: Config
     checksums: Mapping[str, str]  # by split

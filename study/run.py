@@ -1,23 +1,22 @@
 """The two Tune runs of a study: the search, then the finals."""
 
 import math
-from pathlib import Path
 from typing import Any
 
 import ray
 from ray import tune
 from ray.tune.search import Searcher
 
+from study.cluster import Cluster
 from study.ledger import Ledger
 from study.plan import Plan
+from study.progress import Watcher
 from study.searcher import InOrder, TakeTurns
+from study.stopping import StudyError
+from study.tracking import make_loggers
 from study.trial import Context, run_trial, tune_params
 
 RETRIES = 3
-
-
-class StudyError(Exception):
-    """The study cannot go on, through no mistake in its settings."""
 
 
 class StopOnError(tune.Stopper):
@@ -33,21 +32,28 @@ class StopOnError(tune.Stopper):
         return self.error is not None
 
 
-def run_study(plan: Plan, ledger: Ledger, scratch: Path) -> None:
-    context = Context(protocol=plan.protocol, data=plan.data, workers=plan.workers, store=ledger.store, scratch=scratch)
-    if plan.config.search.trials:
-        searcher = TakeTurns(ledger)  # built even with nothing to search, to rebuild Optuna's journal
-        if ledger.unfinished() or any(ledger.owed().values()):
+def run_study(plan: Plan, ledger: Ledger, cluster: Cluster, watcher: Watcher) -> None:
+    searcher = TakeTurns(ledger)  # built even with nothing to search, to rebuild Optuna's journal
+    if not ledger.is_searching() and not _deal_finals(ledger, plan.workers.count):
+        return
+    with cluster.running() as watcher.scratch:
+        context = Context(
+            protocol=plan.protocol, data=plan.data, workers=plan.workers, store=ledger.store, scratch=watcher.scratch
+        )
+        if ledger.is_searching():
             _tune("search", searcher, context)
-    finals = ledger.begin_finals()
-    trials = []
+        if trials := _deal_finals(ledger, plan.workers.count):
+            _tune("final", InOrder(trials), context)
+
+
+def _deal_finals(ledger: Ledger, workers: int) -> list[dict[str, Any]]:
+    """The missing finals as trials. A trial is slow to start, so there are only about as many as can run at once."""
+    finals, trials = ledger.begin_finals(), []
     for winner in ledger.winners():
         seeds = [fit.seed for fit in ledger.store.missing(finals[winner.loss])]
-        # A trial is slow to start, so there are only about as many as can run at once.
-        hands = min(len(seeds), math.ceil(plan.workers.count / len(finals)))
+        hands = min(len(seeds), math.ceil(workers / len(finals)))
         trials += [tune_params(winner, seeds[hand::hands]) for hand in range(hands)]
-    if trials:
-        _tune("final", InOrder(trials), context)
+    return trials
 
 
 def _tune(phase: str, searcher: Searcher, context: Context) -> None:
@@ -67,8 +73,9 @@ def _tune(phase: str, searcher: Searcher, context: Context) -> None:
             storage_path=str(context.store.folder / "tune"),
             stop=stopper,
             verbose=0,
+            callbacks=make_loggers(context.protocol.config.tracker, context.store.folder),
             failure_config=tune.FailureConfig(max_failures=RETRIES),
         ),
     ).fit()
     if stopper.error:
-        raise StudyError(stopper.error)
+        raise StudyError(f"{stopper.error}\nThe details are in {context.store.folder / 'ray.log'}.")

@@ -5,7 +5,8 @@ import os
 import signal
 import sys
 from pathlib import Path
-from types import FrameType
+
+from study.stopping import StudyError, interrupt_on_sigterm
 
 EPILOG = """\
 presets:
@@ -43,6 +44,8 @@ def _folder(name: str) -> Path:
 
 def search(args: argparse.Namespace) -> None:
     # Imported here so that --help answers at once, and Ray only once the cluster has set its environment.
+    from analysis.evidence import gather
+    from analysis.page import write_report
     from study.cluster import Cluster
     from study.display import show_plan, show_results
     from study.identity import check_continues
@@ -64,27 +67,31 @@ def search(args: argparse.Namespace) -> None:
         check_continues(plan.protocol, plan.folder)  # again, now that nothing else can change the folder
         ledger = Ledger(plan.protocol, store)
         show_plan(plan, ledger)
-        store.update_manifest(**plan.manifest())
+        store.update_manifest(**plan.manifest(), finished=False)
         store.save_problems(plan.data, keep_text=plan.config.keep_text)
         watcher = Watcher(ledger, plan.workers.count)
-        with showing(watcher, store.folder / "ray.log"), cluster.running() as watcher.scratch:
-            signal.signal(signal.SIGTERM, _interrupt)  # Ray has put its own in place
-            run_study(plan, ledger, watcher.scratch)
-        show_results(plan, ledger)
-
-
-def _interrupt(number: int, frame: FrameType | None) -> None:
-    raise KeyboardInterrupt(number)
+        with showing(watcher, store.folder / "ray.log"):
+            run_study(plan, ledger, cluster, watcher)
+        store.update_manifest(finished=not ledger.fits_left())
+        evidence = gather([plan.folder])
+        show_results(evidence, write_report(evidence, plan.folder))
+    if left := ledger.fits_left():
+        raise StudyError(f"{left} fits are missing because their workers kept dying; see {plan.folder / 'ray.log'}")
+    if evidence.studies[0].fits["failed"].all():
+        raise StudyError("every fit diverged; try a lower recipe.learning_rate")
 
 
 def main() -> int:
     args = parse_arguments()
-    signal.signal(signal.SIGTERM, _interrupt)
+    interrupt_on_sigterm()
     try:
         search(args)
     except ValueError as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
+    except (StudyError, OSError) as error:
+        print(f"error: {error}\nStored fits are kept, and the same command continues the study.", file=sys.stderr)
+        return 1
     except KeyboardInterrupt as interrupt:
         print("Interrupted. The same command continues the study.", file=sys.stderr)
         return 128 + int(interrupt.args[0] if interrupt.args else signal.SIGINT)

@@ -28,7 +28,7 @@ class TakeTurns(Searcher):
         self.ledger = ledger
         self.resumed = ledger.unfinished()
         self.running: dict[str, Setting] = {}
-        self.origin = time.monotonic() - ledger.search_seconds
+        self.clock: float | None = None
         journal = ledger.store.folder / "optuna.journal"
         for stale in journal.parent.glob("optuna.journal*"):  # with any lock that a crash left
             stale.unlink()
@@ -60,7 +60,9 @@ class TakeTurns(Searcher):
         return searcher
 
     def suggest(self, trial_id: str) -> Any:
-        self.ledger.search_seconds = time.monotonic() - self.origin
+        now = time.monotonic()
+        self.ledger.search_seconds += now - (self.clock or now)
+        self.clock = now
         self.ledger.store.update_manifest(search_seconds=self.ledger.search_seconds)
         owed = self.ledger.owed()
         if self.resumed:

@@ -5,7 +5,7 @@ import json
 import math
 import os
 import secrets
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -14,13 +14,11 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from analysis.folder import Record, fit_path, read_fit, read_manifest, read_trials
-from analysis.tuning import pooled_pair_accuracy
-from study.protocol import Fit, Setting
+from analysis.accuracy import pooled_pair_accuracy
+from analysis.folder import SCORES, Record, fit_path, read_fit, read_manifest, read_trials
+from study.protocol import Finished, Fit, Setting
 from trainables.catalog import Dataset
 from trainables.problem import digest
-
-SCORES = pa.schema({"problem": pa.string(), "hypothesis": pa.int32(), "grade": pa.float64(), "score": pa.float32()})
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -91,10 +89,10 @@ class Store:
     def has(self, fit: str) -> bool:
         return fit_path(self.folder, fit).exists()
 
-    def save_fit(self, fit: Fit, outcome: Record, scores: Mapping[str, Sequence[Any]]) -> None:
-        if not self.has(fit.id):
-            schema = SCORES.with_metadata({"fit": json.dumps(asdict(fit) | outcome)})
-            self._write_table(fit_path(self.folder, fit.id), pa.table(dict(scores), schema=schema))
+    def save_fit(self, finished: Finished) -> None:
+        if not self.has(finished.fit.id):
+            schema = SCORES.with_metadata({"fit": json.dumps(asdict(finished.fit) | finished.outcome)})
+            self._write_table(fit_path(self.folder, finished.fit.id), pa.table(finished.scores, schema=schema))
 
     def value(self, fits: Sequence[Fit]) -> float | None:
         """The fits' pooled pair accuracy: NaN if one failed, else None while one is missing."""

@@ -47,7 +47,7 @@ def run_trial(params: dict[str, Any], context: Context) -> None:
     missing = context.store.missing(fits)
     error = _train(missing, context) if missing else None
     value = context.store.value(fits)
-    tune.report({METRIC: math.nan if value is None else value, "error": error})
+    tune.report({METRIC: math.nan if value is None else value} | ({"error": error} if error else {}))
 
 
 def _train(fits: list[Fit], context: Context) -> str | None:
@@ -85,7 +85,7 @@ class Recorder(ray.train.UserCallback):
 
     def after_report(self, run_context: object, metrics: list[dict[str, Any]], checkpoint: object) -> None:
         report = metrics[0]
-        if "scores" in report:
-            self.store.save_fit(report["fit"], report["outcome"], report["scores"])
+        if "finished" in report:
+            self.store.save_fit(report["finished"])
         else:
             write_atomically(self.progress, json.dumps(report).encode())

@@ -10,7 +10,7 @@ from typing import Any
 import ray.train
 
 import trainables
-from study.protocol import Fit
+from study.protocol import Finished, Fit
 from trainables import Problem
 from trainables.catalog import Dataset
 from trainables.splits import split
@@ -39,26 +39,29 @@ def run_fits(config: dict[str, Assignment]) -> str | None:
         else:
             train, held_out = split(assignment.data.train, fold=fit.fold, folds=assignment.folds)
         try:
-            outcome, scores = run_fit(fit, train, held_out, _progress_reporter(fit))
+            finished = run_fit(fit, train, held_out, _progress_reporter(fit))
         except Exception as error:
             traceback.print_exc()
             return f"{type(error).__name__}: {error}"
-        ray.train.report({"fit": fit, "outcome": outcome, "scores": scores})
-        if outcome["error"] and fit.fold is not None:
+        ray.train.report({"finished": finished})
+        if finished.outcome["error"] and fit.fold is not None:
             break
     return None
 
 
 def run_fit(
     fit: Fit, train: Sequence[Problem], held_out: Sequence[Problem], on_step: Callable[[int, int], None]
-) -> tuple[dict[str, Any], dict[str, list[Any]]]:
-    """How the fit went, and its scores as columns."""
+) -> Finished:
     import torch
 
     from trainables.hardware import choose_device, device_name
 
     start = time.perf_counter()
-    outcome: dict[str, Any] = {"error": None, "device": device_name(choose_device()), "threads": torch.get_num_threads()}
+    outcome: dict[str, Any] = {
+        "error": None,
+        "device": device_name(choose_device()),
+        "threads": torch.get_num_threads(),
+    }
     scores: list[float] = []
     try:
         scorer = trainables.fit(fit.recipe, train, fit.seed, revision=fit.revision, on_step=on_step)
@@ -68,12 +71,13 @@ def run_fit(
             raise FloatingPointError("diverged in its last step: some scores are NaN or infinite")
     except FloatingPointError as error:
         outcome["error"], held_out, scores = str(error), [], []
-    return outcome | {"seconds": time.perf_counter() - start}, {
+    columns: dict[str, list[Any]] = {
         "problem": [problem.id for problem in held_out for _ in problem.grades],
         "hypothesis": [index for problem in held_out for index in range(len(problem.grades))],
         "grade": [float(grade) for problem in held_out for grade in problem.grades],
         "score": scores,
     }
+    return Finished(fit=fit, outcome=outcome | {"seconds": time.perf_counter() - start}, scores=columns)
 
 
 def _progress_reporter(fit: Fit) -> Callable[[int, int], None]:

@@ -12,8 +12,8 @@ from transformers.utils.hub import cached_file
 
 def load_backbone(name: str, revision: str | None = None) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
     """Loads a Hub model or a folder. A new head is drawn from torch's global generator."""
-    logging.set_verbosity_error()  # type: ignore[no-untyped-call]  # every load would announce its new head
-    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    logging.set_verbosity_error()  # every load would announce its new head
+    logging.disable_progress_bar()
     generator = torch.get_rng_state()
     try:
         try:  # The cache comes first, so that an offline machine waits for nothing.

@@ -71,7 +71,9 @@ def load_dataset(data: str, *, test: str | None = None, data_dir: Path | None = 
         train, held_out = split(problems, fold=0, folds=5)
     except ValueError as error:
         raise ValueError(f"{data} is too small to hold out a test split: {error}") from error
-    return Dataset(name=name, train=train, test=held_out, notes=("a fifth of the groups is held out as the test split",))
+    return Dataset(
+        name=name, train=train, test=held_out, notes=("a fifth of the groups is held out as the test split",)
+    )
 
 
 def _copa(data_dir: Path | None) -> Dataset:

@@ -38,12 +38,11 @@ def fetch(source: Source, data_dir: Path | None) -> list[Path]:
         try:
             return _download(source, url, cache / "download")
         except (OSError, ValueError) as error:
-            faults.append(f"  {url}: {error}")
+            faults.append(f"  {url}: {error}\n")
+    place = data_dir / source.folder if data_dir else f"DIR/{source.folder}, then pass --data-dir DIR"
     raise UnavailableError(
-        f"{' and '.join(source.files)} cannot be found or downloaded.\n" + "\n".join(faults) + "\n"
-        f"Fetch that address on another machine, unpack it, and put the files in {(data_dir or Path('DIR')) / source.folder}"
-        + ("" if data_dir else ", then pass --data-dir DIR")
-        + "."
+        f"{' and '.join(source.files)} cannot be found or downloaded.\n{''.join(faults)}"
+        f"Fetch one of these on another machine, unpack it, and put the files in {place}."
     )
 
 

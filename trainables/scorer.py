@@ -61,7 +61,7 @@ class Scorer:
             batches = (pairs[start : start + size] for start in range(0, len(pairs), size))
             return [score for batch in batches for score in self.padded(batch).tolist()]
 
-        self.model.eval()  # type: ignore[no-untyped-call]
+        self.model.eval()
         with torch.inference_mode():
             scores = dict(zip(pairs, shrink_to_fit(in_batches, SCORING_BATCH)[0], strict=True))
         return [np.array([scores[pair] for pair in problem], dtype=np.float32) for problem in encoded]

@@ -49,7 +49,7 @@ def fit(
     model.train()
     for _ in range(recipe.epochs):
         epoch_gaps = []
-        for indices in torch.randperm(len(problems), generator=shuffler).split(recipe.batch_size):  # type: ignore[no-untyped-call]
+        for indices in torch.randperm(len(problems), generator=shuffler).split(recipe.batch_size):
             batch = indices.tolist()
             batch_grades = pad_sequence([grades[i] for i in batch], batch_first=True, padding_value=math.nan)
             step = partial(backward, scorer, loss, [encoded[i] for i in batch], batch_grades.to(model.device))
@@ -66,7 +66,7 @@ def fit(
             if on_step:
                 on_step(len(history.curve), steps)
     model.zero_grad()
-    model.eval()  # type: ignore[no-untyped-call]
+    model.eval()
     history.train_pair_accuracy = float(torch.cat(epoch_gaps).sign().mean() + 1) / 2
     history.seconds = time.perf_counter() - start
     return scorer
@@ -90,7 +90,7 @@ def backward(
             )
     scores = torch.zeros_like(grades, dtype=torch.float32).masked_scatter(~grades.isnan(), flat.float())
     value = loss(scores, grades)
-    value.backward()  # type: ignore[no-untyped-call]
+    value.backward()
     return value.item(), gaps(scores.detach(), grades)
 
 

@@ -1,0 +1,36 @@
+# Every target sets up its own virtual environment first. Pass options as: make study ARGS="--config sample"
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: study notebooks test test-cluster lint format
+
+study: $(VENV)/.installed-study
+	$(BIN)/python -m study.search $(ARGS)
+
+notebooks: $(VENV)/.installed-notebooks
+	$(BIN)/jupyter lab analysis/notebooks $(ARGS)
+
+test: lint
+	$(BIN)/pytest $(ARGS)
+
+test-cluster: $(VENV)/.installed-test
+	$(BIN)/pytest -m cluster $(ARGS)
+
+lint: $(VENV)/.installed-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(VENV)/.installed-test
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed-%: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install --constraint constraints.txt --editable ".$(if $(filter-out study,$*),[$*])"
+	touch $@

@@ -1,0 +1,119 @@
+"""Whether one system is better than another."""
+
+from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from analysis.intervals import ALPHA, ROUNDING, Estimate, estimate, holm
+from analysis.system import System
+from analysis.wording import describe_p
+
+
+class Metric(NamedTuple):
+    label: str
+    is_accuracy: bool  # higher is better, and it reads in points
+
+    def amount(self, value: float, sign: str = "") -> str:
+        return f"{100 * value:{sign}.1f}" if self.is_accuracy else f"{value:{sign}.3f}"
+
+
+# The primary one comes first.
+METRICS = {
+    "pair_accuracy": Metric("pair accuracy", True),
+    "accuracy": Metric("accuracy", True),
+    "calibration_loss": Metric("calibration loss", False),
+    "scaled_nll": Metric("scaled NLL", False),
+}
+
+
+def compare(systems: Sequence[System], baseline: str | None = None) -> list[dict[str, Any]]:
+    """A verdict per pair of systems and metric, on the problems that the two share."""
+    pairs = [pair for a, b in pair_up(systems, baseline) if (pair := on_shared_problems(a, b))]
+    comparisons = []
+    for metric, kind in METRICS.items():
+        judged = [(a, b) for a, b in pairs if kind.is_accuracy or not (a.choices_only or b.choices_only)]
+        found = [_estimate(a, b, metric) for a, b in judged]
+        raw = [difference.p for difference in found if difference]
+        corrected = iter(holm(raw))
+        for (a, b), difference in zip(judged, found, strict=True):
+            value = float(a.by_seed(metric).mean() - b.by_seed(metric).mean())
+            row: dict[str, Any] = {"a": a.name, "b": b.name, "metric": metric, "difference": value}
+            row |= {"low": None, "high": None, "p": None, "verdict": "inconclusive", "detectable": None}
+            if difference:
+                row["low"], row["high"] = difference.interval
+                row["p"], row["detectable"] = next(corrected), difference.detectable(len(raw))
+                if row["p"] < ALPHA:
+                    row["verdict"] = "better" if (value > 0) == kind.is_accuracy else "worse"
+            comparisons.append(row | {"problems": len(a.problems), "sentence": _sentence(row, a)})
+    return comparisons
+
+
+def pair_up(systems: Sequence[System], baseline: str | None) -> Iterator[tuple[System, System]]:
+    """Each system against the baseline; without one, every pair but those from two different studies."""
+    if baseline is None:
+        yield from ((a, b) for a, b in combinations(systems, 2) if a.study == b.study or not (a.study and b.study))
+        return
+    named = {system.name: system for system in systems}
+    if baseline not in named:
+        hint = "".join(f" Did you mean {name}?" for name in get_close_matches(baseline, named, n=1))
+        raise ValueError(f"the baseline {baseline} is not among the systems ({', '.join(named)}).{hint}")
+    yield from ((system, named[baseline]) for system in systems if system.name != baseline)
+
+
+def on_shared_problems(a: System, b: System) -> tuple[System, System] | None:
+    """Problems with one id are the same, unless their fingerprints show two different texts."""
+    both = a.problems[["fingerprint", "group"]].join(b.problems[["fingerprint", "group"]], how="inner", rsuffix="_b")
+    unknown = (both["fingerprint"] == "") | (both["fingerprint_b"] == "")
+    both = both[unknown | (both["fingerprint"] == both["fingerprint_b"])]
+    if both.empty:
+        return None
+    groups = min(both["group"], both["group_b"], key=lambda column: column.nunique())  # the more cautious
+    a, b = a.on(groups), b.on(groups)
+    if clashes := grade_clashes(a.rows, b.rows):
+        raise ValueError(f"problem {clashes[0]} has different grades for {a.name} and for {b.name}")
+    return a, b
+
+
+def grade_clashes(a: pd.DataFrame, b: pd.DataFrame) -> list[str]:
+    """The shared problems that two tables grade differently. They need not name the hypotheses alike."""
+
+    def grades(rows: pd.DataFrame) -> dict[str, dict[str, float]]:
+        problems: dict[str, dict[str, float]] = {}
+        for problem, hypothesis, grade in zip(
+            *(rows[c].tolist() for c in ("problem", "hypothesis", "grade")), strict=True
+        ):
+            problems.setdefault(problem, {})[hypothesis] = grade
+        return problems
+
+    def agree(x: dict[str, float], y: dict[str, float]) -> bool:
+        return x == y if x.keys() == y.keys() else sorted(x.values()) == sorted(y.values())
+
+    other = grades(b)
+    return [problem for problem, own in grades(a).items() if problem in other and not agree(own, other[problem])]
+
+
+def _estimate(a: System, b: System, metric: str) -> Estimate | None:
+    if a.has_one_seed or b.has_one_seed or a.groups < 2:
+        return None
+    return estimate(*a.sums(metric), b.sums(metric)[1])
+
+
+def _sentence(row: dict[str, Any], a: System) -> str:
+    metric = METRICS[row["metric"]]
+    unit = " points" if metric.is_accuracy else ""
+    size = f"{metric.amount(row['difference'], '+')}{unit} on {len(a.problems):,} problems"
+    if row["p"] is not None:
+        size += f", 95% interval {metric.amount(row['low'], '+')} to {metric.amount(row['high'], '+')}"
+        size += f", {describe_p(row['p'])}"
+    if row["verdict"] != "inconclusive":
+        return f"{row['a']} is {row['verdict']} than {row['b']} on {metric.label} ({size})."
+    if row["p"] is None:
+        reason = f"one {'group of problems' if a.groups < 2 else 'seed'} cannot show how much results vary"
+    elif row["detectable"] < ROUNDING:
+        reason = "the difference is the same on every problem"
+    else:
+        reason = f"this data could have detected a difference of about {metric.amount(row['detectable'])}{unit}"
+    return f"{row['a']} against {row['b']} is inconclusive on {metric.label} ({size}); {reason}."

@@ -1,0 +1,101 @@
+"""Studies and tables of scores, gathered and measured once for a report or a notebook."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from analysis.comparison import grade_clashes
+from analysis.files import read_scores
+from analysis.results import Results, load
+from analysis.scores import TAG, clean_scores
+from analysis.summary import summarize_systems
+from analysis.system import System, split_systems
+from analysis.tuning import edge_warnings
+from analysis.wording import describe_settings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    studies: list[Results]
+    systems: list[System]
+    summary: dict[str, Any]
+
+    def label(self, study: Results, text: str) -> str:
+        """Among several studies, what belongs to one carries its name, as its systems do."""
+        return "/".join(filter(None, [study.name, text])) if len(self.studies) > 1 else text
+
+    def verdicts(self, *metrics: str) -> list[dict[str, Any]]:
+        """The comparisons on some metrics: by default on those of the paper's two claims."""
+        metrics = metrics or ("pair_accuracy", "calibration_loss")
+        return [comparison for comparison in self.summary["comparisons"] if comparison["metric"] in metrics]
+
+    @property
+    def recommendations(self) -> list[str]:
+        """Each search's best trial of all."""
+        return [
+            f"The search{f' of {study.name}' * (len(self.studies) > 1)} recommends the {best['loss']} loss with "
+            f"{describe_settings(best['params'])}: {best['pair_accuracy']:.1%} in cross-validation."
+            for study in self.studies
+            for best in study.trials[study.trials["best"]].nlargest(1, "pair_accuracy").to_dict("records")
+        ]
+
+    @property
+    def caveats(self) -> list[str]:
+        """What must go with every table and figure, such as that the data is only the sample."""
+        return list(dict.fromkeys(filter(None, (study.manifest["data"]["caveat"] for study in self.studies))))
+
+    @property
+    def warnings(self) -> list[str]:
+        of_studies = [warning for study in self.studies for warning in study.warnings]
+        of_searches = [
+            self.label(study, warning)
+            for study in self.studies
+            for warning in edge_warnings(study.trials, study.manifest["config"]["search"]["space"])
+        ]
+        return list(dict.fromkeys(of_studies + self.summary["warnings"] + of_searches))
+
+
+def gather(paths: Sequence[Path], *, baseline: str | None = None) -> Evidence:
+    """Each path is a study folder or a file of scores."""
+    paths = list({path.resolve(): path for path in paths}.values())
+    folders = [path for path in paths if path.is_dir()]
+    studies = [load(folder, name=name) for folder, name in zip(folders, _names(folders), strict=True)]
+    ours = [clean_scores(study.scores) for study in studies]
+    tables = [(path, read_scores(path)) for path in paths if not path.is_dir()]
+    for path, table in tables:
+        if taken := set(table["system"].unique()) & {name for scores in ours for name in scores["system"].unique()}:
+            raise ValueError(f"{path}: the study already has a system called {min(taken)}; rename it in this file")
+    known = [scores for scores in ours + [table for _, table in tables] if (scores["fingerprint"] != "").any()]
+    clean = clean_scores(pd.concat(ours + [_identify(table, known) for _, table in tables], ignore_index=True))
+    systems = split_systems(clean)
+    return Evidence(studies=studies, systems=systems, summary=summarize_systems(systems, clean, baseline))
+
+
+def _names(folders: Sequence[Path]) -> list[str | None]:
+    """Folder names, or longer paths where those are alike. A lone study needs none."""
+    if len(folders) < 2:
+        return [None] * len(folders)
+    paths = [folder.resolve() for folder in folders]
+    if len({path.name for path in paths}) == len(paths):
+        return [path.name for path in paths]
+    common = os.path.commonpath([path.parent for path in paths])
+    return [str(path.relative_to(common)) for path in paths]
+
+
+def _identify(table: pd.DataFrame, known: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """A plain table has only ids, which two data sets may both use. It joins the one whose grades it shares best."""
+
+    def fit(other: pd.DataFrame) -> tuple[bool, int]:
+        shared = len(set(table["problem"].unique()) & set(other["problem"].unique()))
+        return shared > 0 and not grade_clashes(table, other), shared
+
+    if not known or (table["fingerprint"] != "").any():
+        return table
+    match = max(known, key=fit).drop_duplicates("problem")
+    facts = ["fingerprint", "benchmark", *(c for c in match if str(c).startswith(TAG) and c not in table)]
+    table = table.drop(columns=facts[:2]).merge(match[["problem", *facts]], on="problem", how="left")
+    return table.fillna({"fingerprint": "unknown to every study"})

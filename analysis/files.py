@@ -1,0 +1,72 @@
+"""Reading other people's scores: CSV, Parquet, or COPA's official answers."""
+
+import csv
+import io
+import re
+from pathlib import Path
+
+import charset_normalizer
+import pandas as pd
+
+from analysis.copa import parse_answers
+from analysis.scores import OPTIONAL, REQUIRED, clean_scores
+
+DELIMITERS = ",;\t|"
+
+
+def read_scores(path: Path) -> pd.DataFrame:
+    """A clean table of scores. A fault is a ValueError that names the file."""
+    try:
+        scores = clean_scores(_name_columns(_read(path)))
+        if scores.empty:
+            raise ValueError("it holds no final scores")
+    except OSError as error:
+        raise ValueError(f"cannot read {path}: {error.strerror or error}") from error
+    except (ValueError, csv.Error) as error:
+        raise ValueError(f"{path}: {error}") from error
+    return scores.assign(study="")  # so that it is compared with every other system
+
+
+def _read(path: Path) -> pd.DataFrame:
+    if path.suffix.lower() in (".parquet", ".pq"):
+        table = pd.read_parquet(path)
+        table = table.reset_index(drop=not any(table.index.names))
+        return table.set_axis(table.index + 1)
+    match = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if match is None:
+        raise ValueError("it is neither text nor a .parquet file; save a spreadsheet as CSV")
+    lines = io.StringIO(str(match), newline=None).readlines()
+    for start, line in enumerate(lines):
+        if len({cell.strip("\"' \n") for cell in re.split(f"[{DELIMITERS}]", line.lower())} & set(REQUIRED)) >= 3:
+            return _parse_table(lines, start)
+    return parse_answers("".join(lines), path.stem)
+
+
+def _parse_table(lines: list[str], start: int) -> pd.DataFrame:
+    """Every cell stays text, and rows keep the numbers that a spreadsheet shows."""
+    delimiter = max(DELIMITERS, key=lines[start].count)
+    text = io.StringIO("".join(lines))
+    cells = pd.read_csv(
+        text,
+        sep=delimiter,
+        header=None,
+        skiprows=start,
+        dtype=str,
+        na_filter=False,
+        skip_blank_lines=False,
+        skipinitialspace=True,
+    )
+    table = _name_columns(cells[1:].set_axis(cells.iloc[0].tolist(), axis=1).set_axis(cells.index[1:] + start + 1))
+    table = table[(table != "").any(axis=1)]
+    for column in {"grade", "score"}.intersection(table):
+        table[column] = table[column].str.replace("\N{MINUS SIGN}", "-")
+        if not table[column].str.contains(".", regex=False).any():  # beside points, a comma is ambiguous
+            table[column] = table[column].str.replace(",", ".")
+    return table
+
+
+def _name_columns(table: pd.DataFrame) -> pd.DataFrame:
+    names = [str(column).strip().lower() for column in table]
+    if repeated := [name for name in REQUIRED + OPTIONAL if names.count(name) > 1]:
+        raise ValueError(f"two columns are called {repeated[0]}")
+    return table.set_axis(names, axis=1).loc[:, ~pd.Index(names).duplicated()]

@@ -1,0 +1,103 @@
+"""Figures of the scores on the test split."""
+
+import textwrap
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from analysis import calibration
+from analysis.chart import GUIDE, Chart
+from analysis.copa import PAPER_ACCURACY, is_on_copa_test
+from analysis.evidence import Evidence
+from analysis.system import System
+
+MOST_GRADES = 10
+
+
+def seeds(evidence: Evidence) -> Chart:
+    caption = (
+        "Each dot is one seed; where the dots of two systems overlap, a single run of each could put either ahead. "
+        "The bar is the mean's 95% interval over problems and seeds."
+    )
+    chart = Chart(evidence, "seeds", "Test accuracy of every seed", caption)
+    if not evidence.systems:
+        return chart
+    with chart.panel(x="Test accuracy (%)", size=(6.4, 1.2 + 0.6 * len(evidence.systems))) as axes:
+        legend: dict[str, Line2D] = {}
+        for row, system in enumerate(evidence.systems):
+            legend |= _draw_seeds(axes, row, system, chart)
+        axes.set_yticks(range(len(evidence.systems)), [textwrap.fill(system.name, 24) for system in evidence.systems])
+        axes.set_ylim(len(evidence.systems) - 0.5, -0.5)
+        keys = {
+            name: Line2D([], [], ls="", marker=m.get_marker(), color=GUIDE, fillstyle=m.get_fillstyle())
+            for name, m in legend.items()
+        }
+        axes.figure.legend(keys.values(), keys, loc="outside lower center", ncols=5, columnspacing=1, handletextpad=0.2)
+    return chart
+
+
+def _draw_seeds(axes: Axes, row: int, system: System, chart: Chart) -> dict[str, Line2D]:
+    test, colour = chart.evidence.summary["systems"][system.name], chart.colour(system.name)
+
+    def mark(values: list[float], height: object, marker: str, **style: object) -> Line2D:
+        return axes.plot(100 * np.array(values), row + np.array(height), marker, **{"color": colour} | style)[0]  # type: ignore[arg-type]
+
+    each = [seed["accuracy"] for seed in test["per_seed"]]
+    marks = {"seed": mark(each, np.linspace(-0.3, -0.08, len(each)), "o", alpha=0.6, markersize=4)}
+    if interval := test["interval"]["accuracy"]:
+        mark(interval, [0.15, 0.15], "-")
+    marks["mean"] = mark([test["accuracy"]], [0.15], "s")
+    if len(each) > 1:
+        marks["ensemble"] = mark([test["ensemble_accuracy"]], [-0.19], "D", fillstyle="none")
+    marks["chance"] = mark([test["chance"]], [0], "|", color=GUIDE, markersize=20)
+    if is_on_copa_test(system) and (paper := PAPER_ACCURACY.get(system.name.rpartition("/")[2])):
+        marks["published BERT-base"] = mark([paper / 100], [0.34], "^", color="black", markersize=5)
+    return marks
+
+
+def reliability(evidence: Evidence) -> Chart:
+    caption = (
+        "A calibrated scorer lies on the diagonal; points above it are under-confident and points below it "
+        "over-confident. Bars are 95% intervals, with all seeds pooled."
+    )
+    chart = Chart(evidence, "reliability", "Reliability", caption)
+    for system in evidence.systems:
+        if system.choices_only:
+            continue
+        with chart.panel(system.name, x="Confidence", y="Share of pairs ranked right") as axes:
+            axes.plot([0.5, 1], [0.5, 1], color=GUIDE, linewidth=0.8)
+            for label, gaps, style, fill in (
+                ("raw", system.gaps, "o-", "full"),
+                ("scaled", system.scaled_gaps, "s:", "none"),
+            ):
+                sure, right, low, high = calibration.reliability(gaps, system.pair_group).T
+                axes.vlines(sure, low, high, color=chart.colour(system.name), alpha=0.5, linewidth=1)
+                axes.plot(
+                    sure, right, style, color=chart.colour(system.name), fillstyle=fill, label=label, markersize=5
+                )
+            axes.set(xlim=(0.49, 1.01), ylim=(min(0.4, axes.get_ylim()[0]), 1.02))
+            axes.legend(loc="lower right")
+    return chart
+
+
+def distributions(evidence: Evidence) -> Chart:
+    caption = (
+        "The further the shapes lie apart, the better a score means the same from one premise to the next. "
+        "Seeds are pooled, each centred on its own mean; the line is the median."
+    )
+    chart = Chart(evidence, "distributions", "Scores by grade", caption)
+    for system in evidence.systems:
+        if system.choices_only:
+            continue
+        centred, grades = system.scores - system.scores.mean(axis=1, keepdims=True), np.unique(system.grade)
+        bands = np.array_split(grades, min(len(grades), MOST_GRADES))
+        with chart.panel(system.name, x="Raw score, centred", y="Grade") as axes:
+            # Quantiles stand in for the scores, so that the size of the data costs no time.
+            samples = [np.quantile(centred[:, np.isin(system.grade, band)], np.linspace(0, 1, 501)) for band in bands]
+            parts = axes.violinplot(samples, orientation="horizontal", showmedians=True, showextrema=False, widths=0.9)
+            for part in (*parts["bodies"], parts["cmedians"]):  # type: ignore[misc]
+                part.set_color(chart.colour(system.name))
+            labels = [f"{band[0]:.3g}" + (f" to {band[-1]:.3g}" if len(band) > 1 else "") for band in bands]
+            axes.set_yticks(range(1, len(bands) + 1), labels)
+    return chart

@@ -1,0 +1,123 @@
+"""Figures of the search and of training."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+
+from analysis import tuning
+from analysis.chart import Chart
+from analysis.evidence import Evidence
+from analysis.results import Results
+from analysis.wording import NAMES
+
+MEASURES = {"pair_accuracy": ("Cross-validated pair accuracy (%)", 100), "calibration_loss": ("Calibration loss", 1)}
+# Shapes too tell the losses apart, in print without colour.
+MARKERS = {"margin": "o", "cross_entropy": "s", "pointwise": "^", "ranknet": "v"}
+MOST_POINTS = 200  # of a training curve
+
+
+def _by_loss(study: Results) -> Iterator[tuple[str, pd.DataFrame]]:
+    complete = study.trials[study.trials["state"] == "complete"]
+    return ((str(loss), trials) for loss, trials in complete.groupby("loss", sort=False))
+
+
+def landscape(evidence: Evidence, measure: str) -> Chart:
+    """`measure` is pair_accuracy or calibration_loss."""
+    label, scale = MEASURES[measure]
+    title, better = ("Accuracy", "higher") if measure == "pair_accuracy" else ("Calibration", "lower")
+    caption = (
+        f"Each point is one trial, and {better} is better; a ring marks each loss's most accurate trial. "
+        "The other settings vary between the points too."
+    )
+    chart = Chart(evidence, f"search-{measure}", f"{title} against each searched setting", caption)
+    for study in evidence.studies:
+        for name, span in study.manifest["config"]["search"]["space"].items():
+            if not (having := [(loss, t) for loss, t in _by_loss(study) if name in t["params"].iloc[0]]):
+                continue
+            setting = NAMES.get(name, name)
+            with chart.panel(evidence.label(study, setting), x=setting, y=label) as axes:
+                for loss, trials in having:
+                    values = [params[name] for params in trials["params"]]
+                    x = np.array(values if isinstance(span, dict) else list(map(span.index, values)))
+                    y, best = scale * trials[measure].to_numpy(), trials["best"].to_numpy()
+                    axes.plot(
+                        x, y, MARKERS.get(loss, "D"), color=chart.colour(loss), alpha=0.8, markersize=5, label=loss
+                    )
+                    axes.plot(x[best], y[best], "o", color=chart.colour(loss), fillstyle="none", markersize=12)
+                _mark_span(axes, span)
+                axes.figure.legend(loc="outside lower center", ncols=4)
+    return chart
+
+
+def _mark_span(axes: Axes, span: dict[str, float] | list[object]) -> None:
+    if isinstance(span, list):
+        axes.set_xticks(range(len(span)), [str(choice).rpartition("/")[2] for choice in span])
+    else:
+        axes.update_datalim([(span["low"], 0), (span["high"], 0)], updatey=False)
+        if span["log"]:
+            axes.set_xscale("log")
+            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if span["high"] / span["low"] <= 100 else (1,)))
+            axes.xaxis.set_major_formatter("{x:g}")
+            axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.margins(0.08)
+
+
+def importance(evidence: Evidence) -> Chart:
+    caption = (
+        "The longer the bar, the more that setting sets the best trials apart, by Optuna's estimate. "
+        "With fewer than about 20 trials it is only a hint."
+    )
+    chart = Chart(evidence, "importance", "Which setting matters", caption)
+    for study in evidence.studies:
+        for loss, trials in _by_loss(study):
+            if shares := tuning.importances(trials, study.manifest["config"]["search"]["space"]):
+                with chart.panel(
+                    evidence.label(study, loss), x="Importance", size=(4.4, 1 + 0.4 * len(shares))
+                ) as axes:
+                    axes.barh(
+                        [NAMES.get(name, name) for name in shares], list(shares.values()), color=chart.colour(loss)
+                    )
+                    axes.set_xlim(0, 1)
+                    axes.invert_yaxis()
+    return chart
+
+
+def expected_best(evidence: Evidence) -> Chart:
+    caption = (
+        "The mean best of so many trials, drawn at random from those that completed; where the lines cross, the better "
+        "loss depends on the tuning budget. Luck in cross-validation lifts them too."
+    )
+    chart = Chart(evidence, "expected-best", "What more trials buy", caption)
+    for study in evidence.studies:
+        if by_loss := list(_by_loss(study)):
+            with chart.panel(
+                evidence.label(study, ""), x="Trials per loss", y="Expected best pair accuracy (%)"
+            ) as axes:
+                for loss, trials in by_loss:
+                    best = 100 * tuning.expected_best(trials["pair_accuracy"].to_numpy())
+                    style = MARKERS.get(loss, "D") + "-"
+                    axes.plot(range(1, len(best) + 1), best, style, color=chart.colour(loss), markersize=3, label=loss)
+                axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+                axes.legend()
+    return chart
+
+
+def curves(evidence: Evidence) -> Chart:
+    caption = (
+        "Each line is one final fit's training loss, dashed if it collapsed; a line that stays flat learned nothing. "
+        "The losses have different scales."
+    )
+    chart = Chart(evidence, "curves", "Training curves", caption)
+    for study in evidence.studies:
+        finals = study.fits[(study.fits["phase"] == "final") & ~study.fits["failed"]]
+        for loss, fits in finals.groupby("loss", sort=False):
+            with chart.panel(evidence.label(study, str(loss)), x="Step", y="Training loss") as axes:
+                for curve, collapsed in zip(fits["curve"], fits["collapsed"], strict=True):
+                    steps = np.array_split(np.arange(len(curve)), min(len(curve), MOST_POINTS))
+                    x, y = [step.mean() + 1 for step in steps], [np.take(curve, step).mean() for step in steps]
+                    axes.plot(x, y, "--" if collapsed else "-", color=chart.colour(str(loss)), alpha=0.5, linewidth=0.9)
+                axes.set_ylim(bottom=0)
+    return chart

@@ -1,0 +1,38 @@
+"""Write report.html and summary.json for studies and tables of scores. Needs neither torch nor Ray."""
+
+import argparse
+import sys
+from pathlib import Path
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("python -m analysis.report", description=__doc__)
+    add = parser.add_argument
+    add("paths", metavar="STUDY_DIR|SCORES_FILE", nargs="+", type=_path, help="a file is CSV, Parquet or COPA answers")
+    add("--baseline", metavar="SYSTEM", help="compare every system with this one, across studies too")
+    add("--out", metavar="DIR", type=_path, help="default: the study's folder if it is the only input, else report")
+    args = parser.parse_intermixed_args()
+
+    # Imported here so that --help answers at once.
+    from analysis.evidence import gather
+    from analysis.page import write_report
+
+    out = args.out or (args.paths[0] if len(args.paths) == 1 and args.paths[0].is_dir() else Path("report"))
+    try:
+        evidence = gather(args.paths, baseline=args.baseline)
+        page = write_report(evidence, out)
+    except (ValueError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    measured = [f"{name}: {test['accuracy']:.1%} accuracy" for name, test in evidence.summary["systems"].items()]
+    sentences = [comparison["sentence"] for comparison in evidence.verdicts()]
+    print(*measured, *sentences, *evidence.warnings, f"Report: {page}", sep="\n")
+    return 0
+
+
+def _path(name: str) -> Path:
+    return Path(name).expanduser()
+
+
+if __name__ == "__main__":
+    sys.exit(main())

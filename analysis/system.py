@@ -1,0 +1,126 @@
+"""One system's scores as arrays, and every measure of them as sums per seed and group."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from analysis.accuracy import pair_credit, top_credit
+from analysis.calibration import confidence, cross_fit, deal_folds, pair_nll
+from analysis.pairs import Floats, Indices, ordered_pairs
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class System:
+    name: str
+    seeds: list[str]  # [""] for a deterministic system
+    rows: pd.DataFrame  # one per hypothesis, sorted by problem
+    scores: Floats  # (seeds, rows)
+
+    @cached_property
+    def problems(self) -> pd.DataFrame:
+        """One row per problem, by its id."""
+        return self.rows.drop_duplicates("problem").set_index("problem")
+
+    @cached_property
+    def problem(self) -> Indices:
+        return pd.factorize(self.rows["problem"])[0]
+
+    @cached_property
+    def grade(self) -> Floats:
+        return self.rows["grade"].to_numpy(float)
+
+    @cached_property
+    def _pairs(self) -> tuple[Indices, Indices]:
+        return ordered_pairs(self.problem, self.grade)
+
+    @cached_property
+    def _groups(self) -> "tuple[Indices, pd.Index[str]]":
+        return pd.factorize(self.problems["group"], sort=True)
+
+    @property
+    def groups(self) -> int:
+        return len(self._groups[1])
+
+    @property
+    def pair_problem(self) -> Indices:
+        return self.problem[self._pairs[0]]
+
+    @property
+    def pair_group(self) -> Indices:
+        return self._groups[0][self.pair_problem]
+
+    @cached_property
+    def gaps(self) -> Floats:
+        """(seeds, pairs)"""
+        return self.scores[:, self._pairs[0]] - self.scores[:, self._pairs[1]]
+
+    @cached_property
+    def scaled_gaps(self) -> Floats:
+        fold = deal_folds(self._groups[1])[self.pair_group]
+        return np.array([cross_fit(gaps, fold) for gaps in self.gaps])
+
+    @property
+    def study(self) -> str:
+        return str(self.rows["study"].iloc[0])
+
+    @property
+    def has_one_seed(self) -> bool:
+        """Trained once, so how much it varies is unknown."""
+        return len(self.seeds) == 1 and self.seeds != [""]
+
+    @property
+    def choices_only(self) -> bool:
+        """Its scores mark a choice, and say nothing of confidence."""
+        values = set(np.unique(self.scores))
+        return self.seeds == [""] and {0, 1} <= values <= {0, 0.5, 1}
+
+    def accuracy_of(self, score: Floats) -> Floats:
+        """The credit on each problem of one score per row."""
+        return top_credit(self.problem, self.grade, score)
+
+    def sums(self, metric: str) -> tuple[Floats, Floats]:
+        """How many problems or pairs each group has, and the metric's sums over them, as (seeds, groups)."""
+        if metric == "accuracy":
+            group, values = self._groups[0], np.array([self.accuracy_of(score) for score in self.scores])
+        else:
+            group, values = self.pair_group, PAIR_METRICS[metric](self)
+        return np.bincount(group).astype(float), np.array([np.bincount(group, row) for row in values])
+
+    def by_seed(self, metric: str) -> Floats:
+        counts, sums = self.sums(metric)
+        return np.asarray(sums.sum(axis=1) / counts.sum())
+
+    def on(self, groups: "pd.Series[str]") -> "System":
+        """The system on some of its problems, given as each one's group by its id."""
+        if groups.equals(self.problems["group"]):
+            return self
+        kept = self.rows["problem"].isin(groups.index).to_numpy()
+        rows = self.rows[kept].assign(group=lambda rows: rows["problem"].map(groups))
+        return System(name=self.name, seeds=self.seeds, rows=rows, scores=self.scores[:, kept])
+
+
+PAIR_METRICS: dict[str, Callable[[System], Floats]] = {
+    "pair_accuracy": lambda system: pair_credit(system.gaps),
+    "scaled_nll": lambda system: pair_nll(system.scaled_gaps),
+    "calibration_loss": lambda system: pair_nll(system.gaps) - pair_nll(system.scaled_gaps),
+    "overconfidence": lambda system: confidence(system.gaps) - pair_credit(system.gaps),
+}
+
+
+def split_systems(clean: pd.DataFrame) -> list[System]:
+    """The systems of a clean table, in order of appearance, without the problems whose grades all tie."""
+    systems = []
+    for name, rows in clean.groupby("system", sort=False):
+        rows = rows[rows.groupby("problem")["grade"].transform("nunique") > 1]
+        if rows.empty:
+            raise ValueError(f"no problem of the system {name} has two different grades")
+        seeds = sorted(rows["seed"].unique(), key=lambda seed: (len(seed), seed))
+        rows = rows.assign(seed=rows["seed"].map({seed: rank for rank, seed in enumerate(seeds)}))
+        rows = rows.sort_values(["seed", "problem", "hypothesis"])
+        scores = rows["score"].to_numpy(float).reshape(len(seeds), -1)
+        once = rows.iloc[: scores.shape[1]].drop(columns=["seed", "score"])
+        systems.append(System(name=str(name), seeds=seeds, rows=once, scores=scores))
+    return systems

@@ -1,0 +1,135 @@
+"""A table that reads the same in the terminal, a notebook, a page, a spreadsheet and a paper."""
+
+import csv
+import html
+import io
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+LATEX = {
+    **{char: f"\\{char}" for char in "&%$#_{}"},
+    **{char: f"{{{char}}}" for char in "[]*"},  # or the row before would take them as its option
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "ξ": r"$\xi$",
+    "±": r"$\pm$",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table:
+    """A cell is text, a number, an interval as a pair, or None. Numbers show as `formats` says, or to three places."""
+
+    name: str
+    title: str
+    note: str
+    rows: Sequence[Mapping[str, Any]]
+    formats: Mapping[str, str] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return bool(self.rows)
+
+    @property
+    def columns(self) -> list[str]:
+        """Those with anything in them."""
+        names = dict.fromkeys(name for row in self.rows for name in row)
+        return [name for name in names if any(not _is_empty(row.get(name)) for row in self.rows)]
+
+    @property
+    def text_columns(self) -> set[str]:
+        return {name for name in self.columns if any(isinstance(row.get(name), str) for row in self.rows)}
+
+    def cells(self) -> list[list[str]]:
+        def show(name: str, value: Any) -> str:
+            if _is_empty(value):
+                return "\N{EN DASH}"
+            if isinstance(value, tuple):
+                return " to ".join(show(name, end) for end in value)
+            if isinstance(value, float):
+                return format(value, self.formats.get(name, ".1f" if "%" in name else ".3f"))
+            return " ".join(str(value).split())
+
+        columns = self.columns
+        return [[show(name, row.get(name)) for name in columns] for row in self.rows]
+
+    def to_csv(self) -> str:
+        """Unrounded, with an interval in two columns."""
+        intervals = {name for row in self.rows for name, value in row.items() if isinstance(value, tuple)}
+
+        def spread(name: str, value: Any) -> list[Any]:
+            values = list(value or (None, None)) if name in intervals else [value]
+            return [None if _is_empty(value) else _defuse(value) for value in values]
+
+        text, columns = io.StringIO(), self.columns
+        header = [c for n in columns for c in spread(n, (f"{n}, low", f"{n}, high") if n in intervals else n)]
+        body = ([cell for name in columns for cell in spread(name, row.get(name))] for row in self.rows)
+        csv.writer(text).writerows([header, *body])
+        return text.getvalue()
+
+    def to_markdown(self) -> str:
+        def line(cells: Sequence[str]) -> str:
+            return "| " + " | ".join(map(escape_markdown, cells)) + " |"
+
+        rule = "|" + "".join("---|" if name in self.text_columns else "--:|" for name in self.columns)
+        lines = [line(self.columns), rule, *map(line, self.cells())]
+        return "\n".join([f"**{escape_markdown(self.title)}**", "", *lines, "", escape_markdown(self.note), ""])
+
+    def to_latex(self) -> str:
+        """Needs the booktabs package."""
+
+        def escape(text: str) -> str:
+            return "".join(LATEX.get(char, char) for char in " ".join(text.split()))
+
+        def line(cells: Sequence[str]) -> str:
+            return " & ".join(map(escape, cells)) + r" \\"
+
+        alignment = "".join("l" if name in self.text_columns else "r" for name in self.columns)
+        return "\n".join(
+            [
+                r"\begin{table*}",
+                r"\centering\small",
+                rf"\caption{{{escape(self.title)}. {escape(self.note)}}}",
+                rf"\begin{{tabular}}{{{alignment}}}",
+                *(r"\toprule", line(self.columns), r"\midrule", *map(line, self.cells()), r"\bottomrule"),
+                r"\end{tabular}",
+                "\\end{table*}\n",
+            ]
+        )
+
+    def to_html(self) -> str:
+        kinds = ["text" if name in self.text_columns else "number" for name in self.columns]
+
+        def line(tag: str, cells: Sequence[str]) -> str:
+            inside = (f'<{tag} class="{kind}">{html.escape(c)}</{tag}>' for kind, c in zip(kinds, cells, strict=True))
+            return f"<tr>{''.join(inside)}</tr>"
+
+        body = "\n".join(line("td", cells) for cells in self.cells())
+        return f"<table><thead>{line('th', self.columns)}</thead>\n<tbody>{body}</tbody></table>"
+
+    def _repr_markdown_(self) -> str:
+        return self.to_markdown() if self else f"*{self.title}: this study has nothing to show here.*"
+
+    def __repr__(self) -> str:
+        return f"<Table: {self.title}>"
+
+
+def escape_markdown(text: str) -> str:
+    # An underscore within a word is safe, and the losses' names have them.
+    return re.sub(r"[\\`*\[\]<>|$&~#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))
+
+
+def _is_empty(value: Any) -> bool:
+    return not isinstance(value, tuple) and (pd.isna(value) or value == "")
+
+
+def _defuse(value: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula."""
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(tuple("=+-@")) else value

@@ -1,0 +1,29 @@
+"""Tune's own loggers for MLflow and Weights & Biases."""
+
+import importlib.util
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ray.tune import Callback
+
+
+def check_installed(tracker: str | None) -> None:
+    if tracker and not importlib.util.find_spec(tracker):
+        raise ValueError(f"tracker={tracker} needs that package: pip install {tracker}")
+
+
+def make_loggers(tracker: str | None, folder: Path) -> "list[Callback]":
+    """The experiment or project is named after the study's folder."""
+    if tracker == "mlflow":
+        from ray.air.integrations.mlflow import MLflowLoggerCallback
+
+        os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+        uri = os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{folder / 'mlflow.db'}"
+        return [MLflowLoggerCallback(tracking_uri=uri, experiment_name=folder.name)]
+    if tracker == "wandb":
+        from ray.air.integrations.wandb import WandbLoggerCallback
+
+        return [WandbLoggerCallback(project=os.environ.get("WANDB_PROJECT", folder.name))]
+    return []
