@@ -10,7 +10,7 @@ from analysis.pairs import Floats, Indices, ordered_pairs
 
 def pair_credit(gaps: Floats) -> Floats:
     """1 for a pair ranked right, 0 for one ranked wrong, a half for a tie. A gap is better minus worse."""
-    return (np.sign(gaps) + 1) / 2
+    return np.heaviside(gaps, 0.5)
 
 
 def top_credit(problem: Indices, grade: Floats, score: Floats) -> Floats:

@@ -65,7 +65,7 @@ def pair_up(systems: Sequence[System], baseline: str | None) -> Iterator[tuple[S
 
 def on_shared_problems(a: System, b: System) -> tuple[System, System] | None:
     """Problems with one id are the same, unless their fingerprints show two different texts."""
-    both = a.problems[["fingerprint", "group"]].join(b.problems[["fingerprint", "group"]], how="inner", rsuffix="_b")
+    both = a.problems[["fingerprint", "group"]].join(b.problems.add_suffix("_b"), how="inner")
     unknown = (both["fingerprint"] == "") | (both["fingerprint_b"] == "")
     both = both[unknown | (both["fingerprint"] == both["fingerprint_b"])]
     if both.empty:

@@ -68,7 +68,7 @@ def load(folder: str | PathLike[str], *, name: str | None = None) -> Results:
     fits = _fits([record for record, _ in stored], finals)
     problems = pd.read_parquet(folder / "problems.parquet")
     prefix = f"{name}/" if name else ""
-    warnings = [f"{name}: {line}" if name else line for line in _warnings(manifest, fits)]
+    warnings = [f"{name}: {line}" if name else line for line in _warnings(manifest, trials, fits)]
 
     scores = pa.concat_tables([SCORES.empty_table(), *(table for _, table in stored)]).to_pandas()
     owner = fits.iloc[np.repeat(np.arange(len(fits)), [len(table) for _, table in stored]).astype(int)]
@@ -107,11 +107,15 @@ def _fits(records: list[Record], finals: set[str]) -> pd.DataFrame:
     return fits.assign(failed=fits["error"].notna(), collapsed=fits["train_pair_accuracy"] < COLLAPSED_BELOW)
 
 
-def _warnings(manifest: Record, fits: pd.DataFrame) -> Iterator[str]:
+def _warnings(manifest: Record, trials: list[Record], fits: pd.DataFrame) -> Iterator[str]:
     if caveat := manifest["data"]["caveat"]:
         yield caveat
     if not manifest.get("finished"):
         yield "The study is unfinished, so these results may change. Its command continues it."
+    diverged = set(fits["fit"][fits["failed"]])
+    for loss in manifest["config"]["losses"]:
+        if {diverged.isdisjoint(trial["fits"]) for trial in trials if trial["loss"] == loss} == {False}:
+            yield f"{loss}: every trial diverged, so it has no winner to test."
     for loss, finals in fits[fits["phase"] == "final"].groupby("loss", sort=False):
         seeds = count(len(finals), "final seed")
         if collapsed := finals["collapsed"].sum():

@@ -42,14 +42,14 @@ def _measure(system: System) -> dict[str, Any]:
     seeds = pd.DataFrame({metric: system.by_seed(metric) for metric in METRICS})
     raw = pd.DataFrame(map(measure_calibration, system.gaps))
     scaled = pd.DataFrame(map(measure_calibration, system.scaled_gaps)).add_prefix("scaled_")
-    seeds = seeds.assign(**raw, **scaled)  # type: ignore[arg-type]
+    seeds = seeds.assign(**raw, **scaled)
     temperatures = [fit_temperature(gaps) for gaps in system.gaps]
     uncertain = system.has_one_seed or system.groups < 2
     return {
         "seeds": len(system.seeds),
         "problems": len(system.problems),
         "pairs": system.gaps.shape[1],
-        **{name: float(column.mean()) for name, column in seeds.items()},  # type: ignore[dict-item]
+        **{str(name): float(column.mean()) for name, column in seeds.items()},
         "temperature": float(np.median(temperatures)),  # a collapsed seed's would swamp a mean
         "tendency": _tendency(system),
         "choices_only": system.choices_only,

@@ -31,11 +31,16 @@ class Table:
     name: str
     title: str
     note: str
+    caveat: str = ""  # goes into every format
     rows: Sequence[Mapping[str, Any]]
     formats: Mapping[str, str] = field(default_factory=dict)
 
     def __bool__(self) -> bool:
         return bool(self.rows)
+
+    @property
+    def caption(self) -> str:
+        return f"{self.caveat} {self.note}".strip()
 
     @property
     def columns(self) -> list[str]:
@@ -71,7 +76,8 @@ class Table:
         text, columns = io.StringIO(), self.columns
         header = [c for n in columns for c in spread(n, (f"{n}, low", f"{n}, high") if n in intervals else n)]
         body = ([cell for name in columns for cell in spread(name, row.get(name))] for row in self.rows)
-        csv.writer(text).writerows([header, *body])
+        marks = [["Caveat"], [self.caveat]] if self.caveat else [[], []]
+        csv.writer(text).writerows([header + marks[0], *(cells + marks[1] for cells in body)])
         return text.getvalue()
 
     def to_markdown(self) -> str:
@@ -80,7 +86,7 @@ class Table:
 
         rule = "|" + "".join("---|" if name in self.text_columns else "--:|" for name in self.columns)
         lines = [line(self.columns), rule, *map(line, self.cells())]
-        return "\n".join([f"**{escape_markdown(self.title)}**", "", *lines, "", escape_markdown(self.note), ""])
+        return "\n".join([f"**{escape_markdown(self.title)}**", "", *lines, "", escape_markdown(self.caption), ""])
 
     def to_latex(self) -> str:
         """Needs the booktabs package."""
@@ -96,7 +102,7 @@ class Table:
             [
                 r"\begin{table*}",
                 r"\centering\small",
-                rf"\caption{{{escape(self.title)}. {escape(self.note)}}}",
+                rf"\caption{{{escape(self.title)}. {escape(self.caption)}}}",
                 rf"\begin{{tabular}}{{{alignment}}}",
                 *(r"\toprule", line(self.columns), r"\midrule", *map(line, self.cells()), r"\bottomrule"),
                 r"\end{tabular}",

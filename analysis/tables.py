@@ -20,7 +20,7 @@ Row = Mapping[str, Any]
 
 
 def _table(evidence: Evidence, name: str, title: str, note: str, rows: Iterable[Row], **formats: str) -> Table:
-    return Table(name=name, title=title, note=" ".join([*evidence.caveats, note]), rows=list(rows), formats=formats)
+    return Table(name=name, title=title, note=note, caveat=" ".join(evidence.caveats), rows=list(rows), formats=formats)
 
 
 def _percent(value: Any) -> Any:
@@ -63,20 +63,12 @@ def verdicts(evidence: Evidence, *metrics: str) -> Table:
 
 def results(evidence: Evidence) -> Table:
     def row(study: Results, loss: str) -> Row:
-        name, best = evidence.label(study, loss), study.trials[study.trials["best"] & (study.trials["loss"] == loss)]
-        finals = study.fits[(study.fits["phase"] == "final") & (study.fits["loss"] == loss)]
-        # While a search is being extended, the finals still belong to its earlier winner.
-        trial = study.trials[study.trials["trial"].isin(finals["trial"].dropna())] if len(finals) else best
-        test = _measured(evidence).get(name, {})
-        searched = len(trial) or len(study.trials)
+        name, trial = evidence.label(study, loss), _tested_trial(study, loss)
+        test, searched = _measured(evidence).get(name, {}), study.manifest["config"]["search"]["trials"]
         return {
             "Loss": name,
-            "Best settings": describe_settings(trial["params"].iloc[0])
-            if len(trial)
-            else None
-            if searched
-            else "as fixed",
-            "CV %": _percent(float(trial["pair_accuracy"].iloc[0])) if len(trial) else None,
+            "Best settings": describe_settings(trial["params"]) if trial else None if searched else "not searched",
+            "CV %": _percent(trial.get("pair_accuracy")),
             "Test %": _percent(test.get("pair_accuracy")),
             "± SD %": _percent(test.get("sd", {}).get("pair_accuracy")),
             "Seeds": test.get("seeds"),
@@ -92,6 +84,15 @@ def results(evidence: Evidence) -> Table:
     )
     rows = (row(study, loss) for study in evidence.studies for loss in study.manifest["config"]["losses"])
     return _table(evidence, "results", "Results by loss", note, rows)
+
+
+def _tested_trial(study: Results, loss: str) -> Mapping[Any, Any]:
+    """The loss's winner; but while a search is being extended, the finals still belong to an earlier one."""
+    trials = study.trials[study.trials["loss"] == loss].to_dict("records")
+    recipes = study.fits["recipe"][(study.fits["phase"] == "final") & (study.fits["loss"] == loss)]
+    if recipes.empty:
+        return next((trial for trial in trials if trial["best"]), {})
+    return next((trial for trial in trials if trial["params"].items() <= recipes.iloc[0].items()), {})
 
 
 def studies(evidence: Evidence) -> Table:

@@ -20,9 +20,12 @@ BOOTSTRAP = "ray_bootstrap_config.yaml"
 RAY_MEMORY = 0.8 * GB
 
 SHARED_ENVIRONMENT = {
-    "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.2",
+    "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.5",
     "TUNE_DISABLE_SIGINT_HANDLER": "1",  # or Tune swallows Ctrl-C and returns as if it had finished
     "TOKENIZERS_PARALLELISM": "false",
+    # glibc would hand every step's large tensors back to the system, and fault them in again.
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_TRIM_THRESHOLD_": str(4 * GB),
     "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "1",  # a worker that holds no GPU must see none
 }
 PRIVATE_ENVIRONMENT = {
@@ -30,6 +33,10 @@ PRIVATE_ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",
     "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",
+    # Without a dashboard, nothing reads these.
+    "RAY_TRAIN_METRICS_ENABLED": "0",
+    "RAY_enable_metrics_collection": "0",
+    "RAY_task_events_report_interval_ms": "0",
     "AWS_EC2_METADATA_DISABLED": "true",
 }
 

@@ -80,6 +80,10 @@ class Config(Section):
             losses = [name.strip() for name in losses.split(",")]
         return list(dict.fromkeys(Recipe(loss=name).loss for name in losses)) if isinstance(losses, list) else losses
 
+    def to_json(self) -> dict[str, Any]:
+        """As a config file would give it. Each of `losses` takes the place of the recipe's loss in turn."""
+        return self.model_dump(mode="json", exclude={"recipe": {"loss"}})
+
     @property
     def backbones(self) -> list[str]:
         choices = self.search.space.get("backbone")
@@ -96,4 +100,5 @@ def explain(error: ValueError) -> str:
         reason = str(fault["ctx"]["error"])
     else:
         reason = fault["msg"] + ("" if fault["type"] == "missing" else f", not {fault['input']!r}")
-    return f"{key}: {reason}" if key else reason
+    # The recipe's own messages start with their field.
+    return f"{key}{'.' if key == 'recipe' else ': '}{reason}" if key else reason

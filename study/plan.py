@@ -42,7 +42,7 @@ class Plan:
         return {
             "format_version": FORMAT_VERSION,
             "command": self.command,
-            "config": self.config.model_dump(mode="json"),
+            "config": self.config.to_json(),
             "data": {"name": data.name, "benchmark": data.benchmark, "caveat": data.caveat, **data.checksums},
             "revisions": self.protocol.revisions,
             "versions": {"python": platform.python_version()} | {n: importlib.metadata.version(n) for n in LIBRARIES},
@@ -91,6 +91,7 @@ def _choose(args: Namespace, cluster: Cluster) -> tuple[str, str, Config, Datase
 
     if args.config:
         return load(args.config)
+    load_config("quick", args.overrides)  # a mistake in these need not wait for a look at the hardware
     full = "The full study is --config copa"
     try:
         if any(node.gpus for node in cluster.nodes()):

@@ -17,6 +17,8 @@ DEFAULT_SPACE = {
     "margin": {"low": 0.05, "high": 5, "log": True},
 }
 
+USUAL_NAMES = {"lr": "learning_rate", "xi": "margin", "model": "backbone"}
+
 Settings = dict[str, Any]  # by dotted key
 
 
@@ -96,13 +98,19 @@ def _parse(text: str, where: str) -> Any:
 
 
 def _checked(settings: Settings, where: str) -> Settings:
-    for key in settings:
+    for key, value in list(settings.items()):
         if key in KEYS:
             continue
         if inside := [known for known in KEYS if known.startswith(f"{key}.")]:
+            if value == "":  # a section whose keys are all commented out
+                del settings[key]
+                continue
             raise ValueError(f"{where}{key} is a section; set a key in it, such as {inside[0]}")
-        same_name = [known for known in KEYS if known.endswith(f".{key.rpartition('.')[2]}") and "space" not in key]
-        nearest = same_name or get_close_matches(key, KEYS, n=1, cutoff=0)
+        name = key.rpartition(".")[2]
+        same_name = [known for known in KEYS if known.endswith(f".{USUAL_NAMES.get(name, name)}")]
+        nearest = (
+            get_close_matches(key, KEYS, n=1, cutoff=0.9) or same_name or get_close_matches(key, KEYS, n=1, cutoff=0)
+        )
         raise ValueError(f"{where}unknown key {key}. Did you mean {nearest[0]}?")
     return {"losses" if key == "recipe.loss" else key: value for key, value in settings.items()}
 

@@ -36,7 +36,7 @@ def size_workers(nodes: Sequence[Node], asked: config.Workers, *, parameters: in
     memory = 0.4 * GB + parameters * (8 if gpus else 24)
 
     def seats(node: Node, cpus: int) -> int:
-        return min(node.cpus // cpus, int(node.gpus / gpus + 1e-9) if gpus else node.cpus)
+        return min(node.cpus // cpus, node.gpus * int(1 / gpus + 1e-9) if gpus else node.cpus)
 
     def room(node: Node) -> int:
         return int(min(seats(node, cpus), max(1, node.memory / (memory + node.driver * HELPER_MEMORY))))

@@ -66,7 +66,8 @@ def load_dataset(data: str, *, test: str | None = None, data_dir: Path | None = 
         raise ValueError(f"{data} is neither a file nor a data set ({', '.join(NAMED)}).{hint}")
     name, problems = Path(data).stem, read_problems(data)
     if test:
-        return Dataset(name=name, train=problems, test=read_problems(test))
+        tested = read_problems(test)
+        return Dataset(name=name, train=problems, test=tested, caveat=_leak(problems, tested))
     try:
         train, held_out = split(problems, fold=0, folds=5)
     except ValueError as error:
@@ -74,6 +75,12 @@ def load_dataset(data: str, *, test: str | None = None, data_dir: Path | None = 
     return Dataset(
         name=name, train=train, test=held_out, notes=("a fifth of the groups is held out as the test split",)
     )
+
+
+def _leak(train: list[Problem], test: list[Problem]) -> str:
+    seen = {(problem.premise, frozenset(problem.hypotheses)) for problem in train}
+    leaked = sum((problem.premise, frozenset(problem.hypotheses)) in seen for problem in test)
+    return f"LEAK: {leaked} of {len(test)} test problems also occur in the training split." if leaked else ""
 
 
 def _copa(data_dir: Path | None) -> Dataset:

@@ -33,7 +33,7 @@ class Scorer:
 
     def __init__(self, backbone: str, *, max_length: int, revision: str | None = None) -> None:
         self.model, self.tokenizer = load_backbone(backbone, revision)
-        self.model.to(choose_device())  # type: ignore[arg-type]
+        self.model.to(choose_device())
         self.max_length = min(max_length, length_limit(self.model, self.tokenizer))
         self.history = History()
 

@@ -1,0 +1,145 @@
+import csv
+import json
+import re
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+import analysis
+from analysis import plots, report, tables
+from analysis.evidence import gather
+from analysis.page import write_report
+from analysis.table import Table
+from tests.simulated import open_ledger, simulate, toy_plan
+from tests.tiny import toy_problems
+from trainables.catalog import Dataset, load_dataset
+
+TRICKY = "=<b>$x^$ & 100%_|../[a]"
+
+
+def pairs(evidence):
+    return [(c["a"], c["b"], c["problems"]) for c in evidence.verdicts("accuracy")]
+
+
+def export(study, path, system):
+    scores = analysis.load(study).scores.query("phase == 'final' and system == 'margin'").assign(system=system)
+    scores[["system", "seed", "problem", "hypothesis", "grade", "score"]].to_csv(path, index=False)
+    return path
+
+
+def test_the_report_is_whole_self_contained_and_needs_neither_torch_nor_ray(tmp_path):
+    def behave(fit):
+        if fit.fold is None and fit.recipe.loss == "margin":
+            return [{}, {"train_pair_accuracy": 0.54}, {"error": "diverged at step 3"}][fit.seed]
+        return {}
+
+    study = tmp_path / "study"
+    simulate(
+        toy_plan(study, "search.trials=5", "final.seeds=3", "search.space.epochs=[3, 4]", data=load_dataset("sample")),
+        behave,
+    )
+    code = "import sys, analysis.report as r; r.main(); sys.exit(bool({'torch', 'ray'} & set(sys.modules)))"
+    done = subprocess.run(
+        [sys.executable, "-c", code, study, export(study, tmp_path / "a.csv", TRICKY), "--out", tmp_path / "out"],
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert re.findall('<h2 id="(.*?)"', page) == [
+        "Verdict",
+        "Results",
+        "Accuracy",
+        "Calibration",
+        "Search",
+        "Disagreements",
+        "Training",
+        "Rerun",
+    ]
+    assert all(link.startswith(("#", "data:")) for link in re.findall('(?:src|href)="(.*?)"', page))
+    assert "<b>" not in page
+    assert "published" not in page
+    for words in ("1 of 3 final seeds collapsed", "diverged at step 3", "Which setting matters", "SAMPLE DATA"):
+        assert words in page
+    assert "SAMPLE DATA" in (tmp_path / "out" / "summary.json").read_text()
+    assert all("SAMPLE DATA" in path.read_text() for path in (tmp_path / "out" / "tables").iterdir())
+    figures = list((tmp_path / "out" / "figures").iterdir())
+    assert len(figures) == page.count("<img")
+    assert all(path.read_bytes().startswith(b"%PDF") for path in figures)
+
+
+def test_a_study_that_has_only_begun_has_a_report(tmp_path):
+    open_ledger(toy_plan(tmp_path))
+    page = write_report(gather([tmp_path]), tmp_path).read_text()
+    assert "There is no verdict" in page
+    assert "The study is unfinished" in page
+    assert json.loads((tmp_path / "summary.json").read_text())["systems"] == {}
+
+
+def test_studies_are_compared_within_themselves_and_across_only_under_a_baseline(tmp_path):
+    plan = toy_plan(tmp_path / "a", "search.trials=0")
+    simulate(plan)
+    simulate(toy_plan(tmp_path / "b", "search.trials=0", data=replace(plan.data, test=plan.data.test[:20])))
+    # The same ids, for other problems.
+    strangers = [replace(p, id=q.id) for p, q in zip(toy_problems(30, seed=5), plan.data.test, strict=True)]
+    simulate(
+        toy_plan(tmp_path / "c", "search.trials=0", "losses=margin", data=Dataset(name="x", train=[], test=strangers))
+    )
+    folders = [tmp_path / name for name in "abc"]
+
+    evidence = gather(folders)
+    assert pairs(evidence) == [("a/margin", "a/cross_entropy", 30), ("b/margin", "b/cross_entropy", 20)]
+    assert [(row["Study"], row["Data"]) for row in tables.studies(evidence).rows] == [
+        ("a", "toy"),
+        ("b", "toy"),
+        ("c", "x"),
+    ]
+    chart = plots.seeds(evidence)
+    assert chart.colour("a/margin") == chart.colour("c/margin") != chart.colour("a/cross_entropy")
+    assert pairs(gather(folders, baseline="a/margin")) == [
+        ("a/cross_entropy", "a/margin", 30),
+        ("b/margin", "a/margin", 20),
+        ("b/cross_entropy", "a/margin", 20),
+    ]
+    theirs = export(tmp_path / "c", tmp_path / "theirs.csv", "theirs")
+    assert [pair for pair in pairs(gather([*folders, theirs])) if "theirs" in pair] == [("c/margin", "theirs", 30)]
+    with pytest.raises(ValueError, match="has different grades"):
+        gather([tmp_path / "a", theirs])
+
+
+def test_the_disagreements_are_the_problems_with_the_widest_gap(tmp_path):
+    plan = toy_plan(tmp_path, "search.trials=0")
+    simulate(plan, lambda fit: {"skill": 9 if fit.recipe.loss == "margin" else -9})
+    row = tables.disagreements(gather([tmp_path])).rows[0]
+    assert (row["margin %"], row["cross_entropy %"], row["Premise"]) == (100, 0, plan.data.test[0].premise)
+    assert re.fullmatch(".* good > .* bad", row["Hypotheses, best first"])
+
+
+def test_text_stays_text_in_every_format():
+    table = Table(name="t", title="T", note="N", rows=[{"System": TRICKY, "Gap %": -1.26, "Interval %": (-2.0, 0.5)}])
+    assert list(csv.reader(table.to_csv().splitlines())) == [
+        ["System", "Gap %", "Interval %, low", "Interval %, high"],
+        [f"'{TRICKY}", "-1.26", "-2.0", "0.5"],
+    ]
+    assert r"| =\<b\>\$x^\$ \& 100%\_\|../\[a\] | -1.3 | -2.0 to 0.5 |" in table.to_markdown()
+    assert r"=\textless{}b\textgreater{}\$x\textasciicircum{}\$ \& 100\%\_\textbar{}../{[}a{]} &" in table.to_latex()
+    assert "=&lt;b&gt;$x^$ &amp; 100%" in table.to_html()
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda folder: (folder / "study.json").unlink(), "is not a study folder"),
+        (lambda folder: (folder / "study.json").write_text('{"format_version": 2}'), "has format version 2"),
+        (lambda folder: next(folder.glob("fits/*")).write_text(""), ".parquet is damaged"),
+    ],
+)
+def test_a_folder_that_cannot_be_read_is_one_message_with_status_2(tmp_path, monkeypatch, capsys, damage, message):
+    simulate(toy_plan(tmp_path, "search.trials=0"))
+    damage(tmp_path)
+    monkeypatch.setattr(sys, "argv", ["report", str(tmp_path)])
+    assert report.main() == 2
+    assert message in capsys.readouterr().err

@@ -1,0 +1,35 @@
+import os
+from pathlib import Path
+
+import pytest
+
+# Tests talk to loopback only, and to no cluster of the user's. These are read at import.
+os.environ |= {"HF_HUB_OFFLINE": "1", "RAY_ADDRESS": "local", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+DATA = os.environ.pop("PLAUSIBILITY_DATA", None)
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not DATA or not Path(DATA, "copa", "copa-test.xml").is_file():
+        pytest.skip("needs real COPA: set PLAUSIBILITY_DATA to a folder that holds copa/")
+    return Path(DATA).resolve()
+
+
+@pytest.fixture(scope="session")
+def backbones(tmp_path_factory):
+    """Gives the folder of a tiny real transformer of a family."""
+    from tests.tiny import save_backbone
+
+    root = tmp_path_factory.mktemp("backbones")
+    return lambda family: root / family if (root / family).exists() else save_backbone(family, root / family)
+
+
+@pytest.fixture(scope="session")
+def bert(backbones):
+    return backbones("bert")
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setattr("pooch.os_cache", lambda name: tmp_path / "cache")
+    return tmp_path / "cache"

@@ -1,0 +1,103 @@
+"""The command up to the point where Ray would start."""
+
+import json
+import socket
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from study import search
+from study.cluster import Cluster
+from study.progress import Watcher
+from study.protocol import Setting
+from study.workers import Node
+from tests.simulated import open_ledger, store_fit, toy_plan
+from tests.tiny import toy_problems, write_xml
+from trainables import catalog
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, tmp_path, bert, empty_cache):
+    """Runs the command in this process, where COPA cannot be downloaded."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("study.search.interrupt_on_sigterm", lambda: None)
+    monkeypatch.setattr(Cluster, "nodes", lambda self: [Node(cpus=2)])
+
+    def run(*words):
+        monkeypatch.setattr(sys, "argv", ["search", f"recipe.backbone={bert}", *map(str, words)])
+        return search.main(), *capsys.readouterr()
+
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{closed.getsockname()[1]}/copa.tgz"
+        monkeypatch.setattr(catalog, "COPA", replace(catalog.COPA, urls=(url,)))
+        yield run
+
+
+def test_the_default_is_copa_with_gpus_else_quick_else_sample(command, tmp_path, monkeypatch):
+    status, out, _ = command("--dry-run")
+    assert status == 0
+    assert "Chose the preset sample because COPA is out of reach. The full study is --config copa" in out
+    assert "SAMPLE DATA" in out
+    for seed, name in enumerate(catalog.COPA.files):
+        write_xml(tmp_path / name, toy_problems(20, seed=seed))
+    _, out, _ = command("--dry-run", "--data-dir", tmp_path)
+    assert "Chose the preset quick because there is no GPU" in out
+    assert "22 to run (16 search, 6 final)" in out
+    monkeypatch.setattr(Cluster, "nodes", lambda self: [Node(cpus=4, gpus=1)])
+    monkeypatch.setattr("study.plan._describe_device", lambda *_: "a GPU")
+    assert "Chose the preset copa" in command("--dry-run", "--data-dir", tmp_path)[1]
+    assert not (tmp_path / "runs").exists()
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["--config", "quick"], "put the files in DIR/copa"),
+        (["--data", "copa"], "put the files in DIR/copa"),
+        (["data=copa"], "put the files in DIR/copa"),
+        (["--config", "quik"], "Did you mean quick?"),
+        (["--data", "missing.xml"], "missing.xml is neither a file nor a data set"),
+        (["--config", "sample", "search.trails=1"], "Did you mean search.trials?"),
+        (["--config", "sample", "search.folds=61"], "search.folds: 61 folds need at least 61 groups"),
+        (["--config", "sample", "recipe.backbone=nobody/nothing"], "cannot load the backbone 'nobody/nothing'"),
+        (["--config", "sample", "workers.gpus=1"], "0 GPUs cannot hold"),
+        (["--config", "sample", "--out", "/"], "holds something other than a study"),
+    ],
+)
+def test_a_mistake_is_one_message_with_status_2(command, tmp_path, words, message):
+    status, out, err = command(*words)
+    assert (status, out) == (2, "")
+    assert message in err
+    assert not (tmp_path / "runs").exists()
+
+
+def test_the_users_file_names_its_folder(command, tmp_path):
+    write_xml(tmp_path / "[mine].xml", toy_problems(50))
+    _, out, _ = command("--data", "[mine].xml", "--dry-run")
+    assert "[mine], 40 training and 10 test problems" in out
+    assert "runs/[mine]\n" in out
+
+
+def test_help_imports_nothing_heavy():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "study.search", "--help"], capture_output=True, text=True
+    )
+    assert "--dry-run" in done.stdout
+    assert not {line.split()[-1] for line in done.stderr.splitlines()} & {"torch", "ray", "pandas", "transformers"}
+
+
+def test_time_left_follows_from_the_first_steps(tmp_path):
+    plan = toy_plan(tmp_path / "study", "search.trials=0")
+    watcher = Watcher(open_ledger(plan), workers=2)
+    assert str(watcher.look()) == "0/4 fits"
+    done, running = plan.protocol.final_fits(Setting(loss="margin"))
+    store_fit(plan, watcher.ledger.store, done)
+    watcher.scratch = tmp_path
+    (tmp_path / "progress").mkdir()
+    report = {"fit": running.id, "name": "margin", "final": True, "step": 5, "steps": 10, "step_seconds": 4}
+    (tmp_path / "progress" / "a.json").write_text(json.dumps(report))
+    # Two and a half fits of 40 s, on two workers.
+    assert str(watcher.look()) == "1/4 fits, about 50 s left; margin: step 5/10"

@@ -1,0 +1,167 @@
+"""The whole command on real Ray, with a tiny real transformer."""
+
+import json
+import os
+import secrets
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+
+import analysis
+from tests.tiny import toy_problems, write_xml
+from trainables import Recipe, fit, read_problems
+
+
+class Study:
+    """Runs the command in a folder. Its processes are known by a mark in their environment."""
+
+    def __init__(self, home, backbone):
+        self.home, self.folder, self.mark = home, home / "my study", secrets.token_hex(8)
+        write_xml(home / "train.xml", toy_problems(40))
+        write_xml(home / "test.xml", toy_problems(20, seed=1))
+        shutil.copytree(backbone, home / "model")
+
+    def start(self, *overrides):
+        words = ["--data", "train.xml", "--test", "test.xml", "--out", self.folder.name, "recipe.backbone=model"]
+        words += ["recipe.precision=fp32", "workers.gpus=0", "workers.cpus=1", "search.folds=2", "final.seeds=2"]
+        return subprocess.Popen(
+            [sys.executable, "-m", "study.search", *words, *overrides],
+            cwd=self.home,
+            # With a title, a process's environment could not be read.
+            env=os.environ | {"TEST_MARK": self.mark, "SPT_NOENV": "1", "PYTHONPATH": str(Path(__file__).parents[2])},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+        )
+
+    def run(self, *overrides):
+        process = self.start(*overrides)
+        out, err = process.communicate(timeout=900)
+        return process.returncode, out, err
+
+    def fits(self):
+        return {path.name: path.stat().st_mtime_ns for path in self.folder.glob("fits/*.parquet")}
+
+    def processes(self):
+        found = psutil.process_iter(["environ", "status"])
+        return [p for p in found if (p.info["environ"] or {}).get("TEST_MARK") == self.mark]
+
+    def workers(self):
+        return [p for p in self.processes() if "RayTrainWorker" in " ".join(p.as_dict(["cmdline"])["cmdline"] or [])]
+
+
+def wait_for(condition, seconds=600):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+@pytest.fixture
+def study(tmp_path, bert):
+    study = Study(tmp_path, bert)
+    yield study
+    for process in study.processes():
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+
+
+def test_a_study_is_killed_moved_and_continued_to_its_report(study):
+    settings = "search.trials=2", "recipe.epochs=8", "tracker=mlflow"
+    first = study.start(*settings)
+    wait_for(lambda: study.fits() or first.poll() is not None)
+    first.kill()
+    assert first.wait() == -signal.SIGKILL, first.stderr.read()
+    wait_for(lambda: not study.workers(), 90)
+    study.folder = study.folder.rename(study.home / "moved")
+    stored = study.fits()
+
+    status, out, err = study.run(*settings)
+    assert (status, err) == (0, "")
+    assert stored.items() <= study.fits().items()
+    assert f"{len(stored)} already stored" in out
+    assert "12/12 fits" in out
+    assert "The search recommends" in out
+    assert "pid=" not in out
+    wait_for(lambda: not study.processes(), 90)
+
+    results = analysis.load(study.folder)
+    assert Counter(results.fits["phase"]) == {"search": 8, "final": 4}
+    assert Counter(results.trials["loss"]) == {"margin": 2, "cross_entropy": 2}
+    summary = json.loads((study.folder / "summary.json").read_text())
+    assert summary == analysis.summarize(results.scores)
+    assert f"{100 * summary['systems']['margin']['accuracy']:.1f}" in out
+    assert "Verdict" in (study.folder / "report.html").read_text()
+    assert list(study.folder.glob("tune/search/*/events.out.tfevents*"))
+
+    # A worker's second fit equals the same fit made alone, outside Ray.
+    last = results.fits.iloc[-1]
+    scorer = fit(Recipe(**last["recipe"]), read_problems(study.home / "train.xml"), seed=int(last["seed"]))
+    alone = np.concatenate(scorer.score(read_problems(study.home / "test.xml")))
+    np.testing.assert_allclose(results.scores["score"][results.scores["fit"] == last["fit"]], alone, atol=1e-3)
+
+    from mlflow import MlflowClient
+
+    client = MlflowClient(f"sqlite:///{study.folder / 'mlflow.db'}")
+    runs = client.search_runs([client.get_experiment_by_name("moved").experiment_id])
+    logged = {
+        run.data.params["loss"]: run.data.metrics["pair_accuracy"]
+        for run in runs
+        if run.data.params["phase"] == "final"
+    }
+    assert {run.data.params["phase"] for run in runs} == {"search", "final"}
+    assert logged.keys() == summary["systems"].keys()
+
+
+@pytest.mark.cluster
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_the_study_and_all_its_processes(study, number):
+    settings = "search.trials=0", "losses=margin", "final.seeds=1", "recipe.epochs=100000"
+    process = study.start(*settings)
+    wait_for(study.workers)
+    if number == signal.SIGINT:
+        os.killpg(process.pid, number)  # as a terminal sends Ctrl-C
+    else:
+        status, _, err = study.run(*settings)
+        assert (status, "another process" in err) == (2, True)
+        process.send_signal(number)
+    _, err = process.communicate(timeout=90)
+    assert (process.returncode, err) == (128 + number, "Interrupted. The same command continues the study.\n")
+    wait_for(lambda: not study.processes(), 90)
+
+
+@pytest.mark.cluster
+def test_a_diverging_trial_and_a_killed_worker_do_not_end_the_study(study):
+    space = "search.space.learning_rate=[1e30, 1e-3]", "search.space.margin=null"
+    process = study.start("losses=margin", "search.trials=3", "final.seeds=0", "workers.count=1", *space)
+    wait_for(study.workers)
+    study.workers()[0].kill()
+    _, err = process.communicate(timeout=900)
+    assert (process.returncode, err) == (0, "")
+    results = analysis.load(study.folder)
+    assert results.trials["state"][0] == "failed"
+    assert set(results.trials["state"]) == {"failed", "complete"}
+    assert results.fits["error"].dropna().str.contains("diverged at step").tolist() == [True]
+
+
+@pytest.mark.cluster
+def test_an_error_that_every_fit_would_meet_stops_the_study_at_once(study):
+    process = study.start("search.trials=20", "workers.count=1")
+    wait_for((study.folder / "study.json").exists)
+    shutil.rmtree(study.home / "model")  # as on a node that lacks the folder
+    _, err = process.communicate(timeout=900)
+    assert process.returncode == 1
+    assert "cannot load the backbone" in err
+    assert "Traceback" not in err
+    assert len(analysis.load(study.folder).trials) <= 2
+    assert not study.fits()

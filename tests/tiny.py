@@ -1,0 +1,98 @@
+"""Tiny real transformers, and a task that they can learn."""
+
+import json
+import random
+from xml.sax.saxutils import escape
+
+from trainables import Problem
+
+FAMILIES = ["bert", "roberta", "deberta-v2", "modernbert"]  # DeBERTa-v3 has v2's architecture
+FILLER = ["the", "cat", "dog", "sat", "ran", "on", "a", "mat", "and", "slept"]
+WORDS = [*FILLER, "good", "fair", "bad"]
+
+
+def toy_problems(count, *, seed=0, graded=False):
+    """A hypothesis's last word gives its grade away."""
+    generator, problems = random.Random(seed), []
+    for number in range(count):
+        options = [("good", 5), ("fair", 3), ("bad", 1)] if graded else [("good", 1), ("bad", 0)]
+        generator.shuffle(options)
+
+        def words(most):
+            return " ".join(generator.choices(FILLER, k=generator.randint(2, most)))
+
+        problems.append(
+            Problem(
+                id=f"{seed}-{number}",
+                premise=words(9),
+                hypotheses=tuple(f"{words(4)} {word}" for word, _ in options),
+                grades=tuple(grade for _, grade in options),
+                asks_for=generator.choice(["cause", "effect"]),
+            )
+        )
+    return problems
+
+
+def write_xml(path, problems):
+    items = (
+        f'<item id="{p.id}" asks-for="{p.asks_for}" most-plausible-alternative="{p.grades.index(1) + 1}">'
+        f"<p>{escape(p.premise)}</p><a1>{escape(p.hypotheses[0])}</a1><a2>{escape(p.hypotheses[1])}</a2></item>\n"
+        for p in problems
+    )
+    path.write_text(f"<copa-corpus>\n{''.join(items)}</copa-corpus>\n")
+    return path
+
+
+def save_backbone(family, folder):
+    import torch
+    from transformers import AutoConfig, AutoModel
+
+    folder.mkdir()
+    config = AutoConfig.for_model(
+        family,
+        vocab_size=320,
+        hidden_size=32,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        intermediate_size=64,
+        max_position_embeddings=64,
+        **_save_tokenizer(family, folder),
+    )
+    torch.manual_seed(0)
+    AutoModel.from_config(config).save_pretrained(folder)
+    return folder
+
+
+def _save_tokenizer(family, folder):
+    """Returns what the model's config must know of it."""
+    import sentencepiece
+    from tokenizers import ByteLevelBPETokenizer
+    from transformers import BertTokenizer, RobertaTokenizer
+
+    if family == "deberta-v2":  # as published: a SentencePiece model and no tokenizer.json
+        with (folder / "spm.model").open("wb") as file:
+            sentencepiece.SentencePieceTrainer.train(
+                sentence_iterator=iter(WORDS * 9),
+                model_writer=file,
+                vocab_size=60,
+                hard_vocab_limit=False,
+                minloglevel=2,
+                **{"pad_id": 0, "bos_id": 1, "eos_id": 2, "unk_id": 3},
+                **{"pad_piece": "[PAD]", "bos_piece": "[CLS]", "eos_piece": "[SEP]", "unk_piece": "[UNK]"},
+            )
+        (folder / "tokenizer_config.json").write_text(json.dumps({"do_lower_case": False, "vocab_type": "spm"}))
+        relative = {"relative_attention": True, "position_biased_input": False, "pos_att_type": ["p2c", "c2p"]}
+        return relative | {"pooler_hidden_size": 32}
+    if family == "roberta":
+        bpe = ByteLevelBPETokenizer()
+        specials = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
+        bpe.train_from_iterator([" ".join(WORDS)] * 9, 310, special_tokens=specials, show_progress=False)
+        bpe.save_model(str(folder))
+        RobertaTokenizer.from_pretrained(folder).save_pretrained(folder)
+        return {"type_vocab_size": 1}
+    vocabulary = {token: i for i, token in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS])}
+    if family == "bert":
+        BertTokenizer(vocab=vocabulary).save_pretrained(folder)
+        return {}
+    BertTokenizer(vocab=vocabulary, model_input_names=["input_ids", "attention_mask"]).save_pretrained(folder)
+    return {"pad_token_id": 0, "cls_token_id": 2, "sep_token_id": 3, "bos_token_id": 2, "eos_token_id": 3}

@@ -1,0 +1,136 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from transformers import AutoModelForSequenceClassification
+
+from tests.tiny import FAMILIES, toy_problems
+from trainables import Problem, Recipe, Scorer, fit
+from trainables.hardware import choose_precision
+from trainables.recipe import LOSSES
+from trainables.training import rate_factor
+
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+
+
+def recipe(backbone, **changes):
+    return Recipe(**{"backbone": backbone, "learning_rate": 5e-3, "batch_size": 8, "precision": "fp32"} | changes)
+
+
+def accuracy(scorer, problems):
+    return np.mean([s.argmax() == np.argmax(p.grades) for p, s in zip(problems, scorer.score(problems), strict=True)])
+
+
+@pytest.mark.parametrize(
+    ("family", "loss"), [("bert", loss) for loss in LOSSES] + [(family, "margin") for family in FAMILIES[1:]]
+)
+def test_it_learns_graded_problems(backbones, family, loss):
+    scorer = fit(recipe(backbones(family), loss=loss, epochs=10), toy_problems(64, graded=True), seed=0)
+    assert accuracy(scorer, toy_problems(40, seed=1, graded=True)) >= 0.9
+    assert len(scorer.history.curve) == 10 * 8
+    assert scorer.history.train_pair_accuracy > 0.8
+
+
+def test_a_seed_gives_the_same_scores_whatever_ran_before(bert, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    problems = toy_problems(16)
+    first, other, again = (np.concatenate(fit(recipe(bert), problems, seed).score(problems)) for seed in (0, 1, 0))
+    assert np.array_equal(first, again)
+    assert not np.allclose(first, other)
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_a_step_that_runs_out_of_memory_is_split_with_the_same_update(bert, tmp_path, monkeypatch, loss):
+    model = AutoModelForSequenceClassification.from_pretrained(
+        bert, num_labels=1, hidden_dropout_prob=0, attention_probs_dropout_prob=0, initializer_range=0.5
+    )
+    model.save_pretrained(tmp_path)
+    Scorer(str(bert), max_length=64).tokenizer.save_pretrained(tmp_path)
+    problems = toy_problems(3, graded=True) + toy_problems(3, seed=1)
+    settings = recipe(tmp_path, loss=loss, learning_rate=1e-3)
+    whole, forward = fit(settings, problems), Scorer.forward
+
+    def small_memory(scorer, pairs):
+        if len(pairs) > 2:  # fewer than a problem has
+            raise torch.OutOfMemoryError
+        return forward(scorer, pairs)
+
+    monkeypatch.setattr(Scorer, "forward", small_memory)
+    pieces = fit(settings, problems)
+    np.testing.assert_allclose(pieces.history.curve, whole.history.curve, rtol=1e-4)
+    for a, b in zip(pieces.score(problems), whole.score(problems), strict=True):
+        np.testing.assert_allclose(np.diff(a), np.diff(b), atol=1e-4)
+
+
+def test_divergence_names_its_step(bert):
+    with pytest.raises(FloatingPointError, match=r"diverged at step \d of 6"):
+        fit(recipe(bert, learning_rate=1e30), toy_problems(16))
+
+
+def test_problems_without_an_order_are_not_trained_on(bert):
+    tied = replace(toy_problems(1)[0], grades=(1, 1))
+    assert len(fit(recipe(bert, batch_size=1, epochs=1), [tied, *toy_problems(2)]).history.curve) == 2
+    with pytest.raises(ValueError, match="nothing to train on"):
+        fit(recipe(bert), [tied])
+
+
+def test_the_rate_rises_then_falls():
+    assert [rate_factor(step, steps=6, warmup=1 / 3) for step in range(6)] == [0.5, 1, 1, 0.75, 0.5, 0.25]
+    assert rate_factor(0, steps=1, warmup=0.1) == 1
+
+
+def test_bf16_trains_fp32_weights_and_gives_fp32_scores(bert):
+    problems = toy_problems(8)
+    scorer = fit(recipe(bert, precision="bf16", epochs=1), problems)
+    scores = torch.tensor(np.concatenate(scorer.score(problems)))
+    assert {parameter.dtype for parameter in scorer.model.parameters()} == {torch.float32}
+    assert not torch.equal(scores, scores.bfloat16().float())
+
+
+@pytest.mark.parametrize(("native", "expected"), [(True, "bf16"), (False, "fp32")])
+def test_precision_follows_the_hardware_unless_it_is_set(monkeypatch, native, expected):
+    assert choose_precision("auto", torch.device("cpu")) in ("bf16", "fp32")
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: native)
+    assert choose_precision("auto", torch.device("cpu")) == expected
+    assert choose_precision("fp32", torch.device("cpu")) == "fp32"
+
+
+@needs_gpu
+@pytest.mark.parametrize("family", FAMILIES)
+def test_it_learns_on_a_gpu(backbones, family):
+    scorer = fit(recipe(backbones(family), precision="auto", epochs=6), toy_problems(64))
+    assert scorer.model.device.type == "cuda"
+    assert accuracy(scorer, toy_problems(40, seed=1)) >= 0.9
+
+
+def test_training_imports_on_a_bare_image():
+    absent = ["ray", "pandas", "pydantic", "pooch", "pyarrow", "optuna", "scipy", "sklearn", "charset_normalizer"]
+    code = f"import sys; sys.modules.update(dict.fromkeys({absent})); from trainables import Recipe, fit"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"loss": "hinge"},
+        {"margin": 0},
+        {"learning_rate": float("nan")},
+        {"batch_size": 2.5},
+        {"epochs": 0},
+        {"warmup": 10},
+    ],
+)
+def test_an_impossible_recipe_names_its_field(change):
+    with pytest.raises(ValueError, match=f"{next(iter(change))} must be"):
+        Recipe(**change)
+
+
+@pytest.mark.parametrize(
+    "change", [{"hypotheses": ("a",)}, {"grades": (1,)}, {"grades": (1, np.nan)}, {"asks_for": "x"}]
+)
+def test_an_impossible_problem_is_named(change):
+    with pytest.raises(ValueError, match="problem 7"):
+        Problem(**{"id": "7", "premise": "p", "hypotheses": ("a", "b"), "grades": (1, 0)} | change)
