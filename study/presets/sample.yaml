@@ -6,7 +6,7 @@ recipe:
   learning_rate: 1e-4
   batch_size: 16
 search:
-  trials: 3
+  trials: 2
   folds: 2
   space:
     learning_rate: {low: 2e-5, high: 4e-4, log: true}
