@@ -2,11 +2,10 @@
 
 import argparse
 import os
-import signal
 import sys
 from pathlib import Path
 
-from study.stopping import StudyError, interrupt_on_sigterm
+from study.stopping import StudyError, interrupt_on_sigterm, interrupted_status
 
 EPILOG = """\
 presets:
@@ -92,9 +91,9 @@ def main() -> int:
     except (StudyError, OSError) as error:
         print(f"error: {error}\nStored fits are kept, and the same command continues the study.", file=sys.stderr)
         return 1
-    except KeyboardInterrupt as interrupt:
+    except KeyboardInterrupt:
         print("Interrupted. The same command continues the study.", file=sys.stderr)
-        return 128 + int(interrupt.args[0] if interrupt.args else signal.SIGINT)
+        return interrupted_status()
     return 0
 
 
