@@ -42,18 +42,22 @@ def measure_calibration(gaps: Floats) -> dict[str, float]:
 
 
 def fit_temperature(gaps: Floats) -> float:
-    """The T that minimises the NLL of gaps / T, within bounds that follow the gaps' scale and include 1.
+    """The T that minimises the NLL of gaps / T. It is finite and positive, and its NLL is never above that of T = 1.
 
-    The bounds keep T finite where the optimum is not: for perfectly separated scores, and for a scorer below chance.
+    Below chance the best T is infinite, so there is a bound. Without a wrong pair it is zero, which would make any
+    later mistake ruinous; then, as in Platt scaling, each of N pairs counts as wrong by 1 / (N + 2).
     """
     gaps = gaps[gaps != 0]
     if not len(gaps):
         return 1.0
+    doubt = 1 / (len(gaps) + 2) if gaps.min() > 0 else 0
     low, high = np.log(min(1, np.median(np.abs(gaps)) / 100)), np.log(max(1, np.abs(gaps).max() * 1e6))
+    if doubt:
+        high = 0
 
     def slope(log_t: float) -> float:
         """Has the sign of the NLL's slope in T. It changes at most once, since the NLL is convex in 1 / T."""
-        return float((gaps * expit(-gaps / np.exp(log_t))).sum())
+        return float((gaps * (expit(-gaps / np.exp(log_t)) - doubt)).sum())
 
     if slope(low) >= 0:
         return float(np.exp(low))

@@ -47,7 +47,7 @@ def compare(systems: Sequence[System], baseline: str | None = None) -> list[dict
                 row["p"], row["detectable"] = next(corrected), difference.detectable(len(raw))
                 if row["p"] < ALPHA:
                     row["verdict"] = "better" if (value > 0) == kind.is_accuracy else "worse"
-            comparisons.append(row | {"problems": len(a.problems), "sentence": _sentence(row, a)})
+            comparisons.append(row | {"problems": len(a.problems), "sentence": _sentence(row, a, len(raw))})
     return comparisons
 
 
@@ -88,8 +88,17 @@ def grade_clashes(a: pd.DataFrame, b: pd.DataFrame) -> list[str]:
             problems.setdefault(problem, {})[hypothesis] = grade
         return problems
 
+    def by_position(grades: dict[str, float]) -> list[float]:
+        """Empty unless the hypotheses are numbered from 0 or from 1."""
+        numbers = [str(position + ("0" not in grades)) for position in range(len(grades))]
+        return [grades[number] for number in numbers] if grades.keys() == set(numbers) else []
+
     def agree(x: dict[str, float], y: dict[str, float]) -> bool:
-        return x == y if x.keys() == y.keys() else sorted(x.values()) == sorted(y.values())
+        if x.keys() == y.keys():
+            return x == y
+        if (first := by_position(x)) and (second := by_position(y)):
+            return first == second
+        return sorted(x.values()) == sorted(y.values())
 
     other = grades(b)
     return [problem for problem, own in grades(a).items() if problem in other and not agree(own, other[problem])]
@@ -101,13 +110,13 @@ def _estimate(a: System, b: System, metric: str) -> Estimate | None:
     return estimate(*a.sums(metric), b.sums(metric)[1])
 
 
-def _sentence(row: dict[str, Any], a: System) -> str:
+def _sentence(row: dict[str, Any], a: System, tests: int) -> str:
     metric = METRICS[row["metric"]]
     unit = " points" if metric.is_accuracy else ""
     size = f"{metric.amount(row['difference'], '+')}{unit} on {len(a.problems):,} problems"
     if row["p"] is not None:
         size += f", 95% interval {metric.amount(row['low'], '+')} to {metric.amount(row['high'], '+')}"
-        size += f", {describe_p(row['p'])}"
+        size += f", {'corrected ' * (tests > 1)}{describe_p(row['p'])}"
     if row["verdict"] != "inconclusive":
         return f"{row['a']} is {row['verdict']} than {row['b']} on {metric.label} ({size})."
     if row["p"] is None:

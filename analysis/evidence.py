@@ -46,7 +46,11 @@ class Evidence:
     @property
     def caveats(self) -> list[str]:
         """What must go with every table and figure, such as that the data is only the sample."""
-        return list(dict.fromkeys(filter(None, (study.manifest["data"]["caveat"] for study in self.studies))))
+        caveats = [study.manifest["data"]["caveat"] for study in self.studies]
+        caveats += [
+            f"UNFINISHED: {s.name} has fits left to run." for s in self.studies if not s.manifest.get("finished")
+        ]
+        return list(dict.fromkeys(filter(None, caveats)))
 
     @property
     def warnings(self) -> list[str]:
@@ -66,7 +70,11 @@ def gather(paths: Sequence[Path], *, baseline: str | None = None) -> Evidence:
     studies = [load(folder, name=name) for folder, name in zip(folders, _names(folders), strict=True)]
     ours = [clean_scores(study.scores) for study in studies]
     tables = [(path, read_scores(path)) for path in paths if not path.is_dir()]
+    sources: dict[tuple[str, str], Path] = {}
     for path, table in tables:
+        for system, seed in table[["system", "seed"]].drop_duplicates().to_numpy():
+            if (other := sources.setdefault((system, seed), path)) != path:
+                raise ValueError(f"{other} and {path} both hold a system called {system}; rename one")
         if taken := set(table["system"].unique()) & {name for scores in ours for name in scores["system"].unique()}:
             raise ValueError(f"{path}: the study already has a system called {min(taken)}; rename it in this file")
     known = [scores for scores in ours + [table for _, table in tables] if (scores["fingerprint"] != "").any()]

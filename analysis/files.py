@@ -24,6 +24,10 @@ def read_scores(path: Path) -> pd.DataFrame:
         raise ValueError(f"cannot read {path}: {error.strerror or error}") from error
     except (ValueError, csv.Error) as error:
         raise ValueError(f"{path}: {error}") from error
+    for system, own in scores["score"].groupby(scores["system"]):
+        if own.between(0, 1).all() and not own.isin([0, 0.5, 1]).all():
+            warning = f"{system}: its scores look like probabilities, but calibration reads them as logits."
+            scores.loc[own.index, "warning"] += f"\n{warning}"
     return scores.assign(study="")  # so that it is compared with every other system
 
 
@@ -62,6 +66,12 @@ def _parse_table(lines: list[str], start: int) -> pd.DataFrame:
         table[column] = table[column].str.replace("\N{MINUS SIGN}", "-")
         if not table[column].str.contains(".", regex=False).any():  # beside points, a comma is ambiguous
             table[column] = table[column].str.replace(",", ".")
+    # R and pandas write a missing seed as a word, and whole numbers beside one as floats.
+    for column in {"seed", "group"}.intersection(table):
+        table[column] = table[column].replace(["NA", "NaN", "nan", "None", "null"], "")
+    for column in {"seed", "group", "problem", "hypothesis"}.intersection(table):
+        if table[column].str.fullmatch(r"(\d+\.0)?").all():
+            table[column] = table[column].str.removesuffix(".0")
     return table
 
 

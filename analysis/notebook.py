@@ -33,8 +33,8 @@ def open_study(name: str | None = None, *, recorded: str = "paper") -> Evidence:
     else:
         folder, which = RECORDED / recorded, f"the recorded study {recorded}, since runs/ holds none of yours"
     evidence = gather([folder])
-    manifest = evidence.studies[0].manifest
-    print(f"Opened {which}: {', '.join(manifest['revisions'])} on {manifest['data']['name']}.")
+    [study] = evidence.studies
+    print(f"Opened {which}: {study.backbone} on {study.manifest['data']['name']}.")
     for warning in evidence.warnings:
         print(f"Note: {warning}")
     return evidence

@@ -26,6 +26,13 @@ def write_report(evidence: Evidence, out: Path) -> Path:
         "report.html": _render(evidence, sections),
         **dict(_exports(evidence, sections)),
     }
+    # A stale table could end up in a paper. Only what an earlier report wrote is removed.
+    index = out / ".report-files"
+    stale = set(index.read_text().splitlines()) - set(files) if index.exists() else set()
+    for path in out.glob("*/*"):
+        if path.relative_to(out).as_posix() in stale:
+            path.unlink()
+    files[index.name] = "\n".join(files)
     for name, content in files.items():
         (out / name).parent.mkdir(parents=True, exist_ok=True)
         (out / name).write_bytes(content if isinstance(content, bytes) else content.encode(errors="replace"))

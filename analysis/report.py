@@ -24,7 +24,10 @@ def main() -> int:
     except (ValueError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
-    measured = [f"{name}: {test['accuracy']:.1%} accuracy" for name, test in evidence.summary["systems"].items()]
+    measured = [
+        f"{name}: {test['accuracy']:.1%} accuracy on {test['problems']:,} problems"
+        for name, test in evidence.summary["systems"].items()
+    ]
     sentences = [comparison["sentence"] for comparison in evidence.verdicts()]
     print(*measured, *sentences, *evidence.warnings, f"Report: {page}", sep="\n")
     return 0

@@ -49,6 +49,10 @@ class Results:
     warnings: list[str]
     _trials: list[Record]
 
+    @property
+    def backbone(self) -> str:
+        return " or ".join(self.manifest["revisions"])
+
     @cached_property
     def trials(self) -> pd.DataFrame:
         return measure_trials(self._trials, self.fits, self.scores)
@@ -111,7 +115,7 @@ def _warnings(manifest: Record, trials: list[Record], fits: pd.DataFrame) -> Ite
     if caveat := manifest["data"]["caveat"]:
         yield caveat
     if not manifest.get("finished"):
-        yield "The study is unfinished, so these results may change. Its command continues it."
+        yield "The study is unfinished, so these results may change. The command that began it continues it."
     diverged = set(fits["fit"][fits["failed"]])
     for loss in manifest["config"]["losses"]:
         if {diverged.isdisjoint(trial["fits"]) for trial in trials if trial["loss"] == loss} == {False}:
@@ -119,7 +123,10 @@ def _warnings(manifest: Record, trials: list[Record], fits: pd.DataFrame) -> Ite
     for loss, finals in fits[fits["phase"] == "final"].groupby("loss", sort=False):
         seeds = count(len(finals), "final seed")
         if collapsed := finals["collapsed"].sum():
-            yield f"{loss}: {collapsed} of {seeds} collapsed. They are kept in every figure, and weaken the verdict."
+            yield (
+                f"{loss}: {collapsed} of {seeds} collapsed. Such seeds count in every figure and weaken the verdict: "
+                "they lower accuracy, yet can look well calibrated."
+            )
         if failed := finals["failed"].sum():
             yield f"{loss}: {failed} of {seeds} diverged and gave no scores, which flatters the rest."
     if superseded := int((fits["phase"] == "superseded").sum()):

@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.calibration import fit_temperature, measure_calibration
 from analysis.comparison import METRICS, compare, pair_up
-from analysis.intervals import ALPHA, estimate
+from analysis.intervals import ALPHA, ROUNDING, estimate
 from analysis.scores import TAG, clean_scores
 from analysis.system import System, split_systems
 from analysis.wording import count
@@ -44,7 +44,6 @@ def _measure(system: System) -> dict[str, Any]:
     scaled = pd.DataFrame(map(measure_calibration, system.scaled_gaps)).add_prefix("scaled_")
     seeds = seeds.assign(**raw, **scaled)
     temperatures = [fit_temperature(gaps) for gaps in system.gaps]
-    uncertain = system.has_one_seed or system.groups < 2
     return {
         "seeds": len(system.seeds),
         "problems": len(system.problems),
@@ -56,13 +55,21 @@ def _measure(system: System) -> dict[str, Any]:
         "chance": float(system.accuracy_of(np.zeros_like(system.grade)).mean()),
         "ensemble_accuracy": float(system.accuracy_of(system.scores.mean(axis=0)).mean()),
         "sd": {name: float(column.std()) if len(seeds) > 1 else None for name, column in seeds.items()},
-        "interval": {m: None if uncertain else list(estimate(*system.sums(m)).interval) for m in METRICS},
+        "interval": {metric: _interval(system, metric) for metric in METRICS},
         "slices": _slices(system),
         "per_seed": [
             {"seed": int(seed) if seed.isdecimal() else seed or None, **row, "temperature": temperature}
             for seed, row, temperature in zip(system.seeds, seeds.to_dict("records"), temperatures, strict=True)
         ],
     }
+
+
+def _interval(system: System, metric: str) -> list[float] | None:
+    """None where the data cannot show how much the measure varies."""
+    if system.has_one_seed or system.groups < 2 or (found := estimate(*system.sums(metric))).error < ROUNDING:
+        return None
+    low, high = found.interval
+    return [max(low, 0.0), min(high, 1.0)] if METRICS[metric].is_accuracy else [low, high]
 
 
 def _tendency(system: System) -> str:
@@ -85,7 +92,7 @@ def _slices(system: System) -> dict[str, dict[str, dict[str, float]]]:
 
 
 def _warnings(systems: Sequence[System], clean: pd.DataFrame) -> Iterator[str]:
-    yield from (line for warning in clean["warning"].unique() for line in warning.splitlines())
+    yield from (line for warning in clean["warning"].unique() for line in warning.splitlines() if line)
     listed = clean.groupby("system")["problem"].nunique()
     for system in systems:
         if skipped := int(listed[system.name]) - len(system.problems):

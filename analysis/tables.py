@@ -36,18 +36,15 @@ def verdicts(evidence: Evidence, *metrics: str) -> Table:
         metric = METRICS[comparison["metric"]]
         scale, tested = 100 if metric.is_accuracy else 1, comparison["p"] is not None
 
-        def amount(value: float) -> float:
-            return round(scale * value, 2 if metric.is_accuracy else 4)
-
         return {
             "System": comparison["a"],
             "Against": comparison["b"],
             "Measure": metric.label + " (points)" * metric.is_accuracy,
             "Verdict": comparison["verdict"],
-            "Difference": amount(comparison["difference"]),
-            "95% interval": (amount(comparison["low"]), amount(comparison["high"])) if tested else None,
+            "Difference": scale * comparison["difference"],
+            "95% interval": (scale * comparison["low"], scale * comparison["high"]) if tested else None,
             "p": comparison["p"],
-            "Detectable": amount(comparison["detectable"]) if tested else None,
+            "Detectable": scale * comparison["detectable"] if tested else None,
             "Problems": comparison["problems"],
         }
 
@@ -57,7 +54,7 @@ def verdicts(evidence: Evidence, *metrics: str) -> Table:
         "A true difference of the detectable size would be found four times in five."
     )
     rows = (row(c) for c in evidence.summary["comparisons"] if not metrics or c["metric"] in metrics)
-    formats = {"Difference": "+g", "95% interval": "+g", "Detectable": "g", "p": ".2g"}
+    formats = {"Difference": "+.3g", "95% interval": "+.3g", "Detectable": ".3g", "p": ".2g"}
     return _table(evidence, "verdicts", "Every comparison", note, rows, **formats)
 
 
@@ -79,8 +76,8 @@ def results(evidence: Evidence) -> Table:
         }
 
     note = (
-        "CV is the chosen trial's cross-validated pair accuracy, which choosing flatters. Test figures are means over "
-        "fresh seeds, with the standard deviation between them; calibration is that of the raw scores."
+        "CV and Test are pair accuracies. CV is the chosen trial's, which choosing flatters. Test figures are means "
+        "over fresh seeds, with the standard deviation between them; calibration is that of the raw scores."
     )
     rows = (row(study, loss) for study in evidence.studies for loss in study.manifest["config"]["losses"])
     return _table(evidence, "results", "Results by loss", note, rows)
@@ -98,9 +95,8 @@ def _tested_trial(study: Results, loss: str) -> Mapping[Any, Any]:
 def studies(evidence: Evidence) -> Table:
     def row(study: Results) -> Row:
         config = study.manifest["config"]
-        backbones = config["search"]["space"].get("backbone", [config["recipe"]["backbone"]])
         names = {evidence.label(study, loss): loss for loss in config["losses"]}
-        cells = {"Study": study.name, "Backbone": ", ".join(backbones), "Data": study.manifest["data"]["name"]}
+        cells = {"Study": study.name, "Backbone": study.backbone, "Data": study.manifest["data"]["name"]}
         for name, loss in names.items():
             test = _measured(evidence).get(name, {})
             cells[f"{loss} %"] = _percent(test.get("pair_accuracy"))
@@ -108,11 +104,16 @@ def studies(evidence: Evidence) -> Table:
         within = [c for c in evidence.summary["comparisons"] if c["a"] in names and c["b"] in names]
         for metric in ("pair_accuracy", "calibration_loss"):
             cells[f"Verdict on {METRICS[metric].label}"] = "; ".join(
-                f"{names[c['a']]} against {names[c['b']]}: {c['verdict']}" for c in within if c["metric"] == metric
+                f"{names[c['a']]} against {names[c['b']]}: {c['verdict']} "
+                f"({METRICS[metric].amount(c['difference'], '+')})"
+                for c in within
+                if c["metric"] == metric
             )
         return cells
 
-    note = "Mean test pair accuracy, and its standard deviation over seeds."
+    note = (
+        "Mean test pair accuracy and its standard deviation over seeds. Verdicts are corrected over this whole report."
+    )
     return _table(evidence, "studies", "Studies", note, map(row, evidence.studies) if len(evidence.studies) > 1 else [])
 
 
@@ -139,10 +140,11 @@ def accuracy(evidence: Evidence) -> Table:
 
 
 def published(evidence: Evidence) -> Table:
+    backbones = {study.name: study.backbone for study in evidence.studies}
     ours = [
         {
             "System": system.name,
-            "Source": "measured here",
+            "Source": ": ".join(filter(None, ["measured here", backbones.get(system.study)])),
             "Accuracy %": _percent(test["accuracy"]),
             "± SD %": _percent(test["sd"]["accuracy"]),
             "95% interval": _percent(test["interval"]["accuracy"]),
@@ -274,10 +276,10 @@ def disagreements(evidence: Evidence) -> Table:
             text, scored = test.loc[problem], finals[finals["problem"] == problem]
             grades, asks_for = scored.groupby("hypothesis")["grade"].first(), scored.iloc[0].get("tag_asks_for")
             ranked = [] if text["hypotheses"] is None else text["hypotheses"][np.argsort(-grades, kind="stable")]
-            about = {"Premise": text["premise"], "Asks for": asks_for, "Hypotheses, best first": " > ".join(ranked)}
+            about = {"Premise": text["premise"], "Asks for": asks_for, "Hypotheses, best first": " / ".join(ranked)}
             yield {"Problem": evidence.label(study, problem), **about, **right.loc[problem].to_dict()}
 
-    note = "The share of seeds that rank each problem right. Fitting a recipe to these would spoil the test split."
+    note = "The share of each problem's pairs ranked right, over all seeds. Tuning on these would spoil the test."
     found = (row for study in evidence.studies for row in rows(study))
     return _table(evidence, "disagreements", "Where the losses disagree most", note, found)
 

@@ -3,6 +3,7 @@
 import logging
 import os
 import secrets
+import site
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -128,7 +129,7 @@ def _start_private(scratch: Path) -> None:
     # Without this file in its home, Ray asks the clouds' metadata services where it runs.
     (scratch / BOOTSTRAP).write_text("{}")
     workers = {"env_vars": {"HOME": str(Path.home())}}
-    with mock.patch.dict(os.environ, HOME=str(scratch)):
+    with mock.patch.dict(os.environ, HOME=str(scratch), PYTHONUSERBASE=site.getuserbase()):
         ray.init(
             address="local",
             num_cpus=machine.cpus,

@@ -31,7 +31,7 @@ def show_plan(plan: Plan, ledger: Ledger) -> None:
         for name, values in search.space.items()
         if any(applies(name, loss) for loss in config.losses)
     }
-    cap = f", for at most {search.minutes:g} min" if search.minutes else ""
+    cap = f", no new round after {search.minutes:g} min" if search.minutes else ""
     done, searches, finals = ledger.count_fits()
     rows = {
         "Data": "; ".join([f"{data.name}, {len(data.train)} training and {len(data.test)} test problems", *data.notes]),

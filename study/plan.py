@@ -12,7 +12,7 @@ from study.cluster import Cluster
 from study.config import Config
 from study.identity import check_continues
 from study.protocol import Protocol
-from study.sources import load_config, parse_overrides
+from study.sources import load_config, own_data, parse_overrides
 from study.store import Store
 from study.tracking import check_installed
 from study.workers import Workers, size_workers
@@ -38,6 +38,7 @@ class Plan:
         return self.protocol.config
 
     def manifest(self) -> Record:
+        """What study.json says of the study itself."""
         data = self.data
         return {
             "format_version": FORMAT_VERSION,
@@ -45,6 +46,11 @@ class Plan:
             "config": self.config.to_json(),
             "data": {"name": data.name, "benchmark": data.benchmark, "caveat": data.caveat, **data.checksums},
             "revisions": self.protocol.revisions,
+        }
+
+    def provenance(self) -> Record:
+        """What study.json says of the latest run that had fits to do."""
+        return {
             "versions": {"python": platform.python_version()} | {n: importlib.metadata.version(n) for n in LIBRARIES},
             "hardware": {"device": self.device, "workers": self.workers.count, "threads": self.workers.cpus},
         }
@@ -56,8 +62,8 @@ def make_plan(args: Namespace, cluster: Cluster) -> Plan:
     check_installed(config.tracker)
     if config.search.trials:
         _check_folds(data, config.search.folds)
-    names = [Path(source).stem] if args.config or not _names_data(args) else []
-    folder = args.out or Path("runs") / "-".join(dict.fromkeys(names + [data.name] * _names_data(args)))
+    other_data = "" if config.data == own_data(source) else f"-{data.name}"
+    folder = args.out or Path("runs") / f"{Path(source).stem}{other_data}"
     saved = Store(folder).manifest()
     if not saved and folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
         raise ValueError(f"{folder} holds something other than a study; choose a new or empty folder with --out")
@@ -91,20 +97,19 @@ def _choose(args: Namespace, cluster: Cluster) -> tuple[str, str, Config, Datase
 
     if args.config:
         return load(args.config)
-    load_config("quick", args.overrides)  # a mistake in these need not wait for a look at the hardware
+    # Loaded first, so that a mistake in the overrides need not wait for a look at the hardware.
+    wants_gpus = load_config("quick", args.overrides).workers.gpus != 0
     full = "The full study is --config copa"
     try:
-        if any(node.gpus for node in cluster.nodes()):
+        if wants_gpus and any(node.gpus for node in cluster.nodes()):
             return load("copa", "Chose the preset copa, the full study, because there are GPUs.")
         return load("quick", f"Chose the preset quick because there is no GPU. {full}.")
     except UnavailableError:
-        if _names_data(args):
+        if args.data or "data" in parse_overrides(args.overrides):
             raise
-        return load("sample", f"Chose the preset sample because COPA is out of reach. {full} --data-dir DIR.")
-
-
-def _names_data(args: Namespace) -> bool:
-    return bool(args.data) or "data" in parse_overrides(args.overrides)
+        place = f"is not in {args.data_dir / 'copa'} and " if args.data_dir else ""
+        why = f"Chose the preset sample because COPA {place}cannot be downloaded."
+        return load("sample", f"{why} {full}, which says where to put the files.")
 
 
 def _check_folds(data: Dataset, folds: int) -> None:

@@ -66,19 +66,25 @@ class Watcher:
         for path in self.scratch.glob("progress/*.json") if self.scratch else []:
             with suppress(FileNotFoundError):  # the trial has just ended
                 running.append(json.loads(path.read_bytes()))
-        running = sorted((f for f in running if not ledger.store.has(f["fit"])), key=lambda fit: fit["name"])
 
         share = {True: 1, False: 1 - 1 / config.search.folds}  # of the training split, in a final and in a fold
-        if paces := [f["step_seconds"] * f["steps"] / share[f["final"]] for f in running if f["step_seconds"]]:
+        if paces := [fit["step_seconds"] * fit["steps"] / share[fit["final"]] for fit in running]:
             self.final_seconds = sum(paces) / len(paces)
-        left = finals + search * share[False] - sum(f["step"] / f["steps"] * share[f["final"]] for f in running)
-        parallel = max(1, min(self.workers, search + finals))
+        running = sorted((f for f in running if not ledger.store.has(f["fit"])), key=lambda fit: fit["name"])
+        seconds_left = None
+        if self.final_seconds is not None:
+            each = self.final_seconds / max(1, min(self.workers, search + finals))
+            searching = each * search * share[False]
+            if config.search.minutes:  # the trials that are running then still end
+                one_trial = self.final_seconds * (config.search.folds - 1)
+                searching = min(searching, max(0, 60 * config.search.minutes - ledger.search_seconds) + one_trial)
+            begun = sum(fit["step"] / fit["steps"] * share[fit["final"]] for fit in running)
+            seconds_left = max(0, searching + each * (finals - begun))
         best = [
             f"best {loss}: {found[1]:.1%} in trial {found[0].trial} ({describe_settings(found[0].params)})"
             for loss in config.losses
             if (found := ledger.best(loss))
         ]
-        seconds_left = None if self.final_seconds is None else max(0, left) * self.final_seconds / parallel
         return Snapshot(done=done, total=done + search + finals, seconds_left=seconds_left, running=running, best=best)
 
 

@@ -78,4 +78,6 @@ def _tune(phase: str, searcher: Searcher, context: Context) -> None:
         ),
     ).fit()
     if stopper.error:
-        raise StudyError(f"{stopper.error}\nThe details are in {context.store.folder / 'ray.log'}.")
+        raise StudyError(
+            f"{stopper.error}\nStored fits are kept. The details are in {context.store.folder / 'ray.log'}."
+        )

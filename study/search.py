@@ -26,8 +26,8 @@ def parse_arguments() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("--config", metavar="PRESET|FILE", help="default: copa with GPUs, else quick, else sample")
-    add("--data", metavar="NAME|FILE", type=os.path.expanduser, help="copa, sample, or a file in COPA's XML format")
-    add("--test", metavar="FILE", type=os.path.expanduser, help="default: a fifth of --data FILE")
+    add("--data", metavar="NAME|FILE", help="copa, sample, or a file in COPA's XML format")
+    add("--test", metavar="FILE", help="default: a fifth of --data FILE")
     data_dir = os.environ.get("PLAUSIBILITY_DATA") or None
     add("--data-dir", metavar="DIR", type=_folder, default=data_dir, help="where data sets lie; or PLAUSIBILITY_DATA")
     add("--out", metavar="DIR", type=_folder, help="the study's folder; default: runs/NAME")
@@ -66,7 +66,7 @@ def search(args: argparse.Namespace) -> None:
         check_continues(plan.protocol, plan.folder)  # again, now that nothing else can change the folder
         ledger = Ledger(plan.protocol, store)
         show_plan(plan, ledger)
-        store.update_manifest(**plan.manifest(), finished=False)
+        store.update_manifest(**plan.manifest(), **(plan.provenance() if ledger.fits_left() else {}), finished=False)
         store.save_problems(plan.data, keep_text=plan.config.keep_text)
         watcher = Watcher(ledger, plan.workers.count)
         with showing(watcher, store.folder / "ray.log"):
@@ -75,9 +75,9 @@ def search(args: argparse.Namespace) -> None:
         evidence = gather([plan.folder])
         show_results(evidence, write_report(evidence, plan.folder))
     if left := ledger.fits_left():
-        raise StudyError(f"{left} fits are missing because their workers kept dying; see {plan.folder / 'ray.log'}")
+        raise StudyError(f"{left} fits are missing because their workers kept dying; the same command tries again")
     if evidence.studies[0].fits["failed"].all():
-        raise StudyError("every fit diverged; try a lower recipe.learning_rate")
+        raise StudyError("every fit diverged; try a lower recipe.learning_rate, with a new --out")
 
 
 def main() -> int:
@@ -89,7 +89,7 @@ def main() -> int:
         print(f"error: {error}", file=sys.stderr)
         return 2
     except (StudyError, OSError) as error:
-        print(f"error: {error}\nStored fits are kept, and the same command continues the study.", file=sys.stderr)
+        print(f"error: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("Interrupted. The same command continues the study.", file=sys.stderr)

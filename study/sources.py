@@ -56,7 +56,14 @@ def load_config(source: str | None, overrides: Sequence[str] = (), **flags: str 
         raise ValueError(explain(error)) from error
     if not config.search.trials and not config.final.seeds:
         raise ValueError("there is nothing to run: search.trials and final.seeds are both 0")
+    if not config.search.trials and "backbone" in config.search.space:
+        raise ValueError("search.space.backbone needs a search, but search.trials is 0; set recipe.backbone")
     return config
+
+
+def own_data(source: str) -> str:
+    """The data that a preset or file runs on unless it is overridden."""
+    return str(_read(source).get("data", Config().data))
 
 
 def parse_overrides(overrides: Sequence[str]) -> Settings:
@@ -125,6 +132,8 @@ def _overlay(base: Settings, layer: Settings) -> Settings:
         if new.startswith("recipe."):
             fixed = ["search", "space", new.removeprefix("recipe.")]
             return dimension(old) == fixed and fixed not in map(dimension, layer)
+        if new.endswith(".low") and new.removesuffix("low") + "high" in layer:  # a whole range, with its own scale
+            return dimension(old) == dimension(new)
         return old.startswith(f"{new}.") or new.startswith(f"{old}.")  # choices for a range, or the reverse
 
     if clash := [old for old in layer for new in layer if new.startswith(f"{old}.")]:

@@ -5,6 +5,7 @@ import time
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
 import ray.train
@@ -31,7 +32,7 @@ def run_fits(config: dict[str, Assignment]) -> str | None:
     """Returns any error but divergence, since the next fit would only meet it too."""
     import torch
 
-    assignment = config["assignment"]
+    assignment, progress = config["assignment"], Progress()
     torch.set_num_threads(assignment.threads)
     for fit in assignment.fits:
         if fit.fold is None:
@@ -39,7 +40,7 @@ def run_fits(config: dict[str, Assignment]) -> str | None:
         else:
             train, held_out = split(assignment.data.train, fold=fit.fold, folds=assignment.folds)
         try:
-            finished = run_fit(fit, train, held_out, _progress_reporter(fit))
+            finished = run_fit(fit, train, held_out, partial(progress.report, fit))
         except Exception as error:
             traceback.print_exc()
             return f"{type(error).__name__}: {error}"
@@ -80,18 +81,19 @@ def run_fit(
     return Finished(fit=fit, outcome=outcome | {"seconds": time.perf_counter() - start}, scores=columns)
 
 
-def _progress_reporter(fit: Fit) -> Callable[[int, int], None]:
-    part = f"final, seed {fit.seed}" if fit.fold is None else f"trial {fit.trial}, fold {fit.fold}"
-    first, last = 0.0, -math.inf
+class Progress:
+    """Reports a running fit's step and pace every few seconds."""
 
-    def on_step(step: int, steps: int) -> None:
-        nonlocal first, last
+    def __init__(self) -> None:
+        self.first_step = self.last_report = -math.inf
+
+    def report(self, fit: Fit, step: int, steps: int) -> None:
         now = time.monotonic()
-        first = first or now
-        if now - last >= REPORT_SECONDS:
-            last = now
-            report = {"fit": fit.id, "name": f"{fit.recipe.loss}, {part}", "final": fit.fold is None}
-            pace = (now - first) / (step - 1) if step > 1 else None  # the first step includes loading
-            ray.train.report(report | {"step": step, "steps": steps, "step_seconds": pace})
-
-    return on_step
+        if step == 1:  # it includes loading the model, so it says nothing of the pace
+            self.first_step = now
+        elif now - self.last_report >= REPORT_SECONDS:
+            self.last_report = now
+            part = f"final, seed {fit.seed}" if fit.fold is None else f"trial {fit.trial}, fold {fit.fold}"
+            about = {"fit": fit.id, "name": f"{fit.recipe.loss}, {part}", "final": fit.fold is None}
+            pace = (now - self.first_step) / (step - 1)
+            ray.train.report(about | {"step": step, "steps": steps, "step_seconds": pace})

@@ -48,7 +48,7 @@ def open_ledger(plan):
 
     store = Store(plan.folder)
     with store.locked():
-        store.update_manifest(**plan.manifest(), finished=False)
+        store.update_manifest(**plan.manifest(), **plan.provenance(), finished=False)
         store.save_problems(plan.data, keep_text=plan.config.keep_text)
     return Ledger(plan.protocol, store)
 

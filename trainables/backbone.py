@@ -18,7 +18,10 @@ def load_backbone(name: str, revision: str | None = None) -> tuple[PreTrainedMod
     try:
         try:  # The cache comes first, so that an offline machine waits for nothing.
             return _load(name, revision=revision, local_files_only=True)
-        except OSError:
+        except Exception:  # It is absent, or half downloaded.
+            if Path(name).is_dir():
+                raise
+            logging.enable_progress_bar()
             torch.set_rng_state(generator)  # The head must not depend on whether the model was cached.
             return _load(name, revision=revision)
     except Exception as error:  # A broken checkpoint can raise anything.

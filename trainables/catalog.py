@@ -61,12 +61,13 @@ def load_dataset(data: str, *, test: str | None = None, data_dir: Path | None = 
         if test:
             raise ValueError(f"{data} has its own test split; --test goes with --data FILE")
         return NAMED[data](data_dir)
-    if not Path(data).exists():
+    path = Path(data).expanduser()
+    if not path.exists():
         hint = "".join(f" Did you mean {name}?" for name in get_close_matches(data.lower(), NAMED, n=1))
         raise ValueError(f"{data} is neither a file nor a data set ({', '.join(NAMED)}).{hint}")
-    name, problems = Path(data).stem, read_problems(data)
+    name, problems = path.stem, read_problems(path)
     if test:
-        tested = read_problems(test)
+        tested = read_problems(Path(test).expanduser())
         return Dataset(name=name, train=problems, test=tested, caveat=_leak(problems, tested))
     try:
         train, held_out = split(problems, fold=0, folds=5)

@@ -68,7 +68,7 @@ def _mark_span(axes: Axes, span: dict[str, float] | list[object]) -> None:
 def importance(evidence: Evidence) -> Chart:
     caption = (
         "The longer the bar, the more that setting sets the best trials apart, by Optuna's estimate. "
-        "With fewer than about 20 trials it is only a hint."
+        "It rests on the best tenth of the trials, so with fewer than about 50 it is only a hint."
     )
     chart = Chart(evidence, "importance", "Which setting matters", caption)
     for study in evidence.studies:

@@ -132,5 +132,6 @@ def test_systems_are_compared_on_the_problems_they_share():
     [shared] = compare(a, b.assign(problem=b["problem"].astype(str), hypothesis=b["hypothesis"] + 1))
     assert (shared["problems"], shared["difference"]) == (2, 0.5)
     assert "share no problems" in summarize(pd.concat([a, b.assign(problem=b["problem"] + 9)]))["warnings"][0]
-    with pytest.raises(ValueError, match="problem 0 has different grades for a and for b"):
-        compare(a, b.assign(grade=1 - b["grade"]))
+    for base in (0, 1):
+        with pytest.raises(ValueError, match="problem 0 has different grades for a and for b"):
+            compare(a, b.assign(grade=1 - b["grade"], hypothesis=b["hypothesis"] + base))

@@ -24,6 +24,7 @@ café,,7,null,1,3
         CSV.replace(",", "\t").encode("utf-16"),
         CSV.replace(",", ";").replace(".", ",").encode("cp1252"),
         CSV.replace(",", ", ").encode(),
+        CSV.replace(",,", ",NA,").encode(),
         CSV.replace("system,seed", '"System", Seed ').replace("\n", ",,\n").encode(),
         ("Scores of my system\n\n" + CSV.replace("\n", "\n,,,,,\n\n")).encode(),
     ],
@@ -62,6 +63,18 @@ def test_a_fault_names_the_file_and_the_row(tmp_path, text, message):
     (tmp_path / "a.csv").write_text(text)
     with pytest.raises(ValueError, match=r"a\.csv: .*" + re.escape(message)):
         read_scores(tmp_path / "a.csv")
+
+
+def test_two_files_do_not_merge_into_one_system(tmp_path):
+    (tmp_path / "PMI.dev").write_text("1 1 0")
+    (tmp_path / "PMI.test").write_text("501 1 0")
+    with pytest.raises(ValueError, match="both hold a system called PMI"):
+        gather([tmp_path / "PMI.dev", tmp_path / "PMI.test"])
+
+
+def test_probabilities_are_pointed_out(tmp_path):
+    (tmp_path / "a.csv").write_text(CSV.replace("-1.25", "0.1").replace(",3", ",0.9"))
+    assert "look like probabilities" in gather([tmp_path / "a.csv"]).summary["warnings"][0]
 
 
 def test_our_answers_read_back_with_the_same_accuracy(tmp_path):

@@ -96,7 +96,14 @@ def test_huge_scores_and_a_confidence_of_one():
 def test_a_scorer_below_chance_is_scaled_to_no_opinion_and_a_perfect_one_to_certainty():
     gaps = calibrated_gaps(np.random.default_rng(0), 200)
     assert measure(table("a", -gaps))["scaled_nll"] == pytest.approx(np.log(2), abs=1e-5)
-    assert measure(table("a", 1 + np.abs(gaps)))["scaled_nll"] < 1e-6
+    assert measure(table("a", 1 + np.abs(gaps)))["scaled_nll"] < 0.02
+
+
+def test_a_lone_mistake_does_not_ruin_the_scaled_scores():
+    # The other folds' 80 pairs are all right, which is worth odds of 81 to 1 and no more.
+    test = measure(table("a", [-1] + [1] * 99))
+    others = 80 * np.log(80 / 79)
+    assert test["scaled_nll"] == pytest.approx((np.log(82) + 19 * np.log(82 / 81) + others) / 100)
 
 
 def test_the_temperature_is_that_of_logistic_regression():

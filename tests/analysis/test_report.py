@@ -79,6 +79,15 @@ def test_a_study_that_has_only_begun_has_a_report(tmp_path):
     assert json.loads((tmp_path / "summary.json").read_text())["systems"] == {}
 
 
+def test_a_new_report_removes_the_last_ones_files_and_no_others(tmp_path):
+    open_ledger(toy_plan(tmp_path))
+    write_report(gather([tmp_path]), tmp_path)
+    assert "UNFINISHED" in (tmp_path / "tables" / "results.tex").read_text()
+    (tmp_path / "tables" / "mine.tex").touch()
+    write_report(replace(gather([tmp_path]), studies=[]), tmp_path)
+    assert [path.name for path in (tmp_path / "tables").iterdir()] == ["mine.tex"]
+
+
 def test_studies_are_compared_within_themselves_and_across_only_under_a_baseline(tmp_path):
     plan = toy_plan(tmp_path / "a", "search.trials=0")
     simulate(plan)
@@ -115,7 +124,7 @@ def test_the_disagreements_are_the_problems_with_the_widest_gap(tmp_path):
     simulate(plan, lambda fit: {"skill": 9 if fit.recipe.loss == "margin" else -9})
     row = tables.disagreements(gather([tmp_path])).rows[0]
     assert (row["margin %"], row["cross_entropy %"], row["Premise"]) == (100, 0, plan.data.test[0].premise)
-    assert re.fullmatch(".* good > .* bad", row["Hypotheses, best first"])
+    assert re.fullmatch(".* good / .* bad", row["Hypotheses, best first"])
 
 
 def test_text_stays_text_in_every_format():

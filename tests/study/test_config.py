@@ -39,6 +39,12 @@ def test_setting_a_searched_field_fixes_it():
     assert space["margin"] == Range(low=0.05, high=2, log=True)
 
 
+def test_a_range_given_whole_has_its_own_scale():
+    assert load_config("quick", ["search.space.margin={low: 1, high: 2}"]).search.space["margin"] == Range(
+        low=1, high=2
+    )
+
+
 def test_any_field_can_be_searched():
     overrides = [
         "search.space.epochs={low: 4, high: 6}",

@@ -39,7 +39,7 @@ def command(monkeypatch, capsys, tmp_path, bert, empty_cache):
 def test_the_default_is_copa_with_gpus_else_quick_else_sample(command, tmp_path, monkeypatch):
     status, out, _ = command("--dry-run")
     assert status == 0
-    assert "Chose the preset sample because COPA is out of reach. The full study is --config copa" in out
+    assert "Chose the preset sample because COPA cannot be downloaded. The full study is --config copa" in out
     assert "SAMPLE DATA" in out
     for seed, name in enumerate(catalog.COPA.files):
         write_xml(tmp_path / name, toy_problems(20, seed=seed))
@@ -78,7 +78,7 @@ def test_the_users_file_names_its_folder(command, tmp_path):
     write_xml(tmp_path / "[mine].xml", toy_problems(50))
     _, out, _ = command("--data", "[mine].xml", "--dry-run")
     assert "[mine], 40 training and 10 test problems" in out
-    assert "runs/[mine]\n" in out
+    assert "runs/quick-[mine]\n" in out
 
 
 def test_help_imports_nothing_heavy():

@@ -1,0 +1,21 @@
+"""The recorded studies are real folders of format version 1, which every later release must open and continue."""
+
+import pytest
+
+import analysis
+from analysis.results import RECORDED
+from study.identity import check_continues
+from study.ledger import Ledger
+from study.protocol import Protocol
+from study.sources import load_config
+from study.store import Store
+
+
+@pytest.mark.parametrize("preset", sorted(path.name for path in RECORDED.iterdir() if path.is_dir()))
+def test_a_recorded_study_is_its_presets_whole_and_holds_no_text(preset):
+    results = analysis.load(RECORDED / preset)
+    assert results.problems[["premise", "hypotheses"]].isna().all(axis=None)
+    checksums = {split: results.manifest["data"][split] for split in ("train", "test")}
+    protocol = Protocol(config=load_config(preset), checksums=checksums, revisions=results.manifest["revisions"])
+    check_continues(protocol, results.folder)
+    assert Ledger(protocol, Store(results.folder)).count_fits() == (len(results.fits), 0, 0)
