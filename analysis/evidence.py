@@ -1,7 +1,7 @@
 """Studies and tables of scores, gathered and measured once for a report or a notebook."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -40,7 +40,7 @@ class Evidence:
             f"The search{f' of {study.name}' * (len(self.studies) > 1)} recommends the {best['loss']} loss with "
             f"{describe_settings(best['params'])}: {best['pair_accuracy']:.1%} in cross-validation."
             for study in self.studies
-            for best in study.trials[study.trials["best"]].nlargest(1, "pair_accuracy").to_dict("records")
+            for best in _best_trial(study)
         ]
 
     @property
@@ -58,9 +58,29 @@ class Evidence:
         of_searches = [
             self.label(study, warning)
             for study in self.studies
-            for warning in edge_warnings(study.trials, study.manifest["config"]["search"]["space"])
+            for warning in (
+                *self._reversals(study),
+                *edge_warnings(study.trials, study.manifest["config"]["search"]["space"]),
+            )
         ]
         return list(dict.fromkeys(of_studies + self.summary["warnings"] + of_searches))
+
+    def _reversals(self, study: Results) -> Iterator[str]:
+        """A small search can hand one loss poor settings, and the verdict then seems to be about the loss."""
+        own = {system.name for system in self.systems if system.study == study.name}
+        within = [c for c in self.verdicts("pair_accuracy") if {c["a"], c["b"]} <= own]
+        losers = {{"better": c["b"], "worse": c["a"]}.get(c["verdict"]) for c in within}
+        for best in _best_trial(study):
+            if self.label(study, best["loss"]) in losers:
+                yield (
+                    f"{best['loss']} won the search but lost on the test split. The verdict compares each loss's "
+                    "chosen settings, so it may reflect the search's luck more than the loss."
+                )
+
+
+def _best_trial(study: Results) -> list[dict[Any, Any]]:
+    """The best trial of all, if there is one."""
+    return study.trials[study.trials["best"]].nlargest(1, "pair_accuracy").to_dict("records")
 
 
 def gather(paths: Sequence[Path], *, baseline: str | None = None) -> Evidence:

@@ -76,7 +76,7 @@ def reliability(evidence: Evidence) -> Chart:
                 axes.plot(
                     sure, right, style, color=chart.colour(system.name), fillstyle=fill, label=label, markersize=5
                 )
-            axes.set(xlim=(0.49, 1.01), ylim=(min(0.4, axes.get_ylim()[0]), 1.02))
+            axes.set(xlim=(0.49, 1.01), ylim=(0, 1.02))
             axes.legend(loc="lower right")
     return chart
 

@@ -119,6 +119,15 @@ def test_studies_are_compared_within_themselves_and_across_only_under_a_baseline
         gather([tmp_path / "a", theirs])
 
 
+@pytest.mark.parametrize("test_skill", [9, -9])
+def test_a_verdict_against_the_searchs_winner_is_flagged(tmp_path, test_skill):
+    def behave(fit):
+        return {"skill": (test_skill if fit.fold is None else 9) if fit.recipe.loss == "margin" else 0}
+
+    simulate(toy_plan(tmp_path, "final.seeds=5"), behave)
+    assert any("margin won the search but lost" in w for w in gather([tmp_path]).warnings) == (test_skill < 0)
+
+
 def test_the_disagreements_are_the_problems_with_the_widest_gap(tmp_path):
     plan = toy_plan(tmp_path, "search.trials=0")
     simulate(plan, lambda fit: {"skill": 9 if fit.recipe.loss == "margin" else -9})
