@@ -120,7 +120,7 @@ def _warnings(manifest: Record, trials: list[Record], fits: pd.DataFrame) -> Ite
     for loss in manifest["config"]["losses"]:
         if {diverged.isdisjoint(trial["fits"]) for trial in trials if trial["loss"] == loss} == {False}:
             yield f"{loss}: every trial diverged, so it has no winner to test."
-    for loss, finals in fits[fits["phase"] == "final"].groupby("loss", sort=False):
+        finals = fits[(fits["phase"] == "final") & (fits["loss"] == loss)]
         seeds = count(len(finals), "final seed")
         if collapsed := finals["collapsed"].sum():
             yield (

@@ -81,7 +81,7 @@ def _read(source: str) -> Settings:
     if not path.exists():
         hint = "".join(f" Did you mean {name}?" for name in get_close_matches(source, PRESETS, n=1))
         raise ValueError(f"{source} is neither a file nor a preset ({', '.join(PRESETS)}).{hint}")
-    tree = _parse(read_text(path), source) or {}
+    tree = _parse(read_text(path), source)
     if not isinstance(tree, dict):
         raise ValueError(f"{source} must hold YAML keys and values, such as `data: copa`")
     return _checked(dict(flatten(tree)), f"{source}: ")

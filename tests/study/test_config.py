@@ -94,7 +94,12 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("final:\n  seed: 3", "Did you mean final.seeds"), ("data: a\ndata: b", "data is given twice"), ("- a", "keys")],
+    [
+        ("final:\n  seed: 3", "Did you mean final.seeds"),
+        ("data: a\ndata: b", "data is given twice"),
+        ("- a", "keys"),
+        ("", "keys"),
+    ],
 )
 def test_a_mistake_in_a_file_names_the_file(tmp_path, text, message):
     (tmp_path / "a.yaml").write_text(text)

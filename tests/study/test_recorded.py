@@ -12,10 +12,13 @@ from study.store import Store
 
 
 @pytest.mark.parametrize("preset", sorted(path.name for path in RECORDED.iterdir() if path.is_dir()))
-def test_a_recorded_study_is_its_presets_whole_and_holds_no_text(preset):
+def test_a_recorded_study_continues_under_its_preset_and_holds_no_text(preset):
     results = analysis.load(RECORDED / preset)
     assert results.problems[["premise", "hypotheses"]].isna().all(axis=None)
     checksums = {split: results.manifest["data"][split] for split in ("train", "test")}
     protocol = Protocol(config=load_config(preset), checksums=checksums, revisions=results.manifest["revisions"])
     check_continues(protocol, results.folder)
-    assert Ledger(protocol, Store(results.folder)).count_fits() == (len(results.fits), 0, 0)
+    ledger = Ledger(protocol, Store(results.folder))
+    planned = [*ledger.fits.values(), *map(protocol.final_fits, ledger.winners())]
+    assert set(results.fits["fit"]) <= {fit.id for fits in planned for fit in fits}
+    assert (ledger.fits_left() == 0) == results.manifest.get("finished", False)
