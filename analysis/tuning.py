@@ -57,8 +57,9 @@ def expected_best(values: Floats) -> Floats:
 
 def importances(trials: pd.DataFrame, space: Record) -> dict[str, float]:
     """Optuna's importances for one loss's complete trials; empty when there is too little to go on."""
-    import optuna
-    from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
+    with warnings.catch_warnings(action="ignore"):  # in a notebook, Optuna's progress bar asks for widgets
+        import optuna
+        from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
 
     if len(trials) < LEAST_FOR_IMPORTANCE or trials["pair_accuracy"].nunique() < 2 or len(trials["params"].iloc[0]) < 2:
         return {}
