@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from transformers import AutoModelForSequenceClassification
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, get_linear_schedule_with_warmup
 
 from tests.tiny import FAMILIES, toy_problems
 from trainables import Problem, Recipe, Scorer, fit
@@ -42,15 +42,42 @@ def test_a_seed_gives_the_same_scores_whatever_ran_before(bert, monkeypatch):
     assert not np.allclose(first, other)
 
 
-@pytest.mark.parametrize("loss", LOSSES)
-def test_a_step_that_runs_out_of_memory_is_split_with_the_same_update(bert, tmp_path, monkeypatch, loss):
-    model = AutoModelForSequenceClassification.from_pretrained(
+@pytest.fixture
+def steady(bert, tmp_path):
+    """A model with a head and without dropout, so that two ways of training it can be compared."""
+    torch.manual_seed(0)
+    AutoModelForSequenceClassification.from_pretrained(
         bert, num_labels=1, hidden_dropout_prob=0, attention_probs_dropout_prob=0, initializer_range=0.5
-    )
-    model.save_pretrained(tmp_path)
-    Scorer(str(bert), max_length=64).tokenizer.save_pretrained(tmp_path)
+    ).save_pretrained(tmp_path)
+    AutoTokenizer.from_pretrained(bert).save_pretrained(tmp_path)
+    return tmp_path
+
+
+def test_training_follows_a_plain_loop_of_stock_parts(steady):
+    problems = [replace(problem, asks_for="effect") for problem in toy_problems(8)]
+    ours = fit(recipe(steady, loss="cross_entropy", epochs=8, warmup=0, weight_decay=0), problems).history.curve
+
+    model, tokenizer = AutoModelForSequenceClassification.from_pretrained(steady), AutoTokenizer.from_pretrained(steady)
+    inputs = tokenizer([(p.premise, h) for p in problems for h in p.hypotheses], padding=True, return_tensors="pt")
+    answers = torch.tensor([problem.grades.index(1) for problem in problems])
+    optimizer = torch.optim.AdamW(model.parameters(), lr=5e-3, weight_decay=0)
+    schedule, plain = get_linear_schedule_with_warmup(optimizer, 0, 8), []
+    for _ in range(8):
+        optimizer.zero_grad()
+        loss = torch.nn.functional.cross_entropy(model(**inputs).logits.view(-1, 2), answers)
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1)
+        optimizer.step()
+        schedule.step()
+        plain.append(loss.item())
+    assert plain[-1] < plain[0] - 0.01
+    np.testing.assert_allclose(ours, plain, atol=1e-3)
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_a_step_that_runs_out_of_memory_is_split_with_the_same_update(steady, monkeypatch, loss):
     problems = toy_problems(3, graded=True) + toy_problems(3, seed=1)
-    settings = recipe(tmp_path, loss=loss, learning_rate=1e-3)
+    settings = recipe(steady, loss=loss, learning_rate=1e-3)
     whole, forward = fit(settings, problems), Scorer.forward
 
     def small_memory(scorer, pairs):
