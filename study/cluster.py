@@ -13,7 +13,7 @@ from unittest import mock
 
 import yaml
 
-from study.stopping import interrupt_on_sigterm
+from study.stopping import interrupt_on_signals
 from study.workers import GB, Node
 
 # `ray up` leaves the cluster's config on its head, with each node type's resources filled in.
@@ -75,7 +75,7 @@ class Cluster:
                     self._join()
                 else:
                     _start_private(Path(scratch))
-                interrupt_on_sigterm()  # Ray has put its own handler in place
+                interrupt_on_signals()  # Ray has put its own handler in place
                 yield Path(scratch)
             finally:
                 ray.shutdown()

@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from study.stopping import StudyError, interrupt_on_sigterm, interrupted_status
+from study.stopping import StudyError, interrupt_on_signals, interrupted_status
 
 EPILOG = """\
 presets:
@@ -82,7 +82,7 @@ def search(args: argparse.Namespace) -> None:
 
 def main() -> int:
     args = parse_arguments()
-    interrupt_on_sigterm()
+    interrupt_on_signals()
     try:
         search(args)
     except ValueError as error:

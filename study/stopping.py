@@ -9,12 +9,13 @@ class StudyError(Exception):
 
 
 # Ray replaces a KeyboardInterrupt that passes through it, so the signal's number cannot travel in one.
-_last_signal = signal.SIGINT
+_last_signal: int = signal.SIGINT
 
 
-def interrupt_on_sigterm() -> None:
-    """Makes SIGTERM unwind like Ctrl-C, so that Ray is shut down."""
-    signal.signal(signal.SIGTERM, _interrupt)
+def interrupt_on_signals() -> None:
+    """Both unwind like Ctrl-C, so that Ray is shut down. A script's background job would ignore SIGINT."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _interrupt)
 
 
 def interrupted_status() -> int:
@@ -23,5 +24,5 @@ def interrupted_status() -> int:
 
 def _interrupt(number: int, frame: FrameType | None) -> None:
     global _last_signal
-    _last_signal = signal.SIGTERM
+    _last_signal = number
     raise KeyboardInterrupt

@@ -22,7 +22,7 @@ from trainables import catalog
 def command(monkeypatch, capsys, tmp_path, bert, empty_cache):
     """Runs the command in this process, where COPA cannot be downloaded."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("study.search.interrupt_on_sigterm", lambda: None)
+    monkeypatch.setattr("study.search.interrupt_on_signals", lambda: None)
     monkeypatch.setattr(Cluster, "nodes", lambda self: [Node(cpus=2)])
 
     def run(*words):
