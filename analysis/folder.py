@@ -11,6 +11,7 @@ FORMAT_VERSION = 1
 SCORES = pa.schema({"problem": pa.string(), "hypothesis": pa.int32(), "grade": pa.float64(), "score": pa.float32()})
 # A fit that ranks fewer of its last epoch's training pairs right has learned next to nothing.
 COLLAPSED_BELOW = 0.55
+GIVEN_UP = "given up"  # starts the error of a fit that kept killing its worker
 Record = dict[str, Any]
 
 

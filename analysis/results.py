@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from analysis.folder import (
     COLLAPSED_BELOW,
+    GIVEN_UP,
     SCORES,
     Record,
     exported_fit,
@@ -139,7 +140,7 @@ def _warnings(manifest: Record, trials: list[Record], fits: pd.DataFrame) -> Ite
     if not manifest.get("finished"):
         yield "The study is unfinished, so these results may change. The command that began it continues it."
     diverged = set(fits["fit"][fits["failed"]])
-    if crashed := int(fits["error"].str.startswith("given up").sum()):
+    if crashed := int(fits["error"].str.startswith(GIVEN_UP).sum()):
         yield f"{count(crashed, 'fit')} kept killing the worker process, and counted as failed."
     for loss in manifest["config"]["losses"]:
         if {diverged.isdisjoint(trial["fits"]) for trial in trials if trial["loss"] == loss} == {False}:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from analysis.scores import TAG
 from study.english import WORD, Terms, causal_spans
 from study.score import check_out, write_table
 from study.sources import load_config
@@ -102,7 +103,7 @@ def run(args: argparse.Namespace) -> None:
     table = [
         {"system": name, "seed": "", "problem": p.id, "hypothesis": index, "grade": p.grades[index]}
         | {"score": score(*question), "group": p.group, "fingerprint": p.fingerprint, "benchmark": data.benchmark}
-        | {f"tag_{tag}": value for tag, value in p.tags.items()}
+        | {TAG + tag: value for tag, value in p.tags.items()}
         for name, score in systems.items()
         for (p, index), question in zip(rows, questions, strict=True)
     ]

@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from analysis.scores import TAG
 from trainables.encoding import count_cut
 from trainables.export import read_about
+from trainables.problem import ASKS_FOR
 from trainables.readers import parse_columns, read_file
 from trainables.readers.items import MOST_CHARACTERS, Item, check_length
 from trainables.readers.text import tidy
@@ -92,11 +94,11 @@ class Ranker:
                 "fingerprint": fingerprint,
                 # The report reads only final rows.
                 "phase": "unlabelled" if not labelled else "repeated" if index in seen else "final",
-                **{f"tag_{name}": value for name, value in item.tags.items()},
+                **{TAG + name: value for name, value in item.tags.items()},
             }
             seen.add(index)
 
 
 def _check_asks_for(asks_for: str | None) -> None:
-    if asks_for not in ("cause", "effect", None):
+    if asks_for not in (*ASKS_FOR, None):
         raise ValueError(f"a problem asks for cause or effect, not {asks_for!r}")

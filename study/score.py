@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from trainables.problem import ASKS_FOR
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -19,7 +21,7 @@ def parse_arguments() -> argparse.Namespace:
     add("words", metavar="FILE [columns.KEY=VALUE ...]", nargs="*", help="labelled or not, as --data of study.search")
     add("--premise", metavar="TEXT")
     add("--hypothesis", metavar="TEXT", action="extend", nargs="+", help="one or more")
-    add("--asks-for", choices=["cause", "effect"], help="what the hypotheses are of the premise")
+    add("--asks-for", choices=ASKS_FOR, help="what the hypotheses are of the premise")
     add("--out", metavar="FILE", type=lambda name: Path(name).expanduser(), help="CSV, TSV or Parquet; default: print")
     args = parser.parse_intermixed_args()
     args.settings = [word for word in args.words if re.match(r"columns\.\w+ *=", word)]

@@ -16,7 +16,7 @@ import ray.train
 from ray import tune
 from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 
-from analysis.folder import fit_path, read_fit
+from analysis.folder import GIVEN_UP, fit_path, read_fit
 from study.cargo import Cargo
 from study.crashes import count_crash, crashed_fit
 from study.janitor import note_request, remove_group
@@ -72,7 +72,7 @@ def _train_intermediate(fits: list[Fit], progress: Path, context: Context) -> st
         fcntl.flock(lock, fcntl.LOCK_EX)
         while not (store.has(start.id) and store.has_weights(start.id)):
             if store.has(start.id) and (failure := read_fit(store.folder, start.id)[0]["error"]):
-                if failure.startswith("given up"):  # a node may be to blame, and every fit would pay for it
+                if failure.startswith(GIVEN_UP):  # a node may be to blame, and every fit would pay for it
                     fit_path(store.folder, start.id).unlink()
                     return f"intermediate training was {failure}"
                 for fit in fits:
@@ -114,7 +114,7 @@ def _train(fits: list[Fit], kept: Merit | None, progress: Path, context: Context
         crashed = crashed_fit(error, progress, alone=context.workers.count == 1)
         if not crashed or (crashes := count_crash(context.scratch, crashed)) <= config.workers.retries:
             raise
-        outcome = {"error": f"given up: its worker process died in each of {crashes} tries"}
+        outcome = {"error": f"{GIVEN_UP}: its worker process died in each of {crashes} tries"}
         context.store.save_fit(Finished(fit=next(fit for fit in fits if fit.id == crashed), outcome=outcome))
     finally:
         release(progress)

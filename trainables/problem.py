@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+ASKS_FOR = ("cause", "effect")
 GROUP_PREFIX = "group "  # starts the name of a group that the user gave; any other is named by a problem's id
 
 
@@ -26,7 +27,7 @@ class Problem:
             raise ValueError(f"problem {self.id} needs two or more hypotheses, not {len(self.hypotheses)}")
         if len(self.grades) != len(self.hypotheses) or not all(map(math.isfinite, self.grades)):
             raise ValueError(f"problem {self.id} needs one finite grade per hypothesis, not {self.grades}")
-        if self.asks_for not in ("cause", "effect", None):
+        if self.asks_for not in (*ASKS_FOR, None):
             raise ValueError(f"problem {self.id} must ask for 'cause' or 'effect', not {self.asks_for!r}")
         object.__setattr__(self, "group", self.group or self.id)
 

@@ -135,6 +135,15 @@ def test_a_trial_that_kills_its_worker_every_time_is_given_up_and_the_rest_go_on
     assert results.trials["state"].tolist() == ["failed", "complete"]
 
 
+def test_intermediate_training_that_kills_its_worker_stops_the_study_and_counts_against_no_fit(study):
+    write_xml(study.home / "other.xml", toy_problems(8, seed=2))
+    loss = study.home / "gated.py"
+    loss.write_text(loss.read_text().replace("fatal=False", "fatal=True"))
+    status, _, err = study.run(GATED, "search.trials=0", "recipe.intermediate=other.xml", "workers.retries=0")
+    assert (status, "intermediate training was given up" in err) == (1, True), err
+    assert not study.fits()
+
+
 @pytest.fixture
 def small_disk(study):
     """A disk of 4 MB in a mount namespace of the test's own, in which the command runs."""

@@ -1,8 +1,10 @@
 """COPA's XML format."""
 
 from collections import Counter
+from collections.abc import Sequence
 from xml.etree import ElementTree
 
+from trainables.problem import ASKS_FOR
 from trainables.readers.items import UNLABELLED, Item, check_length, group_relatives
 from trainables.readers.text import tidy
 
@@ -32,7 +34,7 @@ def _parse_item(item: ElementTree.Element, number: int) -> Item:
             raise ValueError(f"item {name} needs exactly one <{tag}>, with text in it")
         return check_length(text, f"item {name}: <{tag}>")
 
-    def choice(attribute: str, allowed: list[str], absent: tuple[str, ...] = ()) -> str:
+    def choice(attribute: str, allowed: Sequence[str], absent: tuple[str, ...] = ()) -> str:
         if (value := item.get(attribute, "").strip().lower()) not in (*allowed, *absent):
             raise ValueError(f"item {name}: {attribute} must be {' or '.join(allowed)}, not {value!r}")
         return value
@@ -42,7 +44,7 @@ def _parse_item(item: ElementTree.Element, number: int) -> Item:
     answer = choice("most-plausible-alternative", labels, UNLABELLED)
     return Item(
         id=name,
-        asks_for=choice("asks-for", ["cause", "effect"]),
+        asks_for=choice("asks-for", ASKS_FOR),
         premise=text_of("p"),
         hypotheses=[text_of(f"a{label}") for label in labels],
         grades=[int(label == answer) for label in labels if answer in labels],

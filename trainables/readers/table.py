@@ -6,12 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trainables.problem import GROUP_PREFIX
+from trainables.problem import ASKS_FOR, GROUP_PREFIX
 from trainables.readers.columns import Columns, Header
 from trainables.readers.items import MOST_CHARACTERS, check_length
 from trainables.readers.text import letters_and_digits, tidy
-
-ASKS_FOR = ("cause", "effect")
 
 
 class Table:
