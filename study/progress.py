@@ -47,11 +47,17 @@ class Snapshot:
         bars.add_row(self.headline, ProgressBar(self.total, self.done, width=24))
         for fit in self.running:
             bar = ProgressBar(fit["steps"], fit["step"], width=24)
-            bars.add_row(f"  {fit['name']}", bar, f"step {fit['step']}/{fit['steps']}")
+            bars.add_row(f"  {fit['name']}", bar, _describe_step(fit))
         return Group(bars, *self.best)
 
     def __str__(self) -> str:
-        return "; ".join([self.headline, *(f"{f['name']}: step {f['step']}/{f['steps']}" for f in self.running)])
+        return "; ".join([self.headline, *(f"{fit['name']}: {_describe_step(fit)}" for fit in self.running)])
+
+
+def _describe_step(fit: dict[str, Any]) -> str:
+    """Intermediate training is on other data, so it says nothing of the study's time, and has its own."""
+    left = f", about {duration(fit['step_seconds'] * (fit['steps'] - fit['step']))} to go"
+    return f"step {fit['step']}/{fit['steps']}" + (left if fit["intermediate"] else "")
 
 
 class Watcher:

@@ -118,6 +118,8 @@ def test_time_left_follows_from_the_first_steps(tmp_path):
     watcher.scratch = tmp_path
     (tmp_path / "progress").mkdir()
     report = {"fit": running.id, "name": "margin", "final": True, "step": 5, "steps": 10, "step_seconds": 4}
+    (tmp_path / "progress" / "a.json").write_text(json.dumps(report | {"intermediate": True}))
+    assert str(watcher.look()) == "1/4 fits; margin: step 5/10, about 20 s to go"
     (tmp_path / "progress" / "a.json").write_text(json.dumps(report | {"intermediate": False}))
     # Two and a half fits of 40 s, on two workers.
     assert str(watcher.look()) == "1/4 fits, about 50 s left; margin: step 5/10"
