@@ -101,6 +101,8 @@ def _recommend_model(study: Results, named: bool) -> str:
         why = "but every model collapsed in training, so expect little of it"
     elif order[0] != loss:
         why = f"since {order[0]} has no model that did not collapse"
+    elif len(order) == 1:
+        why = "the study's only loss"
     return f"Recommended model: {f'{study.name}/' * named}models/{loss}, {why}."
 
 

@@ -59,6 +59,14 @@ def test_an_extended_study_keeps_its_model_until_the_winner_changes(tmp_path):
     assert "models/cross_entropy, the search's best loss." in evidence.recommendations[-1]
 
 
+@pytest.mark.parametrize(
+    ("losses", "why"), [("margin", "the study's only loss"), ("[margin,ranknet]", "the first loss listed")]
+)
+def test_without_a_search_the_first_loss_is_recommended(tmp_path, losses, why):
+    _, evidence = finish(toy_plan(tmp_path, f"losses={losses}", "search.trials=0"), lambda _: {})
+    assert f"models/margin, {why}" in evidence.recommendations[-1]
+
+
 @pytest.fixture(scope="module", params=["bert", "roberta"])
 def study(request, tmp_path_factory, backbones):
     """A real final fit, stored and exported. Some of its texts are truncated."""
