@@ -12,6 +12,7 @@ import pandas as pd
 from analysis.copa import parse_answers
 from analysis.scores import OPTIONAL, REQUIRED, clean_scores
 
+# As in trainables.readers, which this package may not import.
 DELIMITERS = ",;\t|"
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that fits is taken
 
