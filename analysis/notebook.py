@@ -14,7 +14,7 @@ class Sentences(list[str]):
         )
 
 
-def open_study(name: str | None = None, *, recorded: str = "paper") -> Evidence:
+def open_study(name: str | None = None, *, recorded: str = "copa") -> Evidence:
     """Opens the named study, else the latest under runs/, else a recorded one, and prints which.
 
     A notebook runs in its own folder, so paths are looked for from there upwards.
