@@ -10,11 +10,11 @@ from analysis.tables.common import make_table, measured, percent
 
 
 def published(evidence: Evidence) -> Table:
-    backbones = {study.name: study.backbone for study in evidence.studies}
+    sources = {study.name: f"measured here: {study.backbone}" for study in evidence.studies}
     ours = [
         {
             "System": system.name,
-            "Source": ": ".join(filter(None, ["measured here", backbones.get(system.study)])),
+            "Source": sources.get(system.study, "measured from a given file"),
             "Accuracy %": percent(test["accuracy"]),
             "± SD %": percent(test["sd"]["accuracy"]),
             "95% interval": percent(test["interval"]["accuracy"]),

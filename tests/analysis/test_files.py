@@ -6,6 +6,7 @@ from analysis.copa import format_answers
 from analysis.evidence import gather
 from analysis.files import read_scores
 from analysis.results import RECORDED
+from analysis.tables.paper import published
 
 CSV = """system,seed,problem,hypothesis,grade,score
 café,,007,NA,1,0.5
@@ -81,6 +82,14 @@ def test_our_answers_read_back_with_the_same_accuracy(tmp_path):
     (tmp_path / "again.test").write_text(format_answers(ours.systems[0])["1"])
     summary = gather([tmp_path / "again.test"]).summary
     assert summary["systems"]["again"]["accuracy"] == ours.summary["systems"]["margin"]["per_seed"][1]["accuracy"]
+
+
+def test_a_given_file_is_not_passed_off_as_our_own_run(tmp_path):
+    (tmp_path / "theirs.test").write_text("".join(f"{item} 1 0\n" for item in range(501, 1001)))
+    table = published(gather([RECORDED / "paper", tmp_path / "theirs.test"]))
+    sources = {row["System"]: row["Source"] for row in table.rows}
+    assert sources["margin"] == "measured here: google-bert/bert-base-uncased"
+    assert sources["theirs"] == "measured from a given file"
 
 
 def test_the_published_answers_score_as_published(real_data):
