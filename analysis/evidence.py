@@ -100,7 +100,7 @@ def _recommend_model(study: Results, named: bool) -> str:
     if not sound:
         why = "but every model collapsed in training, so expect little of it"
     elif order[0] != loss:
-        why = f"since {order[0]} has no model that did not collapse"
+        why = f"since {order[0]}'s model collapsed" if order[0] in models else f"since {order[0]} has no saved model"
     elif len(order) == 1:
         why = "the study's only loss"
     return f"Recommended model: {f'{study.name}/' * named}models/{loss}, {why}."

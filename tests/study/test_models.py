@@ -26,7 +26,7 @@ from trainables.export import About, read_about
 
 def finish(plan, behave):
     """Every final fit brings weights, which name it."""
-    ledger = simulate(plan, lambda fit: behave(fit) | {"weights": {"w": fit.id.encode()} if fit.fold is None else {}})
+    ledger = simulate(plan, lambda fit: {"weights": {"w": fit.id.encode()} if fit.fold is None else {}} | behave(fit))
     export_models(ledger, evidence := gather([plan.folder]))
     fits = evidence.studies[0].fits.set_index("fit")
     return {path.parent.name: fits.loc[path.read_text()] for path in plan.folder.glob("models/*/w")}, evidence
@@ -65,6 +65,16 @@ def test_an_extended_study_keeps_its_model_until_the_winner_changes(tmp_path):
 def test_without_a_search_the_first_loss_is_recommended(tmp_path, losses, why):
     _, evidence = finish(toy_plan(tmp_path, f"losses={losses}", "search.trials=0"), lambda _: {})
     assert f"models/margin, {why}" in evidence.recommendations[-1]
+
+
+@pytest.mark.parametrize(
+    ("fault", "why"),
+    [({"train_pair_accuracy": 0.5}, "margin's model collapsed"), ({"weights": {}}, "margin has no saved model")],
+)
+def test_the_recommendation_says_why_it_passes_over_the_first_loss(tmp_path, fault, why):
+    plan = toy_plan(tmp_path, "search.trials=0")
+    _, evidence = finish(plan, lambda fit: fault if fit.recipe.loss == "margin" else {})
+    assert f"models/cross_entropy, since {why}." in evidence.recommendations[-1]
 
 
 @pytest.fixture(scope="module", params=["bert", "roberta"])
