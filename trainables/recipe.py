@@ -9,6 +9,7 @@ from typing import Any
 
 LOSSES = ("margin", "cross_entropy", "ranknet", "pointwise")
 INPUT_FORMATS = ("pair", "joined", "cloze", "hypothesis")
+OPTIMIZERS = ("adamw", "bert_adam")
 PRECISIONS = ("auto", "fp32", "bf16")
 BORROWING = ("extra_data", "intermediate")
 NONE = "none"  # a word, so that it can be one of a search's choices
@@ -16,11 +17,15 @@ NONE = "none"  # a word, so that it can be one of a search's choices
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    """The defaults are the paper's COPA recipe. Fit ids leave defaults out, so a default must never change."""
+    """The defaults are the paper's COPA recipe, but for the optimiser.
+
+    Fit ids leave defaults out, so a default must never change.
+    """
 
     backbone: str = "google-bert/bert-base-uncased"
     loss: str = "margin"
     margin: float = 0.37
+    optimizer: str = "adamw"
     learning_rate: float = 3e-5
     batch_size: int = 40
     epochs: int = 3
@@ -49,6 +54,7 @@ class Recipe:
             object.__setattr__(self, "loss_source", "")
         known = self.loss in LOSSES or bool(self.loss_source)
         self._require("loss", known, f"one of {', '.join(LOSSES)}, or FILE.py:FUNCTION")
+        self._require("optimizer", self.optimizer in OPTIMIZERS, f"one of {', '.join(OPTIMIZERS)}")
         self._require("precision", self.precision in PRECISIONS, f"one of {', '.join(PRECISIONS)}")
         self._require("input_format", self.input_format in INPUT_FORMATS, f"one of {', '.join(INPUT_FORMATS)}")
         self._require("warmup", 0 <= self.warmup <= 1, "a share of the steps, from 0 to 1")

@@ -16,6 +16,7 @@ from trainables.encoding import Pair
 from trainables.hardware import choose_precision
 from trainables.losses import Loss, choose_loss, gaps
 from trainables.memory import shrink_to_fit
+from trainables.optimizers import OPTIMIZERS
 from trainables.parallel import Forward, Wrap, shared_forward
 from trainables.problem import Problem
 from trainables.recipe import Recipe
@@ -69,7 +70,7 @@ def _train(
     """Yields the number of steps done after each."""
     model, history = scorer.model, scorer.history
     loss = choose_loss(recipe, lowest=min(map(min, grades)), highest=max(map(max, grades)))
-    optimizer = make_optimizer(model, recipe)
+    optimizer = OPTIMIZERS[recipe.optimizer](model, recipe)
     forward = shared_forward(scorer, ddp) if ddp else scorer.forward
     shuffler, sampler = torch.Generator().manual_seed(seed), random.Random(seed)
     at_once = recipe.batch_size * min(recipe.max_hypotheses, max(map(len, encoded)))
@@ -85,14 +86,12 @@ def _train(
             step = partial(backward, scorer, forward, loss, batch, batch_grades)
             # One process of several cannot try a step again by itself.
             (value, batch_gaps), at_once = (step(at_once), at_once) if ddp else shrink_to_fit(step, at_once)
-            norm = torch.nn.utils.clip_grad_norm_(model.parameters(), recipe.max_grad_norm)
+            norm = optimizer.clip()
             if not math.isfinite(value + float(norm)):
                 raise FloatingPointError(
                     f"diverged at step {len(history.curve) + 1} of {len(rates)}: loss {value:g}, gradient norm {norm:g}"
                 )
-            for group in optimizer.param_groups:
-                group["lr"] = rates[len(history.curve)]
-            optimizer.step()
+            optimizer.step(rates[len(history.curve)])
             history.curve.append(value)
             epoch_gaps.append(batch_gaps)
             yield len(history.curve)
@@ -133,15 +132,6 @@ def backward(
     value = loss(scores, grades)
     value.backward()
     return value.item(), gaps(scores.detach(), grades)
-
-
-def make_optimizer(model: torch.nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
-    """AdamW. As in BERT's own training, biases and norms do not decay."""
-    groups = [
-        {"params": [p for p in model.parameters() if p.ndim > 1], "weight_decay": recipe.weight_decay},
-        {"params": [p for p in model.parameters() if p.ndim <= 1], "weight_decay": 0.0},
-    ]
-    return torch.optim.AdamW(groups, lr=recipe.learning_rate, fused=True)
 
 
 def rate_factor(step: int, *, steps: int, warmup: float) -> float:

@@ -3,6 +3,7 @@ data: copa
 losses: [margin, cross_entropy]
 recipe:
   backbone: google-bert/bert-base-uncased
+  optimizer: bert_adam
   margin: 0.37
   learning_rate: 3e-5
   batch_size: 40

@@ -1,0 +1,59 @@
+"""The optimisers. Each clips the gradients in its own way, and then updates the weights."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from trainables.recipe import Recipe
+
+
+class AdamW:
+    """torch's AdamW, with the whole gradient clipped as one vector."""
+
+    def __init__(self, model: torch.nn.Module, recipe: Recipe) -> None:
+        self.recipe = recipe
+        self.parameters = list(model.parameters())
+        # As in BERT's own training, biases and norms do not decay.
+        self.decaying = {"params": [p for p in self.parameters if p.ndim > 1], "weight_decay": recipe.weight_decay}
+        others = {"params": [p for p in self.parameters if p.ndim <= 1], "weight_decay": 0.0}
+        self.fused = torch.optim.AdamW([self.decaying, others], fused=True)
+
+    def clip(self) -> Tensor:
+        """Clips the gradients, and returns the norm that they had."""
+        return torch.nn.utils.clip_grad_norm_(self.parameters, self.recipe.max_grad_norm)
+
+    def step(self, rate: float) -> None:
+        for group in self.fused.param_groups:
+            group["lr"] = rate
+        self.fused.step()
+
+
+class BertAdam(AdamW):
+    """BERT's own Adam of 2019: no bias correction, a larger ε, and each tensor's gradient clipped by itself."""
+
+    EPSILON = 1e-6
+
+    def __init__(self, model: torch.nn.Module, recipe: Recipe) -> None:
+        super().__init__(model, recipe)
+        self.steps = 0
+
+    def clip(self) -> Tensor:
+        limit = self.recipe.max_grad_norm
+        norms = [torch.nn.utils.clip_grad_norm_(p, limit) for p in self.parameters if p.grad is not None]
+        return torch.nn.utils.get_total_norm(norms)
+
+    def step(self, rate: float) -> None:
+        """Gives the fused AdamW the rate, ε and decay that cancel its bias correction."""
+        self.steps += 1
+        beta1, beta2 = self.fused.defaults["betas"]
+        first_correction = 1 - beta1**self.steps
+        second_correction = math.sqrt(1 - beta2**self.steps)
+        gain = first_correction / second_correction
+        for group in self.fused.param_groups:
+            group["eps"] = self.EPSILON / second_correction
+        self.decaying["weight_decay"] = self.recipe.weight_decay / gain
+        super().step(rate * gain)
+
+
+OPTIMIZERS = {"adamw": AdamW, "bert_adam": BertAdam}
