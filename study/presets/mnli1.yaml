@@ -3,6 +3,7 @@ data: mnli1
 losses: [margin, ranknet]
 recipe:
   backbone: google-bert/bert-base-uncased
+  optimizer: bert_adam
   margin: 0.2
   learning_rate: 2e-5
   batch_size: 50
@@ -10,7 +11,7 @@ search:
   trials: 0
   folds: 1
   space:  # used only once search.trials is raised
-    learning_rate: {low: 5e-6, high: 1e-4, log: true}
+    learning_rate: {low: 3e-6, high: 5e-5, log: true}
     margin: {low: 0.05, high: 5, log: true}
 final:
   seeds: 5
