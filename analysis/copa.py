@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from analysis.results import RECORDED, load
+from analysis.scores import TAG
 from analysis.system import System
 
 TEST_PROBLEMS = 500
@@ -67,7 +68,7 @@ def parse_answers(text: str, system: str) -> pd.DataFrame:
 def _answer_key() -> pd.DataFrame:
     """An answer file has no labels. The recorded search has scored, and so graded, every dev and test item."""
     scores = load(RECORDED / "quick").scores.drop_duplicates(["problem", "hypothesis"])
-    return scores.drop(columns=["fit", "phase", "trial", "fold", "study", "warning"])
+    return scores.filter(regex=f"^(problem|hypothesis|grade|group|fingerprint|benchmark|{TAG}.*)$")
 
 
 def format_answers(system: System) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Studies and tables of scores, gathered and measured once for a report or a notebook."""
 
 import os
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,14 +9,18 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.comparison import grade_clashes
+from analysis.comparison import Comparison
 from analysis.files import read_scores
 from analysis.folder import exported_fit
+from analysis.matching import grade_clashes
 from analysis.metrics import METRICS
 from analysis.results import Results, load
 from analysis.scores import TAG, clean_scores
-from analysis.summary import summarize_systems
-from analysis.system import System, split_systems
+from analysis.searches import search_rows
+from analysis.sentences import describe_comparison
+from analysis.summary import examine
+from analysis.system import System
+from analysis.tolerance import TOLERANCE
 from analysis.tuning import edge_warnings
 from analysis.wording import describe_settings
 
@@ -24,17 +29,39 @@ from analysis.wording import describe_settings
 class Evidence:
     studies: list[Results]
     systems: list[System]
+    comparisons: list[Comparison]
     summary: dict[str, Any]
 
     def label(self, study: Results, text: str) -> str:
         """Among several studies, what belongs to one carries its name, as its systems do."""
         return "/".join(filter(None, [study.name, text])) if len(self.studies) > 1 else text
 
-    def verdicts(self, *metrics: str) -> list[dict[str, Any]]:
+    def verdicts(self, *metrics: str) -> list[Comparison]:
         """The comparisons on some metrics: by default on the paper's claims, and on what a search maximised."""
         searched = (study.metric for study in self.studies)
         metrics = metrics or ("pair_accuracy", "calibration_loss", "spearman_across", *searched)
-        return [comparison for comparison in self.summary["comparisons"] if comparison["metric"] in metrics]
+        return [comparison for comparison in self.comparisons if comparison.metric in metrics]
+
+    def sentences(self, *metrics: str) -> list[str]:
+        return [describe_comparison(comparison) for comparison in self.verdicts(*metrics)]
+
+    def within(self, study: Results, *metrics: str) -> list[Comparison]:
+        """The verdicts between two of a study's own systems."""
+        own = {system.name for system in self.systems if system.study == study.name}
+        return [comparison for comparison in self.verdicts(*metrics) if {comparison.a, comparison.b} <= own]
+
+    @property
+    def next_steps(self) -> list[str]:
+        """For each study that more seeds alone would settle, the command that adds them."""
+        steps = []
+        for study in self.studies:
+            needs = [comparison.needs for comparison in self.within(study) if comparison.needs]
+            seeds = max((need.seeds or 0 for need in needs if not need.problems), default=0)
+            if seeds > study.manifest["config"]["final"]["seeds"]:
+                words = [word for word in shlex.split(study.manifest["command"]) if not word.startswith("final.seeds=")]
+                command = shlex.join([*words, f"final.seeds={seeds}", "--out", str(study.folder)])
+                steps.append(f"To add the seeds, once, since each further look risks a false alarm: {command}")
+        return steps
 
     @property
     def recommendations(self) -> list[str]:
@@ -73,9 +100,7 @@ class Evidence:
 
     def _reversals(self, study: Results) -> Iterator[str]:
         """A small search can hand one loss poor settings, and the verdict then seems to be about the loss."""
-        own = {system.name for system in self.systems if system.study == study.name}
-        within = [c for c in self.verdicts(study.metric) if {c["a"], c["b"]} <= own]
-        losers = {{"better": c["b"], "worse": c["a"]}.get(c["verdict"]) for c in within}
+        losers = {comparison.loser for comparison in self.within(study, study.metric)}
         for best in _best_trial(study):
             if self.label(study, best["loss"]) in losers:
                 yield (
@@ -106,13 +131,14 @@ def _recommend_model(study: Results, named: bool) -> str:
     return f"Recommended model: {f'{study.name}/' * named}models/{loss}, {why}."
 
 
-def gather(paths: Sequence[Path], *, baseline: str | None = None) -> Evidence:
+def gather(paths: Sequence[Path], *, baseline: str | None = None, tolerance: float = TOLERANCE) -> Evidence:
     """Each path is a study folder or a file of scores."""
     paths = list({path.resolve(): path for path in paths}.values())
     folders = [path for path in paths if path.is_dir()]
     studies = [load(folder, name=name) for folder, name in zip(folders, _names(folders), strict=True)]
     ours = [clean_scores(study.scores) for study in studies]
-    tables = [(path, read_scores(path)) for path in paths if not path.is_dir()]
+    files = [read_scores(path) for path in paths if not path.is_dir()]
+    tables = [(file.path, file.finals) for file in files]
     sources: dict[tuple[str, str], Path] = {}
     for path, table in tables:
         for system, seed in table[["system", "seed"]].drop_duplicates().to_numpy():
@@ -122,8 +148,11 @@ def gather(paths: Sequence[Path], *, baseline: str | None = None) -> Evidence:
             raise ValueError(f"{path}: the study already has a system called {min(taken)}; rename it in this file")
     known = [scores for scores in ours + [table for _, table in tables] if (scores["fingerprint"] != "").any()]
     clean = clean_scores(pd.concat(ours + [_identify(table, known) for _, table in tables], ignore_index=True))
-    systems = split_systems(clean)
-    return Evidence(studies=studies, systems=systems, summary=summarize_systems(systems, clean, baseline))
+    searched = pd.concat([search_rows(study.scores) for study in studies] + [file.searched for file in files])
+    findings = examine(clean, searched, baseline, tolerance)
+    return Evidence(
+        studies=studies, systems=findings.systems, comparisons=findings.comparisons, summary=findings.to_json()
+    )
 
 
 def _names(folders: Sequence[Path]) -> list[str | None]:

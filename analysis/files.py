@@ -5,22 +5,31 @@ import io
 import math
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 import charset_normalizer
 import pandas as pd
 
 from analysis.copa import parse_answers
 from analysis.scores import OPTIONAL, REQUIRED, clean_scores
+from analysis.searches import search_rows
 
 # As in trainables.readers, which this package may not import.
 DELIMITERS = ",;\t|"
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that fits is taken
 
 
-def read_scores(path: Path) -> pd.DataFrame:
-    """A clean table of scores. A fault is a ValueError that names the file."""
+class ScoreFile(NamedTuple):
+    path: Path
+    finals: pd.DataFrame  # clean
+    searched: pd.DataFrame  # the search rows, as they were given
+
+
+def read_scores(path: Path) -> ScoreFile:
+    """Reads and checks a file of scores. A fault is a ValueError that names the file."""
     try:
-        scores = clean_scores(_name_columns(_read(path)))
+        table = _name_columns(_read(path))
+        scores = clean_scores(table)
         if scores.empty:
             raise ValueError("it holds no final scores")
     except OSError as error:
@@ -31,7 +40,8 @@ def read_scores(path: Path) -> pd.DataFrame:
         if own.between(0, 1).all() and not own.isin([0, 0.5, 1]).all():
             warning = f"{system}: its scores look like probabilities, but calibration reads them as logits."
             scores.loc[own.index, "warning"] += f"\n{warning}"
-    return scores.assign(study="")  # so that it is compared with every other system
+    # Without a study, a system is compared with every other.
+    return ScoreFile(path, scores.assign(study=""), search_rows(table))
 
 
 def _read(path: Path) -> pd.DataFrame:

@@ -13,22 +13,34 @@ from analysis.pairs import Floats, Indices, ordered_pairs
 
 class Metric(NamedTuple):
     label: str
-    of_ranking: bool  # higher is better, up to 1, and it reads in points
+    higher_is_better: bool = True
+    in_points: bool = True  # it is shown times 100, and judged against the tolerance
+    of_calibration: bool = False
+    lowest: float = 0.0
+    highest: float = 1.0
+
+    @property
+    def unit(self) -> str:
+        return " points" if self.in_points else ""
 
     def amount(self, value: float, sign: str = "") -> str:
-        return f"{100 * value:{sign}.1f}" if self.of_ranking else f"{value:{sign}.3f}"
+        return f"{100 * value:{sign}z.1f}" if self.in_points else f"{value:{sign}z.3f}"
+
+
+def _of_calibration(label: str, lowest: float) -> Metric:
+    return Metric(label, higher_is_better=False, in_points=False, of_calibration=True, lowest=lowest, highest=np.inf)
 
 
 # The primary one comes first.
 METRICS = {
-    "pair_accuracy": Metric("pair accuracy", True),
-    "accuracy": Metric("accuracy", True),
-    "calibration_loss": Metric("calibration loss", False),
-    "scaled_nll": Metric("scaled NLL", False),
-    "spearman": Metric("rank correlation within premises", True),
-    "spearman_across": Metric("rank correlation across premises", True),
-    "ndcg": Metric("NDCG", True),
-    "mrr": Metric("MRR", True),
+    "pair_accuracy": Metric("pair accuracy"),
+    "accuracy": Metric("accuracy"),
+    "calibration_loss": _of_calibration("calibration loss", lowest=-np.inf),
+    "scaled_nll": _of_calibration("scaled NLL", lowest=0),
+    "spearman": Metric("rank correlation within premises", lowest=-1),
+    "spearman_across": Metric("rank correlation across premises", lowest=-1),
+    "ndcg": Metric("NDCG"),
+    "mrr": Metric("MRR"),
 }
 # Those within a premise need more than two hypotheses to add anything, and the one across more than two grades.
 GRADED = ("spearman", "spearman_across", "ndcg", "mrr")

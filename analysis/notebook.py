@@ -41,7 +41,7 @@ def open_study(name: str | None = None, *, recorded: str = "copa") -> Evidence:
 
 
 def verdict(evidence: Evidence, *metrics: str) -> Sentences:
-    return Sentences(comparison["sentence"] for comparison in evidence.verdicts(*metrics))
+    return Sentences(evidence.sentences(*metrics))
 
 
 def recommendation(evidence: Evidence) -> Sentences:

@@ -12,6 +12,7 @@ from analysis import plots, tables
 from analysis.chart import Chart
 from analysis.copa import format_answers, is_on_copa_test
 from analysis.evidence import Evidence
+from analysis.sentences import describe_comparison
 from analysis.table import Table
 from analysis.wording import duration
 
@@ -64,6 +65,7 @@ def _render(evidence: Evidence, sections: Sections) -> str:
         loader=jinja2.PackageLoader("analysis", ""), autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
     )
     environment.filters |= {"base64": lambda content: base64.b64encode(content).decode(), "duration": duration}
+    environment.filters["in_words"] = describe_comparison
     environment.tests["table"] = lambda block: isinstance(block, Table)
     return environment.get_template("page.html").render(evidence=evidence, sections=sections)
 

@@ -4,6 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
+from analysis.tolerance import add_tolerance_option
+
 
 def main() -> int:
     parser = argparse.ArgumentParser("python -m analysis.report", description=__doc__)
@@ -11,6 +13,7 @@ def main() -> int:
     add("paths", metavar="STUDY_DIR|SCORES_FILE", nargs="+", type=_path, help="a file is CSV, Parquet or COPA answers")
     add("--baseline", metavar="SYSTEM", help="compare every system with this one, across studies too")
     add("--out", metavar="DIR", type=_path, help="default: the study's folder if it is the only input, else report")
+    add_tolerance_option(parser)
     args = parser.parse_intermixed_args()
 
     # Imported here so that --help answers at once.
@@ -19,7 +22,7 @@ def main() -> int:
 
     out = args.out or (args.paths[0] if len(args.paths) == 1 and args.paths[0].is_dir() else Path("report"))
     try:
-        evidence = gather(args.paths, baseline=args.baseline)
+        evidence = gather(args.paths, baseline=args.baseline, tolerance=args.tolerance)
         page = write_report(evidence, out)
     except (ValueError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
@@ -28,8 +31,7 @@ def main() -> int:
         f"{name}: {test['accuracy']:.1%} accuracy on {test['problems']:,} problems"
         for name, test in evidence.summary["systems"].items()
     ]
-    sentences = [comparison["sentence"] for comparison in evidence.verdicts()]
-    print(*measured, *sentences, *evidence.warnings, f"Report: {page}", sep="\n")
+    print(*measured, *evidence.sentences(), *evidence.next_steps, *evidence.warnings, f"Report: {page}", sep="\n")
     return 0
 
 

@@ -66,7 +66,7 @@ class Results:
     @property
     def metric(self) -> str:
         """What the search maximised."""
-        return str(self.manifest["config"]["search"].get("metric", "pair_accuracy"))
+        return _search_metric(self.manifest)
 
     @cached_property
     def trials(self) -> pd.DataFrame:
@@ -89,7 +89,12 @@ def load(folder: str | PathLike[str], *, name: str | None = None) -> Results:
         trial = -1 if record["trial"] is None else record["trial"]
         return record["fold"] is None, losses.index(record["recipe"]["loss"]), trial, record["seed"]
 
-    stored = sorted((read_fit(folder, fit) for fit in stored_fits(folder)), key=lambda fit: order(fit[0]))
+    stored = [read_fit(folder, fit) for fit in stored_fits(folder)]
+    # Trials with the same settings share their fits, which all count as the first one's.
+    first_trial = {fit: trial["trial"] for trial in reversed(trials) for fit in trial["fits"]}
+    for record, _ in stored:
+        record["trial"] = first_trial.get(record["id"], record["trial"])
+    stored.sort(key=lambda fit: order(fit[0]))
     fits = _fits([record for record, _ in stored], finals)
     problems = pd.read_parquet(folder / "problems.parquet")
     prefix = f"{name}/" if name else ""
@@ -97,9 +102,9 @@ def load(folder: str | PathLike[str], *, name: str | None = None) -> Results:
 
     scores = pa.concat_tables([SCORES.empty_table(), *(table for _, table in stored)]).to_pandas()
     owner = fits.iloc[np.repeat(np.arange(len(fits)), [len(table) for _, table in stored]).astype(int)]
-    scores[["fit", "phase", "trial", "fold", "seed"]] = owner[["fit", "phase", "trial", "fold", "seed"]].reset_index(
-        drop=True
-    )
+    of_fit = ["fit", "phase", "trial", "fold", "seed", "precision", "train_pair_accuracy"]
+    scores[of_fit] = owner[of_fit].reset_index(drop=True)
+    scores["search_metric"] = _search_metric(manifest)
     scores["system"] = prefix + owner["loss"].reset_index(drop=True)
     scores["split"] = pd.Series(np.where(scores["phase"] == "search", "train", "test"), dtype=str)
     tags = pd.DataFrame(map(json.loads, problems["tags"])).add_prefix(TAG)
@@ -119,6 +124,10 @@ def load(folder: str | PathLike[str], *, name: str | None = None) -> Results:
         warnings=warnings,
         _trials=trials,
     )
+
+
+def _search_metric(manifest: Record) -> str:
+    return str(manifest["config"]["search"].get("metric", "pair_accuracy"))
 
 
 def _fits(records: list[Record], finals: set[str]) -> pd.DataFrame:

@@ -5,7 +5,8 @@ import pandas as pd
 
 REQUIRED = ["system", "seed", "problem", "hypothesis", "grade", "score"]
 # What a study knows of its problems and fits beyond that; docs/formats.md describes them.
-OPTIONAL = ["group", "fingerprint", "benchmark", "study", "warning"]
+OPTIONAL = ["group", "fingerprint", "benchmark", "study", "warning", "precision", "train_pair_accuracy"]
+NUMBERS = ("grade", "score", "train_pair_accuracy")
 TAG = "tag_"
 # Beyond fp32's range, squared losses would overflow.
 LARGEST = 1e38
@@ -18,8 +19,9 @@ def clean_scores(scores: pd.DataFrame) -> pd.DataFrame:
     if "phase" in scores:
         scores = scores[as_text(scores["phase"]).isin(["final", ""]).to_numpy()]
     tags = [column for column in scores if str(column).startswith(TAG)]
-    rows, scores = scores.index, scores.reset_index(drop=True).reindex(columns=[*REQUIRED, *OPTIONAL, *tags])
-    clean = pd.DataFrame({column: as_text(scores[column]) for column in scores if column not in ("grade", "score")})
+    columns = [*REQUIRED, *OPTIONAL, "trained_in", *tags]
+    rows, scores = scores.index, scores.reset_index(drop=True).reindex(columns=columns)
+    clean = pd.DataFrame({column: as_text(scores[column]) for column in scores if column not in NUMBERS})
 
     def refuse(faulty: "pd.Series[bool]", fault: str) -> None:
         if faulty.any():
@@ -34,6 +36,9 @@ def clean_scores(scores: pd.DataFrame) -> pd.DataFrame:
         clean[column] = pd.to_numeric(scores[column], errors="coerce").astype(float)
         refuse(clean[column].isna(), f"the {column} is NaN, empty or not a number ('{{{column}}}')")
         refuse(clean[column].abs() > LARGEST, f"the {column} is infinite or beyond {LARGEST:g}")
+    clean["train_pair_accuracy"] = pd.to_numeric(scores["train_pair_accuracy"], errors="coerce").astype(float)
+    # A report takes the study from a file's rows, to compare them with everything. Their seeds stay paired by this.
+    clean["trained_in"] = clean["trained_in"].where(clean["trained_in"] != "", clean["study"])
     clean["group"] = clean["group"].where(clean["group"] != "", clean["problem"])
 
     def varies(column: "pd.Series[str] | pd.Series[bool]", within: list[str]) -> "pd.Series[bool]":

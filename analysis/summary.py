@@ -1,48 +1,79 @@
 """From a table of scores to the dict that summary.json holds."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from analysis.calibration import fit_temperature, measure_calibration
-from analysis.comparison import compare, pair_up
-from analysis.intervals import ALPHA, ROUNDING, estimate
+from analysis.comparison import Comparison, compare
+from analysis.intervals import ALPHA, ROUNDING, estimate_mean
+from analysis.matching import pair_up
 from analysis.metrics import METRICS
 from analysis.scores import TAG, clean_scores
+from analysis.searches import search_rows, with_searches
+from analysis.sentences import describe_comparison
 from analysis.system import System, split_systems
+from analysis.tolerance import TOLERANCE
 from analysis.wording import count
 
 # A tag with more values than this names problems; it does not slice them.
 MOST_SLICES = 30
+# The share of its last epoch's training pairs that a well-trained scorer ranks right, at the least.
+UNDERTRAINED_BELOW = 0.8
 
 
-def summarize(scores: pd.DataFrame, *, baseline: str | None = None) -> dict[str, Any]:
-    """Measures each system's final rows, and compares each pair of systems, or each system with the baseline."""
-    clean = clean_scores(scores)
-    return summarize_systems(split_systems(clean), clean, baseline)
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    """The systems of a table of scores, how they compare, and what qualifies that."""
+
+    systems: list[System]
+    comparisons: list[Comparison]
+    warnings: list[str]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "systems": {system.name: _measure(system) for system in self.systems},
+            "comparisons": [_comparison_to_json(comparison) for comparison in self.comparisons],
+            "warnings": self.warnings,
+        }
 
 
-def summarize_systems(systems: Sequence[System], clean: pd.DataFrame, baseline: str | None) -> dict[str, Any]:
-    comparisons = compare(systems, baseline)
-    compared = {(row["a"], row["b"]) for row in comparisons}
-    strangers = [
-        f"{a.name} and {b.name} share no problems, so they are not compared."
-        for a, b in pair_up(systems, baseline)
-        if (a.name, b.name) not in compared
-    ]
-    sizes = {system.name: len(system.problems) for system in systems}
-    strangers += [
-        f"{row['a']} and {row['b']} are compared on the {row['problems']:,} problems that they share. "
-        "Their own figures cover different problems, and cannot be set side by side."
-        for row in comparisons
-        if row["problems"] < max(sizes[row["a"]], sizes[row["b"]])
-    ]
+def summarize(scores: pd.DataFrame, *, baseline: str | None = None, tolerance: float = TOLERANCE) -> dict[str, Any]:
+    """Measures each system's final rows, and compares each pair of systems, or each system with the baseline.
+
+    Two systems are equivalent if the interval of their difference lies within `tolerance` points of zero.
+    """
+    return examine(clean_scores(scores), search_rows(scores), baseline, tolerance).to_json()
+
+
+def examine(finals: pd.DataFrame, searched: pd.DataFrame, baseline: str | None, tolerance: float) -> Findings:
+    """Compares the systems of a clean table. `searched` holds the rows of their searches."""
+    systems, of_searches = with_searches(split_systems(finals), searched)
+    comparisons = compare(systems, baseline, tolerance)
+    warnings = [*_system_warnings(systems, finals), *of_searches, *_pair_warnings(systems, comparisons, baseline)]
+    return Findings(systems=systems, comparisons=comparisons, warnings=list(dict.fromkeys(warnings)))
+
+
+def _comparison_to_json(comparison: Comparison) -> dict[str, Any]:
+    low, high = comparison.interval or (None, None)
     return {
-        "systems": {system.name: _measure(system) for system in systems},
-        "comparisons": comparisons,
-        "warnings": list(dict.fromkeys([*_warnings(systems, clean), *strangers])),
+        "a": comparison.a,
+        "b": comparison.b,
+        "metric": comparison.metric,
+        "difference": comparison.difference,
+        "low": low,
+        "high": high,
+        "p": comparison.p,
+        "verdict": comparison.verdict,
+        "detectable": comparison.detectable,
+        "problems": comparison.problems,
+        "paired": comparison.paired,
+        "equivalent": comparison.equivalent,
+        "limited_by": comparison.limited_by,
+        "sentence": describe_comparison(comparison),
     }
 
 
@@ -75,17 +106,16 @@ def _measure(system: System) -> dict[str, Any]:
 
 def _interval(system: System, metric: str) -> list[float] | None:
     """None where the data cannot show how much the measure varies."""
-    if system.has_one_seed or system.groups < 2 or (found := estimate(system.sample(metric))).error < ROUNDING:
+    estimate = estimate_mean(system.sample(metric))
+    if system.has_one_seed or system.groups < 2 or estimate.error < ROUNDING:
         return None
-    low, high = found.interval
-    return (
-        [max(low, -1.0 if "spearman" in metric else 0.0), min(high, 1.0)] if METRICS[metric].of_ranking else [low, high]
-    )
+    return list(estimate.interval(METRICS[metric].lowest, METRICS[metric].highest))
 
 
 def _tendency(system: System) -> str:
     """Whether mean confidence differs from pair accuracy by more than noise."""
-    if system.groups < 2 or (excess := estimate(system.sample("overconfidence"))).p >= ALPHA:
+    excess = estimate_mean(system.sample("overconfidence"))
+    if system.groups < 2 or excess.p >= ALPHA:
         return "no clear bias"
     return "over-confident" if excess.value > 0 else "under-confident"
 
@@ -109,7 +139,7 @@ def _slices(system: System) -> dict[str, dict[str, dict[str, float]]]:
     return slices
 
 
-def _warnings(systems: Sequence[System], clean: pd.DataFrame) -> Iterator[str]:
+def _system_warnings(systems: Sequence[System], clean: pd.DataFrame) -> Iterator[str]:
     yield from (line for warning in clean["warning"].unique() for line in warning.splitlines() if line)
     listed = clean.groupby("system")["problem"].nunique()
     for system in systems:
@@ -117,3 +147,26 @@ def _warnings(systems: Sequence[System], clean: pd.DataFrame) -> Iterator[str]:
             yield f"{system.name}: {count(skipped, 'problem')} without two different grades left out."
         if system.choices_only:
             yield f"{system.name} gives choices, not scores, so its calibration is not judged."
+        trained = system.train_pair_accuracy.mean()
+        if trained < UNDERTRAINED_BELOW:
+            yield (
+                f"{system.name} looks undertrained: in their last epoch, its final fits ranked {trained:.1%} of their "
+                "training pairs right. More epochs or a higher learning rate may change how it compares."
+            )
+
+
+def _pair_warnings(systems: Sequence[System], comparisons: Sequence[Comparison], baseline: str | None) -> Iterator[str]:
+    shared = {(comparison.a, comparison.b): comparison.problems for comparison in comparisons}
+    for a, b in pair_up(systems, baseline):
+        both, problems = f"{a.name} and {b.name}", shared.get((a.name, b.name))
+        if not problems:
+            yield f"{both} share no problems, so they are not compared."
+            continue
+        if problems < max(len(a.problems), len(b.problems)):
+            yield (
+                f"{both} are compared on the {problems:,} problems that they share. "
+                "Their own figures cover different problems, and cannot be set side by side."
+            )
+        if a.precisions and b.precisions and len(a.precisions | b.precisions) > 1:
+            of_a, of_b = (" and ".join(sorted(system.precisions)) for system in (a, b))
+            yield f"{a.name} ran in {of_a}, and {b.name} in {of_b}. The precision may be part of their difference."

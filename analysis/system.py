@@ -1,7 +1,7 @@
 """One system's scores as arrays, and every measure of them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +10,8 @@ import pandas as pd
 from analysis.accuracy import pair_credit, top_credit
 from analysis.agreement import spearman_across
 from analysis.calibration import confidence, cross_fit, deal_folds, pair_nll
-from analysis.intervals import Sample, mean_of, resample
+from analysis.folder import COLLAPSED_BELOW
+from analysis.intervals import Sample, Trials, sample_by_resampling, sample_of_mean
 from analysis.metrics import GRADED, METRICS, PER_PROBLEM
 from analysis.pairs import Floats, Indices, ordered_pairs
 
@@ -23,7 +24,10 @@ class System:
     seeds: list[str]  # [""] for a deterministic system
     rows: pd.DataFrame  # one per hypothesis, sorted by problem
     scores: Floats  # (seeds, rows)
-    _samples: dict[str, Sample] = field(default_factory=dict)
+    train_pair_accuracy: Floats  # per seed; NaN where it is not known
+    precisions: set[str]  # those that its seeds are known to have been trained in
+    search: "Search | None" = None
+    _samples: dict[str, Sample] = field(default_factory=dict, init=False)
 
     @cached_property
     def problems(self) -> pd.DataFrame:
@@ -78,6 +82,16 @@ class System:
         return len(self.seeds) == 1 and self.seeds != [""]
 
     @property
+    def has_collapsed(self) -> bool:
+        """Whether any seed learned next to nothing."""
+        return bool((self.train_pair_accuracy < COLLAPSED_BELOW).any())
+
+    def shares_seeds_with(self, other: "System") -> bool:
+        """Within a study, a seed gives every system the same head, order and dropout."""
+        ours, theirs = (system.rows["trained_in"].iloc[0] for system in (self, other))
+        return bool(ours) and ours == theirs and self.seeds == other.seeds != [""]
+
+    @property
     def choices_only(self) -> bool:
         """Its scores mark a choice, and say nothing of confidence."""
         values = set(np.unique(self.scores))
@@ -90,29 +104,37 @@ class System:
         telling["spearman_across"] = len(np.unique(self.grade)) > 2
         return [metric for metric in METRICS if telling.get(metric, True)]
 
+    def is_judged_on(self, metric: str) -> bool:
+        return metric in self.metrics and not (self.choices_only and METRICS[metric].of_calibration)
+
     def accuracy_of(self, score: Floats) -> Floats:
         """The credit on each problem of one score per row."""
         return top_credit(self.problem, self.grade, score)
 
-    def _measure(self, metric: str) -> Callable[[Floats], Floats]:
-        """Each seed's value, as a function of how often each group counts."""
-        group = self._groups[0]
-        if metric == "spearman_across":
-            seeds, of_row = [spearman_across(self.grade, score) for score in self.scores], group[self.problem]
-            return lambda weights: np.array([seed(weights[of_row]) for seed in seeds])
-        if metric in PER_PROBLEM:
-            values = np.array([PER_PROBLEM[metric](self.problem, self.grade, score) for score in self.scores])
-        else:
-            group, values = self.pair_group, PAIR_METRICS[metric](self)
-        return mean_of(np.bincount(group).astype(float), np.array([np.bincount(group, row) for row in values]))
-
     def by_seed(self, metric: str) -> Floats:
-        return self._measure(metric)(np.ones(self.groups))
+        if metric == "spearman_across":  # spares the resampling
+            return self._correlations()(np.ones(self.groups))
+        return self.sample(metric).seeds
 
     def sample(self, metric: str) -> Sample:
         if metric not in self._samples:
-            self._samples[metric] = resample(self._measure(metric), self.groups)
+            self._samples[metric] = self._measure(metric)
         return self._samples[metric]
+
+    def _measure(self, metric: str) -> Sample:
+        if metric == "spearman_across":
+            return sample_by_resampling(self._correlations(), self.groups)
+        if metric in PER_PROBLEM:
+            group = self._groups[0]
+            values = np.array([PER_PROBLEM[metric](self.problem, self.grade, score) for score in self.scores])
+        else:
+            group, values = self.pair_group, PAIR_METRICS[metric](self)
+        return sample_of_mean(np.bincount(group).astype(float), np.array([np.bincount(group, row) for row in values]))
+
+    def _correlations(self) -> Callable[[Floats], Floats]:
+        """Each seed's rank correlation across premises, as a function of how often each group counts."""
+        seeds, group = [spearman_across(self.grade, score) for score in self.scores], self._groups[0][self.problem]
+        return lambda weights: np.array([seed(weights[group]) for seed in seeds])
 
     def by_grade(self) -> list[tuple[str, Floats]]:
         """The scores, each seed's centred on its own mean, by grade or band of grades from the lowest."""
@@ -129,7 +151,18 @@ class System:
             return self
         kept = self.rows["problem"].isin(groups.index).to_numpy()
         rows = self.rows[kept].assign(group=lambda rows: rows["problem"].map(groups))
-        return System(name=self.name, seeds=self.seeds, rows=rows, scores=self.scores[:, kept])
+        return replace(self, rows=rows, scores=self.scores[:, kept])
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Search:
+    """The search that chose a system's settings. In `validation`, each complete trial takes the place of a seed."""
+
+    metric: str
+    validation: System
+
+    def trials(self, compared: str) -> Trials:
+        return Trials(searched=self.validation.by_seed(self.metric), compared=self.validation.by_seed(compared))
 
 
 PAIR_METRICS: dict[str, Callable[[System], Floats]] = {
@@ -152,5 +185,13 @@ def split_systems(clean: pd.DataFrame) -> list[System]:
         rows = rows.sort_values(["seed", "problem", "hypothesis"])
         scores = rows["score"].to_numpy(float).reshape(len(seeds), -1)
         once = rows.iloc[: scores.shape[1]].drop(columns=["seed", "score"])
-        systems.append(System(name=str(name), seeds=seeds, rows=once, scores=scores))
+        system = System(
+            name=str(name),
+            seeds=seeds,
+            rows=once,
+            scores=scores,
+            train_pair_accuracy=rows.groupby("seed")["train_pair_accuracy"].first().to_numpy(float),
+            precisions=set(rows["precision"].unique()) - {""},
+        )
+        systems.append(system)
     return systems

@@ -5,6 +5,7 @@ import os
 import sys
 from pathlib import Path
 
+from analysis.tolerance import add_tolerance_option
 from study.stopping import StudyError, interrupt_on_signals, interrupted_status
 
 EPILOG = """\
@@ -38,6 +39,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--out", metavar="DIR", type=_folder, help="the study's folder; default: runs/NAME")
     add("--address", metavar="RAY", help="a running Ray cluster to join")
     add("--dry-run", action="store_true", help="fetch the data and the model, show the plan, and stop")
+    add_tolerance_option(parser)
     add("overrides", metavar="KEY=VALUE", nargs="*", help="such as search.trials=8")
     return parser.parse_intermixed_args()
 
@@ -78,7 +80,7 @@ def search(args: argparse.Namespace) -> None:
         with showing(watcher, store.folder / "ray.log"):
             run_study(plan, ledger, cluster, watcher)
         store.update_manifest(finished=not ledger.fits_left())
-        evidence = gather([plan.folder])
+        evidence = gather([plan.folder], tolerance=args.tolerance)
         if not ledger.fits_left():
             export_models(ledger, evidence)
         show_results(evidence, write_report(evidence, plan.folder))

@@ -35,7 +35,7 @@ def landscape(evidence: Evidence, measure: str) -> Chart:
     chart = Chart(evidence, f"search-{measure}", f"{title} against each searched setting", caption)
     for study in evidence.studies:
         metric = METRICS[study.metric if measure == "value" else measure]
-        label = textwrap.fill(f"Cross-validated {metric.label}{' (%)' * metric.of_ranking}", 36)
+        label = textwrap.fill(f"Cross-validated {metric.label}{' (%)' * metric.in_points}", 36)
         for name, span in study.manifest["config"]["search"]["space"].items():
             if not (having := [(loss, t) for loss, t in _by_loss(study) if name in t["params"].iloc[0]]):
                 continue

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from analysis.comparison import Comparison
 from analysis.evidence import Evidence
 from analysis.metrics import METRICS
 from analysis.results import Results
@@ -12,28 +13,31 @@ from analysis.wording import describe_settings
 
 
 def verdicts(evidence: Evidence, *metrics: str) -> Table:
-    def row(comparison: Row) -> Row:
-        metric = METRICS[comparison["metric"]]
-        scale, tested = 100 if metric.of_ranking else 1, comparison["p"] is not None
-
+    def row(comparison: Comparison) -> Row:
+        metric = METRICS[comparison.metric]
+        scale = 100 if metric.in_points else 1
+        is_open = comparison.verdict == "inconclusive" and not comparison.equivalent
         return {
-            "System": comparison["a"],
-            "Against": comparison["b"],
-            "Measure": metric.label + " (points)" * metric.of_ranking,
-            "Verdict": comparison["verdict"],
-            "Difference": scale * comparison["difference"],
-            "95% interval": (scale * comparison["low"], scale * comparison["high"]) if tested else None,
-            "p": comparison["p"],
-            "Detectable": scale * comparison["detectable"] if tested else None,
-            "Problems": comparison["problems"],
+            "System": comparison.a,
+            "Against": comparison.b,
+            "Measure": f"{metric.label} (points)" if metric.in_points else metric.label,
+            "Verdict": comparison.verdict,
+            "Equivalent": f"within {100 * comparison.tolerance:g}" if comparison.equivalent else None,
+            "Difference": scale * comparison.difference,
+            "95% interval": comparison.interval and tuple(scale * end for end in comparison.interval),
+            "p": comparison.p,
+            "Detectable": comparison.detectable and scale * comparison.detectable,
+            "Limited by": comparison.limited_by if is_open else None,
+            "Problems": comparison.problems,
         }
 
     note = (
         "The difference is the first system minus the second; for calibration loss and scaled NLL, lower is better. "
-        "Intervals cover both problems and seeds. p is Holm-corrected within each measure, and intervals are not. "
+        "Intervals cover the luck of the problems, the seeds and any search; within a study, seeds are paired. "
+        "p is Holm-corrected within each measure, and intervals are not. "
         "A true difference of the detectable size would be found four times in five."
     )
-    rows = (row(c) for c in evidence.summary["comparisons"] if not metrics or c["metric"] in metrics)
+    rows = (row(c) for c in evidence.verdicts(*metrics or METRICS))
     formats = {"Difference": "+.3g", "95% interval": "+.3g", "Detectable": ".3g", "p": ".2g"}
     return make_table(evidence, "verdicts", "Every comparison", note, rows, **formats)
 
@@ -84,13 +88,11 @@ def studies(evidence: Evidence) -> Table:
             test = measured(evidence).get(name, {})
             cells[f"{loss} %"] = percent(test.get("pair_accuracy"))
             cells[f"{loss} SD %"] = percent(test.get("sd", {}).get("pair_accuracy"))
-        within = [c for c in evidence.summary["comparisons"] if c["a"] in names and c["b"] in names]
         for metric in ("pair_accuracy", "calibration_loss"):
             cells[f"Verdict on {METRICS[metric].label}"] = "; ".join(
-                f"{names[c['a']]} against {names[c['b']]}: {c['verdict']} "
-                f"({METRICS[metric].amount(c['difference'], '+')})"
-                for c in within
-                if c["metric"] == metric
+                f"{names[c.a]} against {names[c.b]}: {'equivalent' if c.equivalent and not c.loser else c.verdict} "
+                f"({METRICS[metric].amount(c.difference, '+')})"
+                for c in evidence.within(study, metric)
             )
         return cells
 

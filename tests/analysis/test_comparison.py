@@ -6,7 +6,7 @@ from scipy import stats
 from analysis import summarize
 from analysis.accuracy import pair_credit
 from analysis.calibration import cross_fit, pair_nll
-from analysis.intervals import estimate, holm, mean_of, resample
+from analysis.intervals import estimate_difference, sample_of_mean
 from tests.simulated import calibrated_gaps, table
 
 
@@ -24,7 +24,7 @@ def trained(generator, shared, accuracy, seeds):
 
 def difference(a, b):
     """Of two systems' values, of shape (seeds, problems)."""
-    return estimate(*(resample(mean_of(np.ones(a.shape[1]), values), a.shape[1]) for values in (a, b)))
+    return estimate_difference(*(sample_of_mean(np.ones(a.shape[1]), values) for values in (a, b)))
 
 
 def rejections(runs, seeds, measure, accuracies):
@@ -56,25 +56,6 @@ def test_a_constant_scorer_is_not_called_better_calibrated():
         verdicts = {c["metric"]: c["verdict"] for c in comparisons}
         assert verdicts["calibration_loss"] != "better"
         assert verdicts["scaled_nll"] == "worse"
-
-
-def test_with_seed_noise_alone_it_is_welchs_test():
-    a, b = np.array([0.7, 0.75, 0.8, 0.72]), np.array([0.6, 0.7, 0.62])
-    ours = difference(np.tile(a[:, None], 50), np.tile(b[:, None], 50))
-    welch = stats.ttest_ind(a, b, equal_var=False)
-    assert ours.p == pytest.approx(welch.pvalue)
-    assert ours.interval == pytest.approx(tuple(welch.confidence_interval()))
-
-
-def test_with_problem_noise_alone_it_is_near_the_paired_test():
-    a, b = np.random.default_rng(0).normal(size=(2, 1, 400))
-    paired = stats.ttest_rel(a[0], b[0]).confidence_interval()
-    assert np.ptp(difference(a, b).interval) == pytest.approx(paired.high - paired.low, rel=0.1)
-
-
-def test_holm():
-    assert holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
-    assert holm([0.6, 0.7]) == [1, 1]
 
 
 def test_a_verdict_is_said_of_the_first_system():

@@ -31,7 +31,7 @@ café,,7,null,1,3
 )
 def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
     (tmp_path / "a.csv").write_bytes(content)
-    assert read_scores(tmp_path / "a.csv")[
+    assert read_scores(tmp_path / "a.csv").finals[
         ["system", "seed", "problem", "hypothesis", "grade", "score"]
     ].values.tolist() == [
         ["café", "", "007", "NA", 1, 0.5],

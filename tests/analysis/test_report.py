@@ -20,7 +20,7 @@ TRICKY = "=<b>$x^$ & 100%_|../[a]"
 
 
 def pairs(evidence):
-    return [(c["a"], c["b"], c["problems"]) for c in evidence.verdicts("accuracy")]
+    return [(c.a, c.b, c.problems) for c in evidence.verdicts("accuracy")]
 
 
 def export(study, path, system):

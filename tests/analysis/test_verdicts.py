@@ -1,0 +1,177 @@
+"""What a table of scores says beyond its final scores: paired seeds, the search, and how training went."""
+
+import json
+import shlex
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import analysis
+from analysis import report, summarize
+from analysis.evidence import gather
+from tests.simulated import calibrated_gaps, simulate, table, toy_plan
+
+
+def first(*tables, metric="pair_accuracy", **options):
+    return next(c for c in summarize(pd.concat(tables), **options)["comparisons"] if c["metric"] == metric)
+
+
+def with_accuracy(*percents, problems=100):
+    """Each row is right on so many problems in a hundred."""
+    return np.array([np.where(np.arange(problems) % 100 < percent, 1.0, -1.0) for percent in percents])
+
+
+def searched(system, *percents):
+    rows = table(system, with_accuracy(*percents))
+    return rows.assign(phase="search", trial=2 * rows["seed"], seed=7)
+
+
+def twins(seeds=10, problems=2000, edge=0.0):
+    """Two systems that share each seed's luck and most of its answers."""
+    generator = np.random.default_rng(0)
+    shared = generator.normal(0.6, 1, (seeds, problems)) + generator.normal(0, 0.3, (seeds, 1))
+    a, b = shared + generator.normal(0, 0.1, (2, seeds, problems))
+    return table("a", a + edge).assign(study="s"), table("b", b).assign(study="s")
+
+
+def test_seeds_are_paired_only_within_a_study_and_when_they_are_the_same():
+    a, b = twins(edge=0.05)
+    found = first(a, b)
+    assert (found["paired"], found["verdict"]) == (True, "better")
+    for x, y in [(a.assign(study=""), b.assign(study="")), (a, b.assign(study="t")), (a, b[b["seed"] > 0])]:
+        found = first(x, y, baseline="b")
+        assert (found["paired"], found["verdict"]) == (False, "inconclusive")
+
+
+def test_the_interval_of_paired_seeds_by_hand():
+    gaps_a, gaps_b = calibrated_gaps(np.random.default_rng(0), (2, 4, 60))
+    differences = (gaps_a > 0).astype(float) - (gaps_b > 0)
+    of_problems, of_seeds = stats.sem(differences.mean(axis=0)) ** 2, stats.sem(differences.mean(axis=1)) ** 2
+    freedom = (of_problems + of_seeds) ** 2 / (of_problems**2 / 59 + of_seeds**2 / 3)
+    found = first(table("a", gaps_a).assign(study="s"), table("b", gaps_b).assign(study="s"))
+    expected = stats.t.interval(0.95, freedom, differences.mean(), np.sqrt(of_problems + of_seeds))
+    assert (found["low"], found["high"]) == pytest.approx(expected)
+
+
+def test_a_win_that_hangs_on_one_lucky_trial_is_left_to_the_search():
+    a, b = twins(edge=0.1)
+    steady = first(a, b, searched("a", 60, 70, 65), searched("b", 57, 67, 62))
+    assert steady == pytest.approx(first(a, b) | {"sentence": steady["sentence"]})
+    assert steady["verdict"] == "better"
+    lucky = first(a, b, searched("a", 55, 70, 55), searched("b", 66, 67, 66))
+    assert (lucky["verdict"], lucky["limited_by"]) == ("inconclusive", "search")
+    assert "it needs more trials, or fixed settings" in lucky["sentence"]
+
+
+def test_a_failed_trial_is_left_out_of_the_search():
+    a, b = twins(edge=0.1)
+    whole = searched("a", 60, 70, 65)
+    one_fold = searched("a", 100).assign(trial=1).query("problem < 50")
+    assert first(a, b, whole, one_fold, searched("b", 55, 70, 60)) == first(a, b, whole, searched("b", 55, 70, 60))
+
+
+def test_the_searchs_own_metric_picks_its_winner():
+    """By accuracy the first trial always wins when it is drawn, and by pair accuracy the second."""
+    a, b = twins(edge=1)
+    rankings = {0: [9, 0, 1, 2], 1: [2, 3, 1, 0], 2: [0, 1, 2, 3]}
+    rows = [(trial, at, 3 - at, score) for trial, scores in rankings.items() for at, score in enumerate(scores)]
+    trials = pd.DataFrame(rows, columns=["trial", "hypothesis", "grade", "score"])
+    trials = trials.assign(system="a", seed=0, problem="p", phase="search")
+    # Their pair accuracies are 1/2, 5/6 and 0. The best is drawn 19 times in 27, the second best 7 times.
+    for metric, best_first in (("accuracy", [1 / 2, 5 / 6, 0]), ("", [5 / 6, 1 / 2, 0])):
+        variance = np.cov(best_first, aweights=[19, 7, 1], ddof=0)
+        found = first(a, b, trials.assign(search_metric=metric))
+        assert found["p"] == pytest.approx(2 * stats.t.sf(found["difference"] / np.sqrt(variance), 2), rel=0.05)
+
+
+def test_search_rows_that_cannot_be_read_cost_only_the_search_term():
+    a, b = twins(seeds=2, problems=50)
+    summary = summarize(pd.concat([a, b, searched("a", 60, 70), searched("a", 60, 70)]))
+    assert summary["comparisons"] == summarize(pd.concat([a, b]))["comparisons"]
+    assert "leave out the luck of its search, in whose rows a hypothesis is scored twice" in summary["warnings"][0]
+
+
+def test_close_systems_are_equivalent_within_the_tolerance():
+    found = first(*twins())
+    assert (found["verdict"], found["equivalent"]) == ("inconclusive", True)
+    assert found["sentence"].startswith("a and b are equivalent within 2 points on pair accuracy (")
+    assert first(*twins(), tolerance=0.1)["equivalent"] is False
+    assert first(*twins(), metric="calibration_loss")["equivalent"] is None
+    assert first(*twins(edge=0.03))["sentence"].endswith("but the two are equivalent within 2 points.")
+    with pytest.raises(ValueError, match="the tolerance must be above 0"):
+        first(*twins(), tolerance=float("nan"))
+
+
+def test_equivalence_needs_variance_and_seeds_that_learned():
+    a, b = twins()
+    assert first(a, a.assign(system="b"))["equivalent"] is None
+    found = first(a.assign(train_pair_accuracy=np.where(a["seed"] == 3, 0.5, 0.9)), b)
+    assert found["equivalent"] is None
+    assert "collapsed seeds" in found["sentence"]
+
+
+def test_an_open_question_says_what_would_settle_it():
+    a, b = calibrated_gaps(np.random.default_rng(0), (2, 3, 2000))
+    found = first(table("a", a), table("b", b))
+    assert (found["limited_by"], found["equivalent"]) == ("seeds", False)
+    assert "To show a gap of 2 points, it needs about" in found["sentence"]
+    found = first(table("a", a[:1, :500], seeds=[""]), table("b", b[:1, :500], seeds=[""]))
+    # n = (2.8 / 0.02)² times the variance of the differences, to two digits.
+    needed = 100 * np.ceil((2.802 / 0.02) ** 2 * np.var((a[0, :500] > 0) * 1.0 - (b[0, :500] > 0), ddof=1) / 100)
+    assert found["limited_by"] == "problems"
+    assert f"no number of seeds would show a gap of 2 points: it needs about {needed:,.0f} test" in found["sentence"]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_no_interval_leaves_the_range_of_its_measure(seed):
+    generator = np.random.default_rng(seed)
+    rows = pd.MultiIndex.from_product(
+        [["a", "b"], range(2), range(generator.integers(2, 5)), range(3)],
+        names=["system", "seed", "problem", "hypothesis"],
+    ).to_frame(index=False)
+    summary = summarize(rows.assign(grade=rows["hypothesis"], score=generator.normal(size=len(rows))))
+    ranges = {"calibration_loss": (-np.inf, np.inf), "scaled_nll": (0, np.inf)}
+    ranges |= {"spearman": (-1, 1), "spearman_across": (-1, 1)}
+    for comparison in summary["comparisons"]:
+        lowest, highest = ranges.get(comparison["metric"], (0, 1))
+        assert lowest - highest <= comparison["low"] <= comparison["high"] <= highest - lowest
+        assert comparison["detectable"] <= highest - lowest
+        low, high = summary["systems"]["a"]["interval"][comparison["metric"]] or (lowest, highest)
+        assert lowest <= low <= high <= highest
+
+
+def test_other_precisions_and_undertrained_systems_are_pointed_out():
+    a, b = (rows.assign(precision="fp32", train_pair_accuracy=0.9) for rows in twins(seeds=2, problems=50))
+    assert summarize(pd.concat([a, b]))["warnings"] == []
+    undertrained, precision = summarize(pd.concat([a.assign(train_pair_accuracy=0.75), b.assign(precision="bf16")]))[
+        "warnings"
+    ]
+    assert undertrained.startswith("a looks undertrained: in their last epoch, its final fits ranked 75.0%")
+    assert precision.startswith("a ran in fp32, and b in bf16.")
+
+
+def test_a_study_its_scores_and_their_file_give_the_same_verdicts(tmp_path):
+    simulate(toy_plan(tmp_path / "study", "search.trials=4", "final.seeds=3"))
+    scores = analysis.load(tmp_path / "study").scores
+    scores.to_parquet(tmp_path / "scores.parquet")
+    comparisons = summarize(scores)["comparisons"]
+    assert comparisons[0]["paired"]
+    assert comparisons != summarize(scores.query("phase == 'final'"))["comparisons"]
+    for name in ("study", "scores.parquet"):
+        assert gather([tmp_path / name]).summary["comparisons"] == comparisons
+
+
+def test_the_report_takes_a_tolerance_and_gives_the_command_that_adds_seeds(tmp_path, monkeypatch, capsys):
+    folder = tmp_path / "my study"
+    store = simulate(toy_plan(folder, "search.trials=0", "final.seeds=4")).store
+    store.update_manifest(command="python -m study.search --config quick final.seeds=4 search.trials=0")
+    monkeypatch.setattr(sys, "argv", ["report", str(folder), "--tolerance", "15"])
+    assert report.main() == 0
+    command = shlex.split(capsys.readouterr().out.partition("python -m study.search")[2].splitlines()[0])
+    seeds = command[3].removeprefix("final.seeds=")
+    assert command == ["--config", "quick", "search.trials=0", f"final.seeds={seeds}", "--out", str(folder)]
+    sentence = json.loads((folder / "summary.json").read_text())["comparisons"][0]["sentence"]
+    assert sentence.endswith(f"To show a gap of 15 points, it needs about {seeds} seeds.")
