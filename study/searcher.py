@@ -12,12 +12,17 @@ from ray.tune.search import Searcher
 from ray.tune.search.optuna import OptunaSearch
 
 from study.ledger import Ledger
+from study.opening import opening_points
 from study.protocol import Setting
 from study.space import distributions, first_point, space_of
 from study.trial import tune_params
 
-# Optuna's default of 10 random trials would leave a small search with nothing else.
+# TPE draws at random until so many trials have ended. The opening's last ones may still be running when it takes over.
 STARTUP_TRIALS = 3
+
+
+def make_sampler(seed: int) -> optuna.samplers.TPESampler:
+    return optuna.samplers.TPESampler(seed=seed, n_startup_trials=STARTUP_TRIALS, constant_liar=True)
 
 
 class TakeTurns(Searcher):
@@ -41,11 +46,12 @@ class TakeTurns(Searcher):
         space = {"loss": [loss], **space_of(loss, config.search.space)}
         first = first_point(self.ledger.protocol.recipe(loss), space)
         past = [trial for trial in self.ledger.trials if trial.loss == loss]
-        queued = [t.params for t in self.resumed if t.loss == loss] if past else [first]
+        tried = [[trial.params for trial in self.ledger.trials if trial.loss == name] for name in config.losses]
+        opening = opening_points(first, space, config.search.seed, tried)
+        queued = [trial.params for trial in self.resumed if trial.loss == loss]
+        queued += opening[len(past) : config.search.trials]
         # A seeded sampler repeats itself when reopened, so the seed moves on with the trials.
-        sampler = optuna.samplers.TPESampler(
-            seed=config.search.seed * 1009 + len(past), n_startup_trials=STARTUP_TRIALS, constant_liar=True
-        )
+        sampler = make_sampler(config.search.seed * 1009 + len(past))
         searcher = OptunaSearch(
             distributions(space),
             metric=self.metric,
