@@ -1,6 +1,5 @@
 """What the user reads before and after the fits."""
 
-import math
 from pathlib import Path
 
 from rich import box
@@ -13,6 +12,7 @@ from analysis.metrics import METRICS
 from analysis.wording import count, describe_settings
 from study.ledger import Ledger
 from study.plan import Plan
+from study.power import describe_power
 from study.space import Range
 from trainables.problem import Problem
 from trainables.recipe import NONE, applies
@@ -58,7 +58,7 @@ def show_plan(plan: Plan, ledger: Ledger) -> None:
             [f"{data.name}, {len(data.train):,} training and {len(data.test):,} test problems", *notes]
         ),
         "Example": _example(data.train[0]),
-        "Power": f"a test split of {count(groups, 'group')} can detect {_detectable(groups)}",
+        "Power": describe_power(groups, config.final.seeds, config.search.trials).replace("\n", INDENT),
         "Backbone": ", ".join(config.backbones),
         "Losses": ", ".join(config.losses),
         "Recipe": describe_settings(fixed),
@@ -93,12 +93,6 @@ def _example(problem: Problem) -> str:
     return INDENT.join([f"{short(problem.premise)}{asks}, from best to worst:", *lines])
 
 
-def _detectable(groups: int) -> str:
-    """Four times in five at the 5% level, if two scorers disagree on a fifth of the groups."""
-    points = 100 * 2.8 * math.sqrt(0.2 / groups)
-    return f"a gap of roughly {points:.2g} points" if points < 50 else "next to no gap"
-
-
 def show_results(evidence: Evidence, page: Path) -> None:
     results = tables.results(evidence)
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
@@ -111,6 +105,6 @@ def show_results(evidence: Evidence, page: Path) -> None:
         console.width = 200  # a log keeps each row on one line
     console.print(table)
     models = [f"Model: {path}" for study in evidence.studies for path in study.models.values()]
-    sentences = [comparison["sentence"] for comparison in evidence.verdicts()]
-    for line in (*evidence.recommendations, *sentences, *evidence.warnings, *models, f"Report: {page}"):
+    verdicts = [*evidence.sentences(), *evidence.next_steps]
+    for line in (*evidence.recommendations, *verdicts, *evidence.warnings, *models, f"Report: {page}"):
         console.print(line, soft_wrap=True)

@@ -12,6 +12,7 @@ from analysis.folder import FORMAT_VERSION, Record
 from study.borrowed import borrow
 from study.cluster import Cluster
 from study.config import Config
+from study.earlier_preset import earlier_settings
 from study.identity import check_continues
 from study.protocol import Protocol
 from study.sources import load_config, own_data, parse_overrides
@@ -36,7 +37,7 @@ class Plan:
     device: str
     folder: Path
     command: str
-    choice: str  # why this preset, when the user named none
+    choice: str  # why this preset, when the user named none or it has changed
 
     @property
     def config(self) -> Config:
@@ -71,8 +72,6 @@ def make_plan(args: Namespace, cluster: Cluster) -> Plan:
     if large and not args.config and "search.folds" not in parse_overrides(overrides):
         overrides = [*overrides, "search.folds=1"]
         config = load_config(source, overrides, data=args.data, test=args.test)
-    if config.search.trials:
-        _check_folds(data, config.search.folds)
     other_data = "" if config.data == own_data(source) else f"-{data.name}"
     if config.choices("input_format") == ["hypothesis"]:
         other_data += "-hypothesis-only"
@@ -82,6 +81,12 @@ def make_plan(args: Namespace, cluster: Cluster) -> Plan:
     saved = Store(folder).manifest()
     if not saved and folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
         raise ValueError(f"{folder} holds something other than a study; choose a new or empty folder with --out")
+    if earlier := earlier_settings(source, saved):
+        config = load_config(source, overrides, earlier, data=args.data, test=args.test)
+        kept = f"This study keeps the preset {source} as it was when the study began; a new --out gets today's."
+        choice = "\n".join(filter(None, [choice, kept]))
+    if config.search.trials:
+        _check_folds(data, config.search.folds)
 
     config, data = _with_absolute_backbones(config), borrow(data, config, args.data_dir)
     own_losses = {loss: _own_loss(loss, config) for loss in config.loss_files}

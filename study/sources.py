@@ -44,11 +44,18 @@ OWN_KEYS = re.compile(
 )
 
 
-def load_config(source: str | None, overrides: Sequence[str] = (), **flags: str | None) -> Config:
-    """`source` is a preset's name or a file. `flags` are top-level keys, which come last."""
+def load_config(
+    source: str | None, overrides: Sequence[str] = (), earlier: Settings | None = None, **flags: str | None
+) -> Config:
+    """`source` is a preset's name or a file, and `earlier` turns a preset back into what it once was.
+
+    `flags` are top-level keys, which come last.
+    """
     settings = dict(flatten(DEFAULT_SPACE, "search.space."))
     if source:
         settings = _overlay(settings, _read(source))
+    if earlier:
+        settings = _overlay(settings, earlier, fixing=False)
     settings = _overlay(settings, parse_overrides(overrides))
     settings |= {key: value for key, value in flags.items() if value}
     tree: dict[str, Any] = {}
@@ -131,8 +138,8 @@ def _checked(settings: Settings, where: str) -> Settings:
     return {"losses" if key == "recipe.loss" else key: value for key, value in settings.items()}
 
 
-def _overlay(base: Settings, layer: Settings) -> Settings:
-    """Setting a recipe field fixes it, unless the same layer searches it too."""
+def _overlay(base: Settings, layer: Settings, *, fixing: bool = True) -> Settings:
+    """With `fixing`, setting a recipe field takes it out of the search, unless the same layer searches it too."""
 
     def dimension(key: str) -> str:
         return re.sub(RANGE_PART, "", key)
@@ -140,7 +147,7 @@ def _overlay(base: Settings, layer: Settings) -> Settings:
     def replaces(new: str, old: str) -> bool:
         if new.startswith("recipe."):
             fixed = new.replace("recipe.", "search.space.")
-            return dimension(old) == fixed and fixed not in map(dimension, layer)
+            return fixing and dimension(old) == fixed and fixed not in map(dimension, layer)
         if new.endswith(".low") and new.removesuffix("low") + "high" in layer:  # a whole range, with its own scale
             return dimension(old) == dimension(new)
         return old.startswith(f"{new}.") or new.startswith(f"{old}.")  # choices for a range, or the reverse

@@ -12,6 +12,7 @@ from study import search
 from study.cluster import Cluster
 from study.progress import Watcher
 from study.protocol import Setting
+from study.sources import PRESETS
 from study.workers import Node
 from tests.simulated import open_ledger, store_fit, toy_plan
 from tests.tiny import toy_problems, write_xml
@@ -88,7 +89,9 @@ def test_the_plan_shows_how_a_file_was_understood(command, tmp_path):
     assert "(premise = Query, hypothesis = Answer, grade = Rank); ranks from 1 to 3, the lowest is best" in out
     assert "3 of 150 premise-hypothesis pairs are truncated to 64 tokens" in out
     assert out.index("hypothesis 1") < out.index("hypothesis 2") < out.index("hypothesis 3")
-    assert "10 groups can detect a gap of roughly 40 points" in out
+    # The variance is 0.02 / 10 + 2 * 0.13 / 30, with 8.2 degrees of freedom: (2.30 + 0.89) * 0.103.
+    assert "with 3 seeds, a test split of 10 groups can detect a gap of roughly 33 points" in out
+    assert "assuming that two runs disagree on 15% of the groups" in out
     assert "2 folds" in out
 
 
@@ -99,6 +102,29 @@ def test_large_data_gets_one_validation_split_unless_the_user_says_otherwise(com
     assert "one validation split" in out
     assert "training draws 32 hypotheses a step from 104 premises" in out
     assert "3 folds" in command("--data", "a.csv", "--dry-run", "search.folds=3")[1]
+
+
+def test_a_study_keeps_its_preset_when_the_preset_changes(command, tmp_path, monkeypatch):
+    preset = tmp_path / "changing.yaml"
+    monkeypatch.setitem(PRESETS, "changing", preset)
+    preset.write_text("data: sample\nrecipe: {epochs: 2, margin: 1}\nsearch: {trials: 2, space: {margin: [1, 2]}}")
+    monkeypatch.setattr("study.run.run_study", lambda *_: None)  # the study is stopped before its first fit
+    words = "--config", "changing", "final.seeds=3", "--data", "sample"
+    command(*words)
+    before = command(*words, "--dry-run")[1]
+
+    preset.write_text(
+        "data: sample\nlosses: [ranknet]\nrecipe: {optimizer: bert_adam, learning_rate: 1e-5}\n"
+        "search: {trials: 4, space: {epochs: [1, 2], learning_rate: {low: 1e-6, high: 1e-5}}}"
+    )
+    kept = "This study keeps the preset changing as it was when the study began; a new --out gets today's.\n"
+    for _ in range(2):
+        assert command(*words, "--dry-run") == (0, kept + before, "")
+        command(*words)
+    assert "5 seeds per loss" in command(*words, "final.seeds=5", "--dry-run")[1]
+    assert "recipe.optimizer is adamw there" in command(*words, "recipe.optimizer=bert_adam")[2]
+    fresh = command(*words, "--out", "new", "--dry-run")[1]
+    assert ("bert_adam" in fresh, "keeps" in fresh) == (True, False)
 
 
 def test_help_imports_nothing_heavy():

@@ -6,6 +6,7 @@ import pytest
 
 import analysis
 from analysis.results import RECORDED
+from study.earlier_preset import earlier_settings
 from study.identity import check_continues
 from study.ledger import Ledger
 from study.protocol import Protocol
@@ -21,7 +22,8 @@ def test_a_recorded_study_continues_under_its_command_and_holds_no_text(preset):
         key: value for key, value in results.manifest["data"].items() if key in ("train", "test") or "=" in key
     }
     words = shlex.split(results.manifest["command"])
-    config = load_config(words[words.index("--config") + 1], [word for word in words if "=" in word])
+    source, overrides = words[words.index("--config") + 1], [word for word in words if "=" in word]
+    config = load_config(source, overrides, earlier_settings(source, results.manifest))
     protocol = Protocol(config=config, checksums=checksums, revisions=results.manifest["revisions"])
     check_continues(protocol, results.folder)
     ledger = Ledger(protocol, Store(results.folder))
