@@ -6,7 +6,7 @@ import torch
 from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
 from tests.tiny import FAMILIES, toy_problems
-from trainables import Problem, Scorer
+from trainables import Problem, Scorer, kernels
 from trainables.backbone import find_revision
 from trainables.packing import arrange
 
@@ -54,9 +54,12 @@ def test_special_tokens_in_the_text_are_text(backbones, family):
     assert plain.tokens.count(scorer.tokenizer.sep_token_id) == tricky.tokens.count(scorer.tokenizer.sep_token_id)
 
 
+@pytest.mark.parametrize("product", [None, kernels.by_numpy, kernels.by_onednn])
 @pytest.mark.parametrize("family", FAMILIES)
-def test_the_quick_pass_gives_the_stock_scores_and_gradients(backbones, family, monkeypatch):
-    monkeypatch.setattr("trainables.kernels.PREFER_ONEDNN", torch.backends.mkldnn.is_available())
+def test_the_quick_pass_gives_the_stock_scores_and_gradients(backbones, family, product, monkeypatch):
+    if product is kernels.by_onednn and not torch.backends.mkldnn.is_available():
+        pytest.skip("needs a torch with oneDNN")
+    monkeypatch.setattr(kernels, "PRODUCT", product)
     scorer = Scorer(str(backbones(family)), max_length=64)
     torch.manual_seed(0)
     for parameter in scorer.model.parameters():  # large weights, so that a leak between pairs would show
