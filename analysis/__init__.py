@@ -1,18 +1,19 @@
 """What came out: measures, verdicts and reports, from raw scores and nothing else."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from analysis.results import Results, load
-    from analysis.summary import summarize
+    from analysis.record.results import Results, load
+    from analysis.verdicts.summary import summarize
 
 __all__ = ["Results", "load", "summarize"]
 
 # Imported on first use: every trial's helper processes read fits through this package, and need no SciPy.
-_MODULES = {"Results": "results", "load": "results", "summarize": "summary"}
+_MODULES = {"Results": "record.results", "load": "record.results", "summarize": "verdicts.summary"}
 
 
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(__import__(f"{__name__}.{_MODULES[name]}", fromlist=[name]), name)
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -9,19 +9,19 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.comparison import Comparison
-from analysis.files import read_scores
-from analysis.folder import exported_fit
-from analysis.matching import grade_clashes
-from analysis.metrics import METRICS
-from analysis.results import Results, load
-from analysis.scores import TAG, clean_scores
-from analysis.searches import search_rows
-from analysis.sentences import describe_comparison
-from analysis.summary import examine
-from analysis.system import System
-from analysis.tolerance import TOLERANCE
-from analysis.tuning import edge_warnings
+from analysis.measures.metrics import METRICS
+from analysis.measures.tuning import edge_warnings
+from analysis.record.files import read_scores
+from analysis.record.folder import exported_fit
+from analysis.record.results import Results, load
+from analysis.record.scores import TAG, clean_scores
+from analysis.verdicts.comparison import Comparison
+from analysis.verdicts.matching import grade_clashes
+from analysis.verdicts.searches import search_rows
+from analysis.verdicts.sentences import describe_comparison
+from analysis.verdicts.summary import examine
+from analysis.verdicts.systems import System
+from analysis.verdicts.tolerance import TOLERANCE
 from analysis.wording import describe_settings
 
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from analysis.evidence import Evidence, gather
-from analysis.results import RECORDED
-from analysis.table import escape_markdown
+from analysis.record.results import RECORDED
+from analysis.render.table import escape_markdown
 
 
 class Sentences(list[str]):

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from analysis.tolerance import add_tolerance_option
+from analysis.verdicts.tolerance import add_tolerance_option
 
 
 def main() -> int:
@@ -18,7 +18,7 @@ def main() -> int:
 
     # Imported here so that --help answers at once.
     from analysis.evidence import gather
-    from analysis.page import write_report
+    from analysis.render.page import write_report
 
     out = args.out or (args.paths[0] if len(args.paths) == 1 and args.paths[0].is_dir() else Path("report"))
     try:

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.scores import TAG
-from study.english import WORD, Terms, causal_spans
+from analysis.record.scores import TAG
+from study.baselines.english import WORD, Terms, causal_spans
+from study.config.sources import load_config
 from study.score import check_out, write_table
-from study.sources import load_config
-from trainables.catalog import load_dataset
-from trainables.readers.text import read_text
+from trainables.data.catalog import load_dataset
+from trainables.data.readers.text import read_text
 
 ALPHA, LAMBDA = 0.66, 0.9  # of causal strength, as in Luo et al. (2016)
 

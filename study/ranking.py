@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from analysis.scores import TAG
-from trainables.encoding import count_cut
+from analysis.record.scores import TAG
+from trainables.data.readers import parse_columns, read_file
+from trainables.data.readers.items import MOST_CHARACTERS, Item, check_length
+from trainables.data.readers.text import tidy
 from trainables.export import read_about
 from trainables.problem import ASKS_FOR
-from trainables.readers import parse_columns, read_file
-from trainables.readers.items import MOST_CHARACTERS, Item, check_length
-from trainables.readers.text import tidy
-from trainables.scorer import Scorer
+from trainables.scorers.encoding import count_cut
+from trainables.scorers.scorer import Scorer
 
 __all__ = ["Ranker"]
 

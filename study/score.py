@@ -35,8 +35,8 @@ def score(args: argparse.Namespace) -> None:
     if args.out:
         check_out(args.out, args.files)
     # Imported here so that --help answers at once.
+    from study.config.sources import parse_overrides
     from study.ranking import Ranker
-    from study.sources import parse_overrides
 
     columns = {key.removeprefix("columns."): value for key, value in parse_overrides(args.settings).items()}
     ranker = Ranker(args.model)
@@ -65,7 +65,7 @@ def check_out(out: Path, inputs: list[str]) -> None:
 
 
 def write_table(frame: "pd.DataFrame", out: Path) -> None:
-    from study.store import write_atomically
+    from study.record.store import write_atomically
 
     if (suffix := out.suffix.lower()) == ".parquet":
         write_atomically(out, frame.to_parquet(index=False))
@@ -76,7 +76,7 @@ def write_table(frame: "pd.DataFrame", out: Path) -> None:
 
 
 def _defused(frame: "pd.DataFrame") -> "pd.DataFrame":
-    from analysis.table import defuse
+    from analysis.render.table import defuse
 
     return frame.assign(**{name: frame[name].map(defuse) for name in frame.columns if frame[name].dtype == "str"})
 

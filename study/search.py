@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from analysis.tolerance import add_tolerance_option
+from analysis.verdicts.tolerance import add_tolerance_option
 from study.stopping import StudyError, interrupt_on_signals, interrupted_status
 
 EPILOG = """\
@@ -51,15 +51,15 @@ def _folder(name: str) -> Path:
 def search(args: argparse.Namespace) -> None:
     # Imported here so that --help answers at once, and Ray only once the cluster has set its environment.
     from analysis.evidence import gather
-    from analysis.page import write_report
-    from study.cluster import Cluster
-    from study.display import show_plan, show_results
-    from study.identity import check_continues
-    from study.ledger import Ledger
-    from study.models import export_models
-    from study.plan import make_plan
-    from study.progress import Watcher, showing
-    from study.store import Store
+    from analysis.render.page import write_report
+    from study.cluster.connect import Cluster
+    from study.planning.identity import check_continues
+    from study.planning.plan import make_plan
+    from study.record.export import export_models
+    from study.record.state import Ledger
+    from study.record.store import Store
+    from study.terminal.plan import show_plan, show_results
+    from study.terminal.progress import Watcher, showing
 
     cluster = Cluster(args.address)
     plan = make_plan(args, cluster)
@@ -68,7 +68,7 @@ def search(args: argparse.Namespace) -> None:
         show_plan(plan, Ledger(plan.protocol, store))
         return
 
-    from study.run import run_study
+    from study.execution.run import run_study
 
     with store.watching_space(), store.locked():
         check_continues(plan.protocol, plan.folder)  # again, now that nothing else can change the folder

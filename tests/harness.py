@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from study.cluster import BOOTSTRAP, PRIVATE_ENVIRONMENT
+from study.cluster.connect import BOOTSTRAP, PRIVATE_ENVIRONMENT
 from tests.tiny import toy_problems, write_xml
 
 # A loss that a test can hold in the middle of a fit, or that kills its worker.

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from study.plan import Plan
-from study.protocol import Finished, Protocol
-from study.sources import load_config
-from study.workers import Workers
+from study.config.sources import load_config
+from study.planning.plan import Plan
+from study.planning.protocol import Finished, Protocol
+from study.planning.sizing import Workers
 from tests.tiny import toy_problems
-from trainables.catalog import Dataset
-from trainables.splits import split
+from trainables.data.catalog import Dataset
+from trainables.data.splits import split
 
 
 def table(system, gaps, *, seeds=None):
@@ -43,8 +43,8 @@ def toy_plan(folder, *overrides, data=None, revision="abc"):
 
 
 def open_ledger(plan):
-    from study.ledger import Ledger
-    from study.store import Store
+    from study.record.state import Ledger
+    from study.record.store import Store
 
     store = Store(plan.folder)
     with store.locked():
@@ -67,7 +67,7 @@ def store_fit(plan, store, fit, *, skill=1.0, error=None, train_pair_accuracy=0.
 
 def simulate(plan, behave=lambda fit: {}):
     """Runs a study to its end with drawn scores in place of training. `behave` gives store_fit's options."""
-    from study.searcher import TakeTurns
+    from study.execution.searcher import TakeTurns
 
     ledger = open_ledger(plan)
     searcher = TakeTurns(ledger)

@@ -1,22 +1,23 @@
 """One fit: problems and a recipe in, a scorer out."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from trainables.problem import Problem
 from trainables.recipe import Recipe
 
 if TYPE_CHECKING:
-    from trainables.readers import read_problems
-    from trainables.scorer import Scorer
+    from trainables.data.readers import read_problems
+    from trainables.scorers.scorer import Scorer
     from trainables.training import fit
 
 __all__ = ["Problem", "Recipe", "Scorer", "fit", "read_problems"]
 
 # Imported on first use, so that reading needs no torch and training needs none of the readers' libraries.
-_MODULES = {"read_problems": "readers", "Scorer": "scorer", "fit": "training"}
+_MODULES = {"read_problems": "data.readers", "Scorer": "scorers.scorer", "fit": "training"}
 
 
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(__import__(f"{__name__}.{_MODULES[name]}", fromlist=[name]), name)
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

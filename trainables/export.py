@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from trainables.recipe import INPUT_FORMATS
 
 if TYPE_CHECKING:
-    from trainables.scorer import Scorer
+    from trainables.scorers.scorer import Scorer
 
 FORMAT_VERSION = 1
 ABOUT = "scorer.json"

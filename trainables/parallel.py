@@ -7,8 +7,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, distributed
 
-from trainables.encoding import Pair, Question
-from trainables.scorer import Scorer
+from trainables.scorers.encoding import Pair, Question
+from trainables.scorers.scorer import Scorer
 
 Forward = Callable[[Sequence[Pair]], Tensor]
 Wrap = Callable[[torch.nn.Module], torch.nn.Module]

@@ -12,16 +12,16 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from torch.utils.checkpoint import checkpoint
 
-from trainables.encoding import Pair
 from trainables.hardware import choose_precision
-from trainables.losses import Loss, choose_loss, gaps
-from trainables.memory import shrink_to_fit
+from trainables.losses.builtin import Loss, choose_loss, gaps
 from trainables.optimizers import OPTIMIZERS
 from trainables.parallel import Forward, Wrap, shared_forward
 from trainables.problem import Problem
 from trainables.recipe import Recipe
-from trainables.scorer import Scorer
-from trainables.vocabulary import only_tokens_in_use
+from trainables.scorers.encoding import Pair
+from trainables.scorers.scorer import Scorer
+from trainables.speed.memory import shrink_to_fit
+from trainables.speed.vocabulary import only_tokens_in_use
 
 
 def fit(

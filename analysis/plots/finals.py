@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from analysis import calibration
-from analysis.chart import GUIDE, Chart
-from analysis.copa import PAPER_ACCURACY, is_on_copa_test
 from analysis.evidence import Evidence
-from analysis.system import System
+from analysis.measures import calibration
+from analysis.published.copa import PAPER_ACCURACY, is_on_copa_test
+from analysis.render.chart import GUIDE, Chart
+from analysis.verdicts.systems import System
 
 
 def seeds(evidence: Evidence) -> Chart:

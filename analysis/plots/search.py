@@ -8,11 +8,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from analysis import tuning
-from analysis.chart import Chart
 from analysis.evidence import Evidence
-from analysis.metrics import METRICS
-from analysis.results import Results
+from analysis.measures import tuning
+from analysis.measures.metrics import METRICS
+from analysis.record.results import Results
+from analysis.render.chart import Chart
 from analysis.wording import NAMES
 
 # Shapes too tell the losses apart, in print without colour.

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from analysis.evidence import Evidence
-from analysis.metrics import METRICS
-from analysis.results import Results
-from analysis.table import Table
+from analysis.measures.metrics import METRICS
+from analysis.record.results import Results
+from analysis.render.table import Table
 
 Row = Mapping[str, Any]
 

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.accuracy import pair_credit
-from analysis.calibration import SATURATED
 from analysis.evidence import Evidence
-from analysis.metrics import GRADED
-from analysis.results import Results
-from analysis.table import Table
+from analysis.measures.accuracy import pair_credit
+from analysis.measures.calibration import SATURATED
+from analysis.measures.metrics import GRADED
+from analysis.record.results import Results
+from analysis.render.table import Table
 from analysis.tables.common import Row, make_table, measured, percent
 
 MOST_DISAGREEMENTS = 10

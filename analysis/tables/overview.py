@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from analysis.comparison import Comparison
 from analysis.evidence import Evidence
-from analysis.metrics import METRICS
-from analysis.results import Results
-from analysis.table import Table
+from analysis.measures.metrics import METRICS
+from analysis.record.results import Results
+from analysis.render.table import Table
 from analysis.tables.common import Row, make_table, measured, percent, searched_column
+from analysis.verdicts.comparison import Comparison
 from analysis.wording import describe_settings
 
 

@@ -2,10 +2,10 @@
 
 from scipy.special import softmax
 
-from analysis.copa import PUBLISHED, is_on_copa_test
 from analysis.evidence import Evidence
-from analysis.paper import EXAMPLES, RECASTS
-from analysis.table import Table
+from analysis.published.copa import PUBLISHED, is_on_copa_test
+from analysis.published.paper import EXAMPLES, RECASTS
+from analysis.render.table import Table
 from analysis.tables.common import make_table, measured, percent
 
 

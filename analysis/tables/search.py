@@ -1,8 +1,8 @@
 """Tables of the search and of training."""
 
 from analysis.evidence import Evidence
-from analysis.folder import COLLAPSED_BELOW
-from analysis.table import Table
+from analysis.record.folder import COLLAPSED_BELOW
+from analysis.render.table import Table
 from analysis.tables.common import make_table, percent, searched_column
 from analysis.wording import describe_settings
 

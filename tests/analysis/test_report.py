@@ -10,11 +10,11 @@ import pytest
 import analysis
 from analysis import plots, report, tables
 from analysis.evidence import gather
-from analysis.page import write_report
-from analysis.table import Table
+from analysis.render.page import write_report
+from analysis.render.table import Table
 from tests.simulated import open_ledger, simulate, toy_plan
 from tests.tiny import toy_problems
-from trainables.catalog import Dataset, load_dataset
+from trainables.data.catalog import Dataset, load_dataset
 
 TRICKY = "=<b>$x^$ & 100%_|../[a]"
 

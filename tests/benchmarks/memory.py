@@ -11,8 +11,8 @@ from tests.benchmarks.synthetic import problems, save_model
 
 
 def work(backbone, precision, fits):
-    from study.protocol import Fit
-    from study.worker import run_fit
+    from study.execution.worker import run_fit
+    from study.planning.protocol import Fit
     from trainables import Recipe
 
     recipe, peaks = Recipe(backbone=backbone, epochs=1, precision=precision), []
@@ -25,7 +25,7 @@ def work(backbone, precision, fits):
 
 
 def main():
-    from study.cluster import SHARED_ENVIRONMENT
+    from study.cluster.connect import SHARED_ENVIRONMENT
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--precision", default="auto")

@@ -8,13 +8,13 @@ from unittest import mock
 import numpy as np
 
 from analysis.evidence import gather
-from analysis.page import write_report
-from study.identity import check_continues
-from study.searcher import TakeTurns
+from analysis.render.page import write_report
+from study.execution.searcher import TakeTurns
+from study.planning.identity import check_continues
 from tests.benchmarks.synthetic import problems
 from tests.simulated import open_ledger, store_fit, toy_plan
-from trainables.catalog import Dataset
-from trainables.splits import split
+from trainables.data.catalog import Dataset
+from trainables.data.splits import split
 
 
 def build(folder, fits):

@@ -23,7 +23,7 @@ def clock(scores, grades):
 
 
 def bare(folder):
-    from study.cluster import Cluster
+    from study.cluster.connect import Cluster
 
     cluster = Cluster("local")
     import ray.train

@@ -5,8 +5,8 @@ import pytest
 
 from analysis.evidence import gather
 from study import counts
+from study.baselines.english import Terms, causal_spans
 from study.counts import Counts
-from study.english import Terms, causal_spans
 
 
 def test_pmi_by_hand():

@@ -7,14 +7,14 @@ import torch
 import analysis
 from analysis import tables
 from analysis.evidence import gather
-from study.identity import check_continues
-from study.plan import _own_loss
-from study.protocol import Setting
-from study.sources import load_config
+from study.config.sources import load_config
+from study.planning.identity import check_continues
+from study.planning.plan import _own_loss
+from study.planning.protocol import Setting
 from tests.simulated import open_ledger, simulate, toy_plan
 from tests.tiny import LISTNET
 from trainables import Recipe
-from trainables.losses import choose_loss
+from trainables.losses.builtin import choose_loss
 
 SETTINGS = "losses=[margin, mine.py:listnet]", "search.space.listnet.heat={low: 0.5, high: 8, log: true}"
 

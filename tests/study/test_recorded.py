@@ -5,13 +5,13 @@ import shlex
 import pytest
 
 import analysis
-from analysis.results import RECORDED
-from study.earlier_preset import earlier_settings
-from study.identity import check_continues
-from study.ledger import Ledger
-from study.protocol import Protocol
-from study.sources import load_config
-from study.store import Store
+from analysis.record.results import RECORDED
+from study.config.earlier_preset import earlier_settings
+from study.config.sources import load_config
+from study.planning.identity import check_continues
+from study.planning.protocol import Protocol
+from study.record.state import Ledger
+from study.record.store import Store
 
 
 @pytest.mark.parametrize("preset", sorted(path.name for path in RECORDED.iterdir() if path.is_dir()))

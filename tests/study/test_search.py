@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import analysis
-from analysis.folder import exported_fit
-from study.nodes import this_machine
+from analysis.record.folder import exported_fit
+from study.cluster.nodes import this_machine
 from study.ranking import Ranker
 from tests.harness import wait_for
 from tests.tiny import LISTNET

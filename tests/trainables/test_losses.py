@@ -4,7 +4,8 @@ import pytest
 import torch
 from torch.nn import functional
 
-from trainables import Recipe, losses
+from trainables import Recipe
+from trainables.losses import builtin as losses
 from trainables.recipe import LOSSES
 
 # Gaps: 1, 3 and 2 in the first problem, and -0.5 in the second, whose last score is padding.

@@ -1,0 +1,80 @@
+"""How well scores agree with graded judgments. Tied scores earn their expected share.
+
+Arrays have one entry per hypothesis, and problems are numbered from zero.
+"""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from analysis.measures.pairs import Floats, Indices
+
+
+def _standing(problem: Indices, values: Floats) -> tuple[Indices, Indices]:
+    """How many of its problem's hypotheses lie above each one, and how many level with it, itself included."""
+    order = np.lexsort((-values, problem))
+    new_problem = np.diff(problem[order], prepend=-1) != 0
+    new_level = new_problem | (np.diff(values[order], prepend=0) != 0)
+    position, level = np.arange(len(order)), new_level.cumsum() - 1
+    above, tied = np.empty_like(position), np.empty_like(position)
+    above[order] = np.maximum.accumulate(position * new_level) - np.maximum.accumulate(position * new_problem)
+    tied[order] = np.bincount(level)[level]
+    return above, tied
+
+
+def spearman_within(problem: Indices, grade: Floats, score: Floats) -> Floats:
+    """Per problem, the correlation of the two mid-ranks. Scores that all tie get 0."""
+
+    def centred_ranks(values: Floats) -> Floats:
+        above, tied = _standing(problem, values)
+        return np.asarray(above + (tied - np.bincount(problem)[problem]) / 2, dtype=float)
+
+    x, y = centred_ranks(grade), centred_ranks(score)
+    spread = np.sqrt(np.bincount(problem, x * x) * np.bincount(problem, y * y))
+    return np.asarray(np.bincount(problem, x * y) / np.where(spread > 0, spread, 1))
+
+
+def ndcg(problem: Indices, grade: Floats, score: Floats) -> Floats:
+    """Per problem, with the grade as gain. A problem with negative grades is shifted up to start at zero."""
+    lowest = np.zeros(problem.max() + 1)
+    np.minimum.at(lowest, problem, grade)
+    gain = grade - lowest[problem]
+    discounts = np.cumsum([0, *1 / np.log2(np.arange(np.bincount(problem).max()) + 2)])
+
+    def dcg(values: Floats) -> Floats:
+        above, tied = _standing(problem, values)
+        return np.asarray(np.bincount(problem, gain * (discounts[above + tied] - discounts[above]) / tied))
+
+    return dcg(score) / dcg(grade)
+
+
+def reciprocal_rank(problem: Indices, grade: Floats, score: Floats) -> Floats:
+    """Per problem, one over the rank of the first hypothesis that has the top grade."""
+    is_best, above = _standing(problem, grade)[0] == 0, _standing(problem, score)[0]
+    ahead = np.full(problem.max() + 1, len(problem))
+    np.minimum.at(ahead, problem[is_best], above[is_best])
+    level = above == ahead[problem]
+    counts = (np.bincount(problem, among).astype(int).tolist() for among in (level, level & is_best))
+    return np.array(list(map(_expected_reciprocal, ahead.tolist(), *counts)))
+
+
+@cache
+def _expected_reciprocal(ahead: int, tied: int, best: int) -> float:
+    """Behind so many hypotheses come `tied` in random order, of which `best` have the top grade."""
+    hazard = best / np.arange(tied, best - 1, -1)
+    first = hazard * np.cumprod([1, *(1 - hazard[:-1])])
+    return float(first @ (1 / (ahead + 1 + np.arange(len(first)))))
+
+
+def spearman_across(grade: Floats, score: Floats) -> Callable[[Floats], float]:
+    """The rank correlation over all hypotheses, as a function of how often a resample holds each."""
+    levels = [np.unique(values, return_inverse=True)[1] for values in (grade, score)]
+
+    def correlation(weights: Floats) -> float:
+        sizes = [np.bincount(level, weights) for level in levels]
+        ranks = [size.cumsum() - (size + weights.sum()) / 2 for size in sizes]
+        spread = np.sqrt((sizes[0] @ ranks[0] ** 2) * (sizes[1] @ ranks[1] ** 2))
+        return float(weights @ (ranks[0][levels[0]] * ranks[1][levels[1]]) / spread) if spread else 0.0
+
+    return correlation

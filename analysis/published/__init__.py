@@ -1,0 +1,1 @@
+"""What others have published: the paper's figures, and COPA's answer files."""

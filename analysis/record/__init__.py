@@ -1,0 +1,1 @@
+"""Reading study folders and tables of scores."""

@@ -1,0 +1,98 @@
+"""Reading other people's scores: CSV, Parquet, or COPA's official answers."""
+
+import csv
+import io
+import math
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import charset_normalizer
+import pandas as pd
+
+from analysis.published.copa import parse_answers
+from analysis.record.scores import OPTIONAL, REQUIRED, clean_scores
+from analysis.verdicts.searches import search_rows
+
+# As in trainables.readers, which this package may not import.
+DELIMITERS = ",;\t|"
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that fits is taken
+
+
+class ScoreFile(NamedTuple):
+    path: Path
+    finals: pd.DataFrame  # clean
+    searched: pd.DataFrame  # the search rows, as they were given
+
+
+def read_scores(path: Path) -> ScoreFile:
+    """Reads and checks a file of scores. A fault is a ValueError that names the file."""
+    try:
+        table = _name_columns(_read(path))
+        scores = clean_scores(table)
+        if scores.empty:
+            raise ValueError("it holds no final scores")
+    except OSError as error:
+        raise ValueError(f"cannot read {path}: {error.strerror or error}") from error
+    except (ValueError, csv.Error) as error:
+        raise ValueError(f"{path}: {error}") from error
+    for system, own in scores["score"].groupby(scores["system"]):
+        if own.between(0, 1).all() and not own.isin([0, 0.5, 1]).all():
+            warning = f"{system}: its scores look like probabilities, but calibration reads them as logits."
+            scores.loc[own.index, "warning"] += f"\n{warning}"
+    # Without a study, a system is compared with every other.
+    return ScoreFile(path, scores.assign(study=""), search_rows(table))
+
+
+def _read(path: Path) -> pd.DataFrame:
+    if path.suffix.lower() in (".parquet", ".pq"):
+        table = pd.read_parquet(path)
+        table = table.reset_index(drop=not any(table.index.names))
+        return table.set_axis(table.index + 1)
+    matches = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=math.inf)
+    if not matches:
+        raise ValueError("it is neither text nor a .parquet file; save a spreadsheet as CSV")
+    text = str(min(matches, key=lambda match: ENCODINGS.index(match.encoding)))
+    lines = io.StringIO(text, newline=None).readlines()
+    for start, line in enumerate(lines):
+        if len({cell.strip("\"' \n") for cell in re.split(f"[{DELIMITERS}]", line.lower())} & set(REQUIRED)) >= 3:
+            return _parse_table(lines, start)
+    return parse_answers("".join(lines), path.stem)
+
+
+def _parse_table(lines: list[str], start: int) -> pd.DataFrame:
+    """Every cell stays text, and rows keep the numbers that a spreadsheet shows."""
+    delimiter = max(DELIMITERS, key=lines[start].count)
+    text = io.StringIO("".join(lines))
+    cells = pd.read_csv(
+        text,
+        sep=delimiter,
+        header=None,
+        skiprows=start,
+        dtype=str,
+        na_filter=False,
+        skip_blank_lines=False,
+        skipinitialspace=True,
+    )
+    table = _name_columns(cells[1:].set_axis(cells.iloc[0].tolist(), axis=1).set_axis(cells.index[1:] + start + 1))
+    table = table[(table != "").any(axis=1)]
+    for column in {"grade", "score"}.intersection(table):
+        table[column] = table[column].str.replace("\N{MINUS SIGN}", "-")
+        if not table[column].str.contains(".", regex=False).any():  # beside points, a comma is ambiguous
+            table[column] = table[column].str.replace(",", ".")
+    for column in {"system", "problem", "group"}.intersection(table):  # as we keep text from becoming a formula
+        table[column] = table[column].str.replace(r"^'([=+@-])", r"\1", regex=True)
+    # R and pandas write a missing seed as a word, and whole numbers beside one as floats.
+    for column in {"seed", "group"}.intersection(table):
+        table[column] = table[column].replace(["NA", "NaN", "nan", "None", "null"], "")
+    for column in {"seed", "group", "problem", "hypothesis"}.intersection(table):
+        if table[column].str.fullmatch(r"(\d+\.0)?").all():
+            table[column] = table[column].str.removesuffix(".0")
+    return table
+
+
+def _name_columns(table: pd.DataFrame) -> pd.DataFrame:
+    names = [str(column).strip().lower() for column in table]
+    if repeated := [name for name in REQUIRED + OPTIONAL if names.count(name) > 1]:
+        raise ValueError(f"two columns are called {repeated[0]}")
+    return table.set_axis(names, axis=1).loc[:, ~pd.Index(names).duplicated()]

@@ -1,0 +1,1 @@
+"""Tables, figures and the page, in every format that a report has."""

@@ -1,0 +1,84 @@
+"""A figure with its caption, and the look that all figures share."""
+
+import base64
+import io
+import textwrap
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from analysis.evidence import Evidence
+from analysis.render.table import escape_markdown
+
+# Okabe and Ito's colour-blind-safe palette.
+LOSS_COLOURS = {"margin": "#0072B2", "cross_entropy": "#D55E00", "pointwise": "#009E73", "ranknet": "#CC79A7"}
+OTHER_COLOURS = ["#000000", "#E69F00", "#56B4E9", "#777777"]
+GUIDE = "#666666"
+
+
+def _style() -> AbstractContextManager[None]:
+    return matplotlib.rc_context(
+        {
+            "font.size": 9,
+            "axes.titlesize": 10,
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+            "legend.frameon": False,
+            "legend.fontsize": 8,
+            "text.parse_math": False,  # a $ in a name is text
+            "pdf.fonttype": 42,  # publishers refuse Type 3
+            "svg.hashsalt": "fixed",
+        }
+    )
+
+
+@dataclass(repr=False)
+class Chart:
+    """Panels are separate figures, so that they can wrap on a narrow page and be placed singly in a paper."""
+
+    evidence: Evidence
+    name: str
+    title: str
+    caption: str
+    panels: dict[str, Figure] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return bool(self.panels)
+
+    @contextmanager
+    def panel(self, name: str = "", *, x: str, y: str = "", size: tuple[float, float] = (4.4, 3.1)) -> Iterator[Axes]:
+        with _style():
+            figure = self.panels[name] = Figure(figsize=size, layout="constrained")
+            axes = figure.subplots()
+            axes.set(title=textwrap.fill(name, 48), xlabel=x, ylabel=y)
+            if self.evidence.caveats:
+                figure.suptitle(", ".join(c.partition(":")[0] for c in self.evidence.caveats), color=GUIDE, fontsize=8)
+            yield axes
+
+    def colour(self, system: str) -> str:
+        """A loss has one colour in every study and figure."""
+        others = [other.name for other in self.evidence.systems if other.name.rpartition("/")[2] not in LOSS_COLOURS]
+        if system in others:
+            return OTHER_COLOURS[others.index(system) % len(OTHER_COLOURS)]
+        return LOSS_COLOURS.get(system.rpartition("/")[2], GUIDE)
+
+    def render(self, panel: str, kind: str) -> bytes:
+        image = io.BytesIO()
+        undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
+        with _style():
+            self.panels[panel].savefig(image, format=kind, dpi=130, metadata=undated)
+        return image.getvalue()
+
+    def _ipython_display_(self) -> None:
+        from IPython.display import publish_display_data
+
+        caption = f"**{self.title}.** {escape_markdown(self.caption)}"
+        publish_display_data(
+            {"text/markdown": caption if self else f"*{self.title}: this study has nothing to show here.*"}
+        )
+        for panel in self.panels:
+            publish_display_data({"image/png": base64.b64encode(self.render(panel, "png")).decode()})

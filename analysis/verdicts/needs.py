@@ -1,0 +1,90 @@
+"""What limits an inconclusive comparison, and what would settle it."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+from analysis.verdicts.intervals import Estimate, SeedSpread
+
+Source = Literal["problems", "seeds", "search"]
+
+MOST_SEEDS = 1000
+MOST_GROWTH = 10_000  # of the test split
+
+
+class Needs(NamedTuple):
+    """A study that would detect `gap` four times in five. What can stay as it is, is None."""
+
+    gap: float
+    seeds: int | None = None
+    problems: int | None = None
+    steadier_search: bool = False  # then no number of seeds or problems will do
+
+
+def largest_source(estimate: Estimate) -> Source:
+    """Where most of the variance comes from. Noise that more seeds would average out counts towards the seeds."""
+    lasting = _lasting_variance(estimate)
+    of_seeds = sum(spread.variance for spread in estimate.seed_spreads) + estimate.problem_variance - lasting
+    variances: dict[Source, float] = {"problems": lasting, "seeds": of_seeds, "search": estimate.search.variance}
+    return max(variances, key=variances.__getitem__)
+
+
+def find_needs(estimate: Estimate, *, tolerance: float, tests: int, problems: int) -> Needs | None:
+    """The first that would do of more seeds, more test problems, and more of both. None if there is enough."""
+    gap = tolerance
+    if estimate.detectable(tests) <= gap:
+        # The difference lies between zero and the tolerance, and must be told from the farther of the two.
+        gap = max(abs(estimate.value), tolerance - abs(estimate.value))
+    if estimate.detectable(tests) <= gap:
+        return None
+
+    def is_enough(seeds: int, groups: int) -> bool:
+        return _grown(estimate, seeds, groups).detectable(tests) <= gap
+
+    def as_problems(groups: int) -> int:
+        return _round_up(problems * groups / estimate.groups)
+
+    seeds = min((spread.seeds for spread in estimate.seed_spreads), default=1)
+    more_seeds = range(seeds + 1, MOST_SEEDS + 1)
+    more_groups = range(estimate.groups + 1, estimate.groups * MOST_GROWTH)
+    if enough_seeds := _first(more_seeds, lambda n: is_enough(n, estimate.groups)):
+        return Needs(gap, seeds=enough_seeds)
+    if enough_groups := _first(more_groups, lambda n: is_enough(seeds, n)):
+        return Needs(gap, problems=as_problems(enough_groups))
+    if enough_seeds := _first(more_seeds, lambda n: is_enough(n, estimate.groups * n // seeds)):
+        return Needs(gap, seeds=enough_seeds, problems=as_problems(estimate.groups * enough_seeds // seeds))
+    # What is left is the search, or else a spread between seeds that even MOST_SEEDS would not average out.
+    at_most = _grown(estimate, MOST_SEEDS, estimate.groups * MOST_SEEDS // seeds)
+    return Needs(gap, steadier_search=largest_source(at_most) == "search")
+
+
+def _lasting_variance(estimate: Estimate) -> float:
+    """The problems' term as it would be with endless seeds."""
+    return max(0.0, estimate.problem_variance - sum(spread.noise for spread in estimate.seed_spreads))
+
+
+def _grown(estimate: Estimate, seeds: int, groups: int) -> Estimate:
+    """The estimate to expect from at least so many seeds, on so many test groups."""
+    by_groups = estimate.groups / groups
+    lasting = _lasting_variance(estimate)
+    spreads = []
+    for spread in estimate.seed_spreads:
+        by_seeds = min(1, spread.seeds / seeds)
+        noise = min(spread.noise, spread.variance)
+        variance = spread.variance - noise + noise * by_groups
+        spreads.append(SeedSpread(variance * by_seeds, spread.noise * by_seeds * by_groups, max(seeds, spread.seeds)))
+    noise = min(sum(spread.noise for spread in spreads), (estimate.problem_variance - lasting) * by_groups)
+    return replace(estimate, groups=groups, problem_variance=lasting * by_groups + noise, seed_spreads=spreads)
+
+
+def _first(sizes: range, is_enough: Callable[[int], bool]) -> int | None:
+    position = bisect_left(sizes, True, key=is_enough)
+    return sizes[position] if position < len(sizes) else None
+
+
+def _round_up(number: float) -> int:
+    """To two significant digits."""
+    step = int(10 ** max(0, math.floor(math.log10(number)) - 1))
+    return math.ceil(number / step) * step

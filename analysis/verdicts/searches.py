@@ -1,0 +1,43 @@
+"""The searches that chose the systems' settings, from the search rows of a table of scores."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from analysis.measures.metrics import SEARCHABLE
+from analysis.record.scores import as_text, clean_scores
+from analysis.verdicts.systems import Search, System, split_systems
+
+
+def search_rows(scores: pd.DataFrame) -> pd.DataFrame:
+    """The rows that numbered trials scored in validation. A table need not have any."""
+    if "phase" not in scores or "trial" not in scores:
+        return scores.iloc[:0]
+    in_search = (as_text(scores["phase"]) == "search") & (as_text(scores["trial"]) != "")
+    return scores[in_search.to_numpy()]
+
+
+def with_searches(systems: list[System], rows: pd.DataFrame) -> tuple[list[System], list[str]]:
+    """The systems, each with its search if the rows hold one, and a warning for each search that cannot be read."""
+    names = as_text(rows["system"]).to_numpy()
+    found, warnings = [], []
+    for system in systems:
+        own = rows[names == system.name]
+        try:
+            found.append(replace(system, search=_read_search(own)) if len(own) else system)
+        except ValueError as error:
+            found.append(system)
+            warnings.append(f"{system.name}: its verdicts leave out the luck of its search, in whose rows {error}.")
+    return found, warnings
+
+
+def _read_search(rows: pd.DataFrame) -> Search:
+    metrics = set(as_text(rows["search_metric"])) - {""} if "search_metric" in rows else set()
+    if len(metrics) > 1 or not metrics <= set(SEARCHABLE):
+        raise ValueError(f"search_metric is not one of {', '.join(SEARCHABLE)}")
+    # A trial that failed, or is still running, lacks some of its scores.
+    trial = as_text(rows["trial"]).to_numpy()
+    scored = pd.to_numeric(rows["score"], errors="coerce").groupby(trial).transform("count").to_numpy()
+    complete = rows.assign(seed=trial, phase="final")[scored == scored.max()]
+    [validation] = split_systems(clean_scores(complete))
+    return Search(metric=min(metrics, default="pair_accuracy"), validation=validation)

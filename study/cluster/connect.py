@@ -1,0 +1,142 @@
+"""Where the study runs: in a private Ray on this machine, or on a running cluster."""
+
+import logging
+import math
+import os
+import secrets
+import shutil
+import site
+import socket
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from unittest import mock
+
+import yaml
+
+from study.cluster.nodes import alive_nodes, autoscaler_config, possible_nodes, this_machine
+from study.planning.sizing import GB, Node
+from study.stopping import StudyError, interrupt_on_signals
+
+# `ray up` leaves the cluster's config on its head, with each node type's resources filled in.
+BOOTSTRAP = "ray_bootstrap_config.yaml"
+
+SHARED_ENVIRONMENT = {
+    "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.5",
+    "TUNE_DISABLE_SIGINT_HANDLER": "1",  # or Tune swallows Ctrl-C and returns as if it had finished
+    "TOKENIZERS_PARALLELISM": "false",
+    # glibc would hand every step's large tensors back to the system, and fault them in again.
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_TRIM_THRESHOLD_": str(4 * GB),
+    # oneDNN keeps a kernel for every shape of batch, 1024 by default, and they pin the heap.
+    "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64",
+    "LRU_CACHE_CAPACITY": "64",
+    "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "1",  # a worker that holds no GPU must see none
+}
+PRIVATE_ENVIRONMENT = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # one machine: bind to loopback
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",
+    "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",
+    # Without a dashboard, nothing reads these.
+    "RAY_TRAIN_METRICS_ENABLED": "0",
+    "RAY_enable_metrics_collection": "0",
+    "RAY_task_events_report_interval_ms": "0",
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0",
+}
+
+
+class Cluster:
+    """Build this before anything imports Ray, which reads the loopback setting at import."""
+
+    def __init__(self, address: str | None) -> None:
+        self.bootstrap = Path.home() / BOOTSTRAP
+        address = address or os.environ.get("RAY_ADDRESS")
+        address = address or ("auto" if self.bootstrap.exists() or _started_here() else None)
+        if address and address.startswith("ray://"):
+            raise ValueError(f"{address} is a client's address; run the command on a node, as with `ray job submit`")
+        self.address = None if address == "local" else address
+        os.environ.update(SHARED_ENVIRONMENT if self.address else SHARED_ENVIRONMENT | PRIVATE_ENVIRONMENT)
+
+    def nodes(self, wait_minutes: float) -> list[Node]:
+        """The machines that the study has, or that the autoscaler can add."""
+        if not self.address:
+            return [this_machine()]
+        self._join()
+        config = yaml.safe_load(self.bootstrap.read_bytes()) if self.bootstrap.exists() else None
+        for second in range(math.ceil(60 * wait_minutes)):
+            if (nodes := possible_nodes(alive_nodes(), config or autoscaler_config())) is not None:
+                return nodes
+            if second % 60 == 0:
+                print("Waiting for the cluster's first worker node, to see what it has.", flush=True)
+            time.sleep(1)
+        raise StudyError(f"no worker node has joined the cluster in {wait_minutes:g} min (workers.wait_minutes)")
+
+    @contextmanager
+    def running(self) -> Iterator[Path]:
+        """Starts or joins Ray, and yields a scratch folder."""
+        import ray
+
+        from study.execution.cleanup import hire_janitor
+
+        scratch = Path(tempfile.mkdtemp(prefix="study", dir="/tmp"))  # not TMPDIR: a long path breaks Ray's sockets
+        try:
+            if self.address:
+                self._join()
+                hire_janitor(scratch)
+            else:
+                _start_private(scratch)
+            interrupt_on_signals()  # Ray has put its own handler in place
+            yield scratch
+        finally:
+            ray.shutdown()
+            if not self.address:
+                shutil.rmtree(scratch, ignore_errors=True)
+
+    def _join(self) -> None:
+        import ray
+
+        if ray.is_initialized():
+            return
+        try:
+            ray.init(self.address, runtime_env={"env_vars": SHARED_ENVIRONMENT}, logging_level=logging.ERROR)
+        except (OSError, ValueError, ray.exceptions.RayError) as error:
+            raise ValueError(f"cannot join the Ray cluster at {self.address}: {error}") from error
+        interrupt_on_signals()
+
+
+def _started_here() -> bool:
+    """Whether this user has started a cluster on this machine with `ray start`, and it still answers."""
+    temporary = os.environ.get("RAY_TMPDIR") or (os.environ.get("TMPDIR") if sys.platform == "linux" else None)
+    note = Path(temporary or "/tmp", "ray", "ray_current_cluster")
+    try:
+        host, _, port = note.read_text().strip().rpartition(":")
+        if note.stat().st_uid != os.getuid():
+            return False
+        socket.create_connection((host.strip("[]"), int(port)), timeout=2).close()
+    except (OSError, ValueError):
+        return False
+    return True
+
+
+def _start_private(scratch: Path) -> None:
+    import ray
+
+    machine = this_machine()
+    os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex(32))
+    # Without this file in its home, Ray asks the clouds' metadata services where it runs.
+    (scratch / BOOTSTRAP).write_text("{}")
+    workers = {"env_vars": {"HOME": str(Path.home())}}
+    with mock.patch.dict(os.environ, HOME=str(scratch), PYTHONUSERBASE=site.getuserbase()):
+        ray.init(
+            address="local",
+            num_cpus=machine.cpus,
+            num_gpus=machine.gpus,
+            include_dashboard=False,
+            runtime_env=workers,
+            _temp_dir=str(scratch / "ray"),
+        )

@@ -1,0 +1,1 @@
+"""A study's settings, and where they come from."""

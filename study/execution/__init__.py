@@ -1,0 +1,1 @@
+"""Running the fits with Ray Tune and Ray Train."""

@@ -1,0 +1,48 @@
+"""What workers need from the driver. It travels through Ray's object store, so they need no shared disk or Hub."""
+
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import ray
+
+from trainables.data.catalog import Dataset
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cargo:
+    """References only, so that a trial's helper processes never hold the content."""
+
+    data: Any
+    backbones: Mapping[str, Any]  # empty on one machine
+
+    def with_model(self, folder: Path) -> "Cargo":
+        """Carries a model that the study has trained, in place of the backbones."""
+        return replace(self, backbones={str(folder): _put(folder.glob("[!.]*"))}) if self.backbones else self
+
+    @contextmanager
+    def unpacked(self, backbone: str) -> Iterator[str]:
+        """Where this node can load it from."""
+        if backbone not in self.backbones:
+            yield backbone
+            return
+        with tempfile.TemporaryDirectory(prefix="backbone") as folder:
+            for name, content in ray.get(self.backbones[backbone]).items():
+                Path(folder, name).write_bytes(content)
+            yield folder
+
+
+def pack(data: Dataset, revisions: Mapping[str, str]) -> Cargo:
+    from trainables.scorers.backbone import backbone_files
+
+    backbones = {name: _put(backbone_files(name, revision)) for name, revision in revisions.items()}
+    return Cargo(data=ray.put(data), backbones=backbones)
+
+
+def _put(files: Iterable[Path]) -> Any:
+    """Arrays are read from the store without a copy."""
+    return ray.put({path.name: np.fromfile(path, np.uint8) for path in files})

@@ -1,0 +1,41 @@
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import analysis
+from analysis.measures.tuning import edge_warnings, expected_best, importances
+from tests.simulated import simulate, toy_plan
+
+SPACE = {"learning_rate": {"low": 1e-5, "high": 1e-3, "log": True}, "margin": {"low": 0.05, "high": 5, "log": True}}
+
+
+def test_a_trials_measures_are_those_of_its_folds_together(tmp_path):
+    ledger = simulate(toy_plan(tmp_path, "search.folds=3"))
+    results = analysis.load(tmp_path)
+    assert results.trials["pair_accuracy"].tolist() == list(ledger.values.values())
+    folds = results.scores.query("phase == 'search' and trial == 1").assign(phase="final", seed=0)
+    pooled = analysis.summarize(folds)["systems"]["cross_entropy"]
+    for measure in ("pair_accuracy", "calibration_loss", "scaled_nll"):
+        assert results.trials[measure][1] == pytest.approx(pooled[measure])
+
+
+def test_expected_best_is_the_mean_over_all_subsets():
+    values = np.random.default_rng(0).random(7).round(1)
+    plain = [np.mean([max(subset) for subset in combinations(values, k)]) for k in range(1, 8)]
+    np.testing.assert_allclose(expected_best(values), plain)
+
+
+def test_importance_finds_the_setting_that_matters():
+    rates, margins = 10 ** np.random.default_rng(0).uniform([-5, -1], [-3, 0.5], (60, 2)).T
+    params = [{"learning_rate": rate, "margin": margin} for rate, margin in zip(rates, margins, strict=True)]
+    trials = pd.DataFrame({"params": params, "value": 0.7 - 0.1 * (np.log10(rates) + 4) ** 2})
+    assert importances(trials, SPACE)["learning_rate"] > 0.7
+    assert importances(trials[:2], SPACE) == {}
+
+
+@pytest.mark.parametrize(("rate", "warned"), [(1.1e-5, True), (3e-5, False), (9e-4, True)])
+def test_a_winner_at_the_edge_of_its_range_is_flagged(rate, warned):
+    trials = pd.DataFrame({"loss": "margin", "best": [True, False], "params": [{"learning_rate": rate}, {"margin": 5}]})
+    assert len(list(edge_warnings(trials, SPACE))) == warned

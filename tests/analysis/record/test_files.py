@@ -1,0 +1,103 @@
+import re
+
+import pytest
+
+from analysis.evidence import gather
+from analysis.published.copa import format_answers
+from analysis.record.files import read_scores
+from analysis.record.results import RECORDED
+from analysis.tables.paper import published
+
+CSV = """system,seed,problem,hypothesis,grade,score
+café,,007,NA,1,0.5
+café,,007,null,0,-1.25
+café,,7,NA,0,2e-3
+café,,7,null,1,3
+"""
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CSV.encode(),
+        CSV.replace("\n", "\r\n").encode("utf-8-sig"),
+        CSV.replace(",", "\t").encode("utf-16"),
+        CSV.replace(",", ";").replace(".", ",").encode("cp1252"),
+        CSV.replace(",", ", ").encode(),
+        CSV.replace(",,", ",NA,").encode(),
+        CSV.replace("system,seed", '"System", Seed ').replace("\n", ",,\n").encode(),
+        ("Scores of my system\n\n" + CSV.replace("\n", "\n,,,,,\n\n")).encode(),
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
+    (tmp_path / "a.csv").write_bytes(content)
+    assert read_scores(tmp_path / "a.csv").finals[
+        ["system", "seed", "problem", "hypothesis", "grade", "score"]
+    ].values.tolist() == [
+        ["café", "", "007", "NA", 1, 0.5],
+        ["café", "", "007", "null", 0, -1.25],
+        ["café", "", "7", "NA", 0, 0.002],
+        ["café", "", "7", "null", 1, 3],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            CSV.replace("-1.25", "NaN"),
+            "the score is NaN, empty or not a number ('NaN'): row 3 (system café, problem 007",
+        ),
+        ("Title\n" + CSV.replace("-1.25", '"1,250"'), "('1,250'): row 4"),
+        (CSV.replace("grade", "label"), "grade is missing"),
+        (CSV.replace("grade", "score"), "two columns are called score"),
+        (CSV.replace("0.5", "0,5"), "line 2"),
+        (CSV.splitlines()[0], "no final scores"),
+        ("", "no final scores"),
+        ("501 1 0\n502 1 1\n", "line 2 is not a COPA answer"),
+        ("501 1 0\n501 0 1\n", "line 2: item 501 is repeated"),
+        ("1001 1 0\n", "line 1: item 1001 is not in COPA"),
+    ],
+)
+def test_a_fault_names_the_file_and_the_row(tmp_path, text, message):
+    (tmp_path / "a.csv").write_text(text)
+    with pytest.raises(ValueError, match=r"a\.csv: .*" + re.escape(message)):
+        read_scores(tmp_path / "a.csv")
+
+
+def test_two_files_do_not_merge_into_one_system(tmp_path):
+    (tmp_path / "PMI.dev").write_text("1 1 0")
+    (tmp_path / "PMI.test").write_text("501 1 0")
+    with pytest.raises(ValueError, match="both hold a system called PMI"):
+        gather([tmp_path / "PMI.dev", tmp_path / "PMI.test"])
+
+
+def test_probabilities_are_pointed_out(tmp_path):
+    (tmp_path / "a.csv").write_text(CSV.replace("-1.25", "0.1").replace(",3", ",0.9"))
+    assert "look like probabilities" in gather([tmp_path / "a.csv"]).summary["warnings"][0]
+
+
+def test_our_answers_read_back_with_the_same_accuracy(tmp_path):
+    ours = gather([RECORDED / "quick"])
+    (tmp_path / "again.test").write_text(format_answers(ours.systems[0])["1"])
+    summary = gather([tmp_path / "again.test"]).summary
+    assert summary["systems"]["again"]["accuracy"] == ours.summary["systems"]["margin"]["per_seed"][1]["accuracy"]
+
+
+def test_a_given_file_is_not_passed_off_as_our_own_run(tmp_path):
+    (tmp_path / "theirs.test").write_text("".join(f"{item} 1 0\n" for item in range(501, 1001)))
+    table = published(gather([RECORDED / "paper", tmp_path / "theirs.test"]))
+    sources = {row["System"]: row["Source"] for row in table.rows}
+    assert sources["margin"] == "measured here: google-bert/bert-base-uncased"
+    assert sources["theirs"] == "measured from a given file"
+
+
+def test_the_published_answers_score_as_published(real_data):
+    answers = real_data / "copa" / "answers"
+    summary = gather(
+        [answers / "PMIgutenbergW5.test", answers / "PMIstory_10M_W25.test", answers / "COPA-Sasaki-2017-all.txt"]
+    ).summary
+    assert [test["accuracy"] for test in summary["systems"].values()] == pytest.approx([0.588, 0.654, 0.712])
+    assert [(c["metric"], c["problems"]) for c in summary["comparisons"]] == [("pair_accuracy", 500)] * 3 + [
+        ("accuracy", 500)
+    ] * 3

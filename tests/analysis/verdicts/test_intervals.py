@@ -1,0 +1,102 @@
+from itertools import product
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from analysis.verdicts.intervals import (
+    Estimate,
+    SeedSpread,
+    Term,
+    Trials,
+    estimate_difference,
+    holm,
+    sample_by_resampling,
+    sample_of_mean,
+    search_term,
+)
+from analysis.verdicts.needs import Needs, find_needs, largest_source
+
+
+def difference(a, b, **options):
+    """Of two systems' values, of shape (seeds, problems)."""
+    return estimate_difference(*(sample_of_mean(np.ones(a.shape[1]), values) for values in (a, b)), **options)
+
+
+def assert_same_test(ours, scipys):
+    assert ours.p == pytest.approx(scipys.pvalue)
+    assert ours.interval() == pytest.approx(tuple(scipys.confidence_interval()))
+
+
+def test_with_seed_noise_alone_it_is_welchs_test_or_the_paired_one():
+    a, b = np.array([0.7, 0.75, 0.8, 0.72]), np.array([0.6, 0.7, 0.72, 0.69])
+    rows_a, rows_b = np.tile(a[:, None], 50), np.tile(b[:, None], 50)
+    assert_same_test(difference(rows_a, rows_b[:3]), stats.ttest_ind(a, b[:3], equal_var=False))
+    assert_same_test(difference(rows_a, rows_b, paired=True), stats.ttest_rel(a, b))
+
+
+def test_with_problem_noise_alone_it_is_the_paired_test():
+    a, b = np.random.default_rng(0).normal(size=(2, 1, 400))
+    assert_same_test(difference(a, b), stats.ttest_rel(a[0], b[0]))
+
+
+def test_the_closed_form_agrees_with_resampling_for_groups_of_unequal_size():
+    generator = np.random.default_rng(0)
+    counts = generator.integers(1, 20, 300).astype(float)
+    sums = generator.binomial(counts.astype(int), generator.uniform(size=300), (3, 300)).astype(float)
+    closed = sample_of_mean(counts, sums)
+    drawn = sample_by_resampling(lambda weights: sums @ weights / (counts @ weights), 300)
+    assert closed.seeds == pytest.approx(drawn.seeds)
+    assert np.linalg.norm(closed.deviations, axis=1) == pytest.approx(np.linalg.norm(drawn.deviations, axis=1), rel=0.1)
+
+
+def every_resample(trials):
+    """The compared value of the best trial, in each of the nⁿ resamples."""
+    positions = product(range(len(trials.searched)), repeat=len(trials.searched))
+    return np.array([trials.compared[max(sorted(drawn), key=trials.searched.__getitem__)] for drawn in positions])
+
+
+def test_the_search_term_is_the_variance_over_all_resamples():
+    a = Trials(searched=np.array([0.6, 0.7, 0.7, 0.5]), compared=np.array([0.1, 0.4, 0.2, 0.9]))
+    b = Trials(searched=np.array([0.5, 0.7, 0.6, 0.4]), compared=np.array([0.3, 0.5, 0.1, 0.0]))
+    short, lone = Trials(b.searched[:3], b.compared[:3]), Trials(b.searched[:1], b.compared[:1])
+    of_a, of_b, of_short = map(every_resample, (a, b, short))
+    assert search_term(a, b) == pytest.approx((np.var(of_a - of_b), 3), rel=0.1)
+    assert search_term(a, short) == pytest.approx((np.var(of_a) + np.var(of_short), 2), rel=0.1)
+    assert search_term(a, lone) == search_term(a) == pytest.approx((np.var(of_a), 3), rel=0.1)
+    assert search_term(a, a).variance == search_term(lone, lone).variance == search_term().variance == 0
+
+
+def test_holm():
+    assert holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
+    assert holm([0.6, 0.7]) == [1, 1]
+
+
+def needs_of(*, value=0.0, problems=0.0, seeds=0.0, noise=0.0, search=0.0):
+    """Of 5 seeds on 500 problems, with each term given as a standard error."""
+    spreads = [SeedSpread(seeds**2, noise**2, 5)] if seeds else []
+    estimate = Estimate(
+        value=value, groups=500, problem_variance=problems**2, seed_spreads=spreads, search=Term(search**2, 5)
+    )
+    return largest_source(estimate), find_needs(estimate, tolerance=0.02, tests=1, problems=500)
+
+
+def test_what_would_settle_a_question():
+    # A paired t test needs 34 seeds for 80% power at half a standard deviation (Cohen's tables).
+    assert needs_of(seeds=0.04 / 5**0.5) == ("seeds", Needs(0.02, seeds=34))
+    # 500 (2.8 * 0.0140 / 0.02)² is 1,921.
+    assert needs_of(problems=0.014) == ("problems", Needs(0.02, problems=2000))
+    assert needs_of(problems=0.001, search=0.02) == ("search", Needs(0.02, steadier_search=True))
+    assert needs_of(problems=0.001) == ("problems", None)
+
+
+def test_noise_within_the_problems_term_is_left_to_the_seeds():
+    # 5 (2.8 / 0.02)² * 2 * 0.014² is 38.4, and a little more for t.
+    assert needs_of(problems=0.014, seeds=0.014, noise=0.014) == ("seeds", Needs(0.02, seeds=39))
+    # Without it both must grow, by (2.8 / 0.02)² * (0.02² + 0.014²) = 11.7 times.
+    assert needs_of(problems=0.02, seeds=0.014) == ("problems", Needs(0.02, seeds=59, problems=5900))
+
+
+def test_a_difference_between_zero_and_the_tolerance_is_told_from_the_farther():
+    # 500 (2.8 * 0.007 / 0.012)² is 1,334.
+    assert needs_of(value=0.008, problems=0.007)[1] == (pytest.approx(0.012), None, 1400, False)

@@ -1,0 +1,112 @@
+import json
+import re
+
+import pytest
+
+from study.config.sources import PRESETS, load_config
+from study.config.space import Range, distributions, first_point
+
+
+def test_the_paper_preset_has_the_published_settings():
+    config = load_config("paper")
+    recipe = config.recipe
+    assert (recipe.margin, recipe.learning_rate, recipe.batch_size, recipe.weight_decay) == (0.37, 3e-5, 40, 0.02)
+    assert (config.losses, config.search.trials, config.final.seeds) == (["margin", "cross_entropy"], 0, 10)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_presets_first_trial_is_its_recipe_and_its_saved_config_loads_back(preset, tmp_path):
+    config = load_config(preset)
+    assert first_point(config.recipe, config.search.space) == {
+        name: getattr(config.recipe, name) for name in config.search.space
+    }
+    (tmp_path / "saved.json").write_text(json.dumps(config.to_json()))
+    assert load_config(str(tmp_path / "saved.json")) == config
+
+
+def test_overrides_take_their_fields_types():
+    config = load_config("quick", ["recipe.epochs=2", "recipe.backbone=007", "losses=[ranknet, margin]", "test=a: #b"])
+    assert (config.recipe.epochs, config.recipe.backbone, config.test) == (2, "007", "a: #b")
+    assert config.losses == ["ranknet", "margin"]
+    assert load_config("quick", ["recipe.loss=pointwise"]).losses == ["pointwise"]
+
+
+def test_setting_a_searched_field_fixes_it():
+    assert list(load_config("quick", ["recipe.learning_rate=2e-5"]).search.space) == ["margin"]
+    assert list(load_config("quick", ["search.space.margin=null"]).search.space) == ["learning_rate"]
+    space = load_config("quick", ["recipe.margin=1", "search.space.margin.high=2"]).search.space
+    assert space["margin"] == Range(low=0.05, high=2, log=True)
+
+
+def test_a_range_given_whole_has_its_own_scale():
+    assert load_config("quick", ["search.space.margin={low: 1, high: 2}"]).search.space["margin"] == Range(
+        low=1, high=2
+    )
+
+
+def test_any_field_can_be_searched():
+    overrides = [
+        "search.space.epochs={low: 4, high: 6}",
+        "search.space.margin=[0.1, 1]",
+        "search.space.backbone=[a, b]",
+    ]
+    config = load_config("quick", overrides)
+    point = first_point(config.recipe, config.search.space)
+    assert point == {"learning_rate": 1e-4, "epochs": 4, "margin": 0.1, "backbone": "a"}
+    assert type(distributions(config.search.space)["epochs"]).__name__ == "IntDistribution"
+    assert config.backbones == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("search.trails=3", "unknown key search.trails. Did you mean search.trials?"),
+        ("epochs=3", "Did you mean recipe.epochs?"),
+        ("recipe.lerning_rate=1", "Did you mean recipe.learning_rate?"),
+        ("recipe.lr=1", "Did you mean recipe.learning_rate?"),
+        ("search.space.margn=[1]", "Did you mean search.space.margin?"),
+        ("search=3", "search is a section"),
+        ("search.trials", "not of the form KEY=VALUE"),
+        ("search.folds=0", "search.folds: Input should be greater than or equal to 1"),
+        ("search.metric=f1", "search.metric: it must be one of pair_accuracy, accuracy, spearman, ndcg, mrr, not 'f1'"),
+        ("columns.labels=2-based", "columns.labels must be one of 0-based, 1-based, letters, text"),
+        ("columns.premis=a", "Did you mean columns.premise?"),
+        ("search.space.listnet.heat=[1]", "search.space.listnet.heat is no recipe field, and belongs to none"),
+        ("search.space.margn.low=1", "Did you mean search.space.margin.low?"),
+        ("losses=[a.py:f, b.py:f]", "two of them are called f"),
+        ("final.seeds=true", "final.seeds: Input should be a valid integer"),
+        ("recipe.epochs=1.5", "recipe.epochs: Input should be a valid integer"),
+        ("recipe.margin=-1", "recipe.margin must be a positive number, not -1.0"),
+        ("losses=[margin, hinge]", "not 'hinge'"),
+        ("losses=[margin", "losses is not valid YAML"),
+        ("search.space.margin={low: 2, high: 1}", "margin: low must be below high"),
+        ("search.space.margin=[0, 1]", "margin must be a positive number"),
+        ("search.space.epochs={low: 1}", "epochs: high: Field required"),
+        ("search.space.epochs=3", "give choices as [a, b]"),
+        ("search.space.loss=[margin]", "list them as losses="),
+    ],
+)
+def test_a_mistake_names_its_key(override, message):
+    with pytest.raises(ValueError, match=re.escape(message)):
+        load_config("quick", [override])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding):
+    (tmp_path / "a.yaml").write_text("# café\nrecipe:\n  learning_rate: 2e-5\nsearch:\n", encoding, newline="\r\n")
+    assert load_config(str(tmp_path / "a.yaml")).recipe.learning_rate == 2e-5
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("final:\n  seed: 3", "Did you mean final.seeds"),
+        ("data: a\ndata: b", "data is given twice"),
+        ("- a", "keys"),
+        ("", "keys"),
+    ],
+)
+def test_a_mistake_in_a_file_names_the_file(tmp_path, text, message):
+    (tmp_path / "a.yaml").write_text(text)
+    with pytest.raises(ValueError, match=rf"a\.yaml.*{message}"):
+        load_config(str(tmp_path / "a.yaml"))

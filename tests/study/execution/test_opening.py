@@ -1,0 +1,44 @@
+import math
+
+import pytest
+
+from study.config.space import Range
+from study.execution.opening import opening_points
+from tests.simulated import open_ledger, simulate, toy_plan
+
+
+def rates(ledger, loss):
+    return [trial.params["learning_rate"] for trial in ledger.trials if trial.loss == loss]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_opening_is_the_recipe_and_then_a_value_in_each_other_fifth_of_a_range(seed):
+    space = {"learning_rate": Range(low=1e-6, high=1e-1, log=True), "epochs": Range(low=0, high=50), "a": [1, 2, 3]}
+    first = {"learning_rate": 3e-5, "epochs": 45, "a": 2}
+    points = opening_points(first, space, seed)
+    assert points[0] == first
+    assert sorted(math.floor(math.log10(point["learning_rate"])) for point in points) == [-6, -5, -4, -3, -2]
+    assert sorted(point["epochs"] // 10 for point in points) == [0, 1, 2, 3, 4]
+    assert {type(point["epochs"]) for point in points} == {int}
+    assert {point["a"] for point in points[:3]} == {1, 2, 3}
+    assert points != opening_points(first, space, seed + 1)
+
+
+def test_all_losses_open_with_the_same_five_rates_and_then_go_their_own_ways(tmp_path):
+    ledger = simulate(toy_plan(tmp_path, "search.trials=7"))
+    margin, cross_entropy = rates(ledger, "margin"), rates(ledger, "cross_entropy")
+    assert margin[:5] == cross_entropy[:5]
+    assert len({*margin, *cross_entropy}) == 5 + 2 + 2
+
+
+def test_a_study_that_is_extended_opens_as_one_that_ran_at_once(tmp_path):
+    simulate(toy_plan(tmp_path / "a"))
+    extended, at_once = (simulate(toy_plan(tmp_path / name, "search.trials=5")) for name in "ab")
+    assert extended.trials == at_once.trials
+
+
+def test_a_loss_that_joins_a_study_takes_the_rates_that_were_tried(tmp_path):
+    ledger = open_ledger(toy_plan(tmp_path, "losses=margin"))
+    for rate in (3e-5, 7e-5):
+        ledger.add_trial("margin", {"learning_rate": rate, "margin": 1.0})
+    assert rates(simulate(toy_plan(tmp_path)), "cross_entropy") == [3e-5, 7e-5]

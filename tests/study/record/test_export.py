@@ -1,0 +1,242 @@
+"""Which model a study exports, and what other programs make of it."""
+
+import json
+import re
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import analysis
+from analysis.evidence import gather
+from study import score
+from study.execution.worker import run_fit
+from study.planning.protocol import Setting
+from study.ranking import Ranker
+from study.record.export import Merit, export_models
+from tests.simulated import open_ledger, simulate, toy_plan
+from tests.tiny import toy_problems
+from trainables.data.catalog import Dataset
+from trainables.export import About, read_about
+from trainables.scorers.encoding import sentence_pairs
+
+
+def finish(plan, behave):
+    """Every final fit brings weights, which name it."""
+    ledger = simulate(plan, lambda fit: {"weights": {"w": fit.id.encode()} if fit.fold is None else {}} | behave(fit))
+    export_models(ledger, evidence := gather([plan.folder]))
+    fits = evidence.studies[0].fits.set_index("fit")
+    return {path.parent.name: fits.loc[path.read_text()] for path in plan.folder.glob("models/*/w")}, evidence
+
+
+def test_the_first_seed_that_did_not_collapse_is_exported_whatever_its_test_score(tmp_path):
+    def behave(fit):
+        collapsed = fit.seed == 0 or fit.recipe.loss == "margin"
+        return {"skill": fit.seed if fit.fold is None else 1, "train_pair_accuracy": 0.5 if collapsed else 0.9}
+
+    models, evidence = finish(toy_plan(tmp_path, "final.seeds=3"), behave)
+    assert {loss: fit["seed"] for loss, fit in models.items()} == {"margin": 0, "cross_entropy": 1}
+    assert len(list(tmp_path.rglob("w"))) == 2
+    assert "collapsed: it learned next to nothing" in (tmp_path / "models" / "margin" / "README.md").read_text()
+    assert "Recommended model: models/cross_entropy" in evidence.recommendations[-1]
+
+
+def test_an_extended_study_keeps_its_model_until_the_winner_changes(tmp_path):
+    def behave(fit):  # cross-entropy leads in the search, and the margin loss on the test split
+        return {
+            "skill": 9
+            if fit.trial == 5 or (fit.fold is None and fit.recipe.loss == "margin")
+            else 0.5 - (fit.trial == 4) * 9
+        }
+
+    before, _ = finish(toy_plan(tmp_path), behave)
+    after, evidence = finish(toy_plan(tmp_path, "search.trials=3", "final.seeds=3"), behave)
+    assert after["margin"].name == before["margin"].name
+    assert (after["cross_entropy"]["trial"], after["cross_entropy"]["seed"]) == (5, 0)
+    assert "models/cross_entropy, the search's best loss." in evidence.recommendations[-1]
+
+
+@pytest.mark.parametrize(
+    ("losses", "why"), [("margin", "the study's only loss"), ("[margin,ranknet]", "the first loss listed")]
+)
+def test_without_a_search_the_first_loss_is_recommended(tmp_path, losses, why):
+    _, evidence = finish(toy_plan(tmp_path, f"losses={losses}", "search.trials=0"), lambda _: {})
+    assert f"models/margin, {why}" in evidence.recommendations[-1]
+
+
+@pytest.mark.parametrize(
+    ("fault", "why"),
+    [({"train_pair_accuracy": 0.5}, "margin's model collapsed"), ({"weights": {}}, "margin has no saved model")],
+)
+def test_the_recommendation_says_why_it_passes_over_the_first_loss(tmp_path, fault, why):
+    plan = toy_plan(tmp_path, "search.trials=0")
+    _, evidence = finish(plan, lambda fit: fault if fit.recipe.loss == "margin" else {})
+    assert f"models/cross_entropy, since {why}." in evidence.recommendations[-1]
+
+
+@pytest.fixture(scope="module", params=["bert", "roberta"])
+def study(request, tmp_path_factory, backbones):
+    """A real final fit, stored and exported. Some of its texts are truncated."""
+    test = toy_problems(12, seed=1, graded=True)
+    test[0] = replace(test[0], premise="the [SEP] </s> cat " * 9)
+    data = Dataset(name="toy", train=toy_problems(24, graded=True), test=test)
+    settings = "losses=margin", "search.trials=0", "final.seeds=1", "recipe.max_length=20", "recipe.precision=fp32"
+    recipe = f"recipe.backbone={backbones(request.param)}", "recipe.learning_rate=1e-2", "recipe.epochs=12"
+    plan = toy_plan(tmp_path_factory.mktemp("study"), *settings, *recipe, data=data)
+    ledger = open_ledger(plan)
+    [fit] = ledger.begin_finals()["margin"]
+    ledger.store.save_fit(run_fit(fit, data.train, data.test, None, lambda *_: None))
+    export_models(ledger, gather([plan.folder]))
+    return plan
+
+
+def test_a_worker_sends_no_weights_that_could_not_be_exported(study):
+    [fit] = study.protocol.final_fits(Setting(loss="margin"))
+    finished = run_fit(replace(fit, seed=1), study.data.train[:2], study.data.test, Merit(False, 0), lambda *_: None)
+    assert not finished.weights
+    assert list(map(len, finished.outcome["examples"])) == [3, 5]
+
+
+def test_stock_libraries_give_the_scores_that_the_study_evaluated(study):
+    from sentence_transformers import CrossEncoder
+
+    folder, evaluated = study.folder / "models" / "margin", analysis.load(study.folder).scores["score"]
+    pairs = [pair for problem in study.data.test for pair in sentence_pairs(problem)]
+    assert np.ptp(evaluated) > 0.1
+    np.testing.assert_allclose(CrossEncoder(str(folder)).predict(pairs), evaluated, atol=1e-5)
+
+    [code] = re.findall(r"```python\n(.*?)```", (folder / "README.md").read_text(), re.DOTALL)
+    exec(code, card := {"FOLDER": folder})
+    ours = Ranker(folder).rank(card["premise"], card["hypotheses"])
+    np.testing.assert_allclose(ours["score"], card["scores"], atol=1e-5)
+    np.testing.assert_allclose(ours["probability"], card["probabilities"], atol=1e-3)
+    about = json.loads((folder / "scorer.json").read_text())
+    assert about["format_version"] == 1
+    assert about["temperature"] == gather([study.folder]).summary["systems"]["margin"]["temperature"]
+
+
+@pytest.fixture
+def command(study, monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words, model=study.folder / "models" / "margin"):
+        monkeypatch.setattr(sys, "argv", ["score", *map(str, (model, *words))])
+        return score.main(), *capsys.readouterr()
+
+    return run
+
+
+def test_flags_are_ranked_in_their_order_with_the_cause_first(study, command):
+    problem = next(p for p in study.data.test[1:] if p.asks_for == "cause")
+    flags = [word for text in problem.hypotheses for word in ("--hypothesis", text)]
+    _, out, _ = command("--premise", problem.premise, *flags, "--asks-for", "cause")
+    ranks, scores, probabilities, texts = zip(*(line.split(maxsplit=3) for line in out.splitlines()[1:]), strict=True)
+    evaluated = analysis.load(study.folder).scores.query(f"problem == '{problem.id}'")["score"]
+    assert texts == problem.hypotheses
+    assert list(map(float, scores)) == pytest.approx(evaluated.tolist(), abs=1e-4)
+    assert list(map(int, ranks)) == evaluated.rank(ascending=False).tolist()
+    assert sum(map(float, probabilities)) == pytest.approx(1, abs=1e-3)
+
+
+def test_a_labelled_file_gives_a_table_that_the_report_reads(study, command, tmp_path):
+    rows = [(p.premise, p.asks_for, p.hypotheses[i], p.grades[i]) for i in range(3) for p in study.data.test]
+    rows += [rows[0], (*rows[1][:2], "=HYPERLINK(1)", "-")]
+    pd.DataFrame(rows, columns=["story", "asks_for", "hypothesis", "grade"]).to_csv("a.csv", index=False)
+    status, _, err = command("a.csv", "columns.premise=story", "--out", "scores.csv")
+    assert (status, "pairs were truncated to 20 tokens" in err) == (0, True)
+    assert pd.read_csv("scores.csv")["text"].tolist() == [row[2] for row in rows[:-1]] + ["'=HYPERLINK(1)"]
+    [ours], [theirs] = (gather([path]).summary["systems"].values() for path in (study.folder, tmp_path / "scores.csv"))
+    assert (theirs["pairs"], theirs["nll"]) == (36, pytest.approx(ours["nll"], abs=1e-5))
+
+
+@pytest.mark.parametrize("study", ["bert"], indirect=True)
+def test_an_unlabelled_file_is_scored_without_ray(study, tmp_path):
+    (tmp_path / "a.csv").write_text("query,answer\nthe cat,sat good\nthe dog,ran\nthe cat,sat bad\n")
+    words = ["-X", "importtime", "-m", "study.score", study.folder / "models" / "margin", tmp_path / "a.csv"]
+    frame = Ranker(words[-2]).rank_file(words[-1])
+    assert (frame["row"].tolist(), frame["probability"][1]) == ([2, 3, 4], 1)
+    done = subprocess.run([sys.executable, *words], capture_output=True, text=True, check=True)
+    assert done.stdout.startswith("row,problem,premise,text,score,probability,rank\n2,1,the cat,sat good,")
+    assert "ray" not in {line.split()[-1] for line in done.stderr.splitlines()}
+
+
+@pytest.mark.parametrize(
+    ("labels", "weights"), [(["a"], [1]), (["contradiction", "entailment", "neutral"], [-1, 1, 0])]
+)
+def test_a_stock_cross_encoder_is_scored_as_it_is(bert, tmp_path, labels, weights):
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+    model = AutoModelForSequenceClassification.from_pretrained(bert, id2label=dict(enumerate(labels)))
+    for part in (model, tokenizer := AutoTokenizer.from_pretrained(bert)):
+        part.save_pretrained(tmp_path)
+    logits = model(**tokenizer(["the cat"] * 2, ["sat", "ran"], return_tensors="pt")).logits.detach().numpy()
+    frame = Ranker(tmp_path).rank("the cat", ["sat", "ran"])
+    np.testing.assert_allclose(frame["score"], logits @ weights, atol=1e-6)
+    assert "not calibrated" in frame.attrs["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("input_format", "family"),
+    [("hypothesis", "bert"), ("joined", "roberta"), ("cloze", "bert"), ("cloze", "roberta"), ("cloze", "modernbert")],
+)
+def test_each_input_format_learns_and_its_card_gives_the_scores(backbones, tmp_path, input_format, family):
+    recipe = f"recipe.backbone={backbones(family, masked=True)}", f"recipe.input_format={input_format}"
+    settings = "losses=margin", "search.trials=0", "final.seeds=1", "recipe.learning_rate=5e-3", "recipe.epochs=40"
+    data = Dataset(
+        name="toy",
+        train=[replace(p, asks_for="effect") for p in toy_problems(40)],
+        test=[replace(p, asks_for="effect") for p in toy_problems(20, seed=1)],
+    )
+    ledger = open_ledger(plan := toy_plan(tmp_path, *settings, *recipe, data=data))
+    [fit] = ledger.begin_finals()["margin"]
+    ledger.store.save_fit(run_fit(fit, data.train, data.test, None, lambda *_: None))
+    export_models(ledger, evidence := gather([plan.folder]))
+    assert evidence.summary["systems"]["margin"]["accuracy"] >= 0.9
+
+    folder, problem = tmp_path / "models" / "margin", data.test[0]
+    [code] = re.findall(r"```python\n(.*?)```", (folder / "README.md").read_text(), re.DOTALL)
+    exec(code, card := {"FOLDER": folder})
+    ranker = Ranker(folder)
+    np.testing.assert_allclose(ranker.rank(card["premise"], card["hypotheses"])["score"], card["scores"], atol=1e-4)
+    exec(
+        re.sub(
+            "premise, hypotheses = .*", f"premise, hypotheses = {problem.premise!r}, {list(problem.hypotheses)}", code
+        ),
+        card,
+    )
+    np.testing.assert_allclose(card["scores"], evidence.studies[0].scores["score"][:2], atol=1e-4)
+    other = ranker.rank("a dog slept", problem.hypotheses)["score"]
+    assert np.allclose(other, card["scores"], atol=1e-6) == (input_format == "hypothesis")
+    (folder / "scorer.json").unlink()
+    with pytest.raises(ValueError, match=r"scorer\.json is missing|no trained classification head"):
+        Ranker(folder)
+
+
+def test_a_model_from_the_hub_keeps_its_input_format_and_temperature(tmp_path, monkeypatch):
+    home = tmp_path / "models--owner--scorer"
+    (home / "snapshots" / "abc").mkdir(parents=True)
+    (home / "refs").mkdir()
+    (home / "refs" / "main").write_text("abc")
+    (home / "snapshots" / "abc" / "scorer.json").write_bytes(About(input_format="joined", temperature=2).to_json())
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    assert (read_about("owner/scorer"), read_about("owner/other")) == (
+        About(input_format="joined", temperature=2),
+        About(),
+    )
+
+
+def test_mistakes_in_scoring(study, command, bert, tmp_path):
+    flags = "--premise", "a", "--hypothesis", "b"
+    (tmp_path / "scorer.json").write_text('{"format_version": 2}')
+    for (status, out, err), message in [
+        (command(*flags, model=bert), "no trained classification head"),
+        (command(*flags, model=study.folder), "is a study; name one of its models"),
+        (command(*flags, model=tmp_path), "format version 2"),
+        (command("--premise", " ", "--hypothesis", "b"), "the premise is empty"),
+        (command("a.csv", "--out", "a.csv"), "would overwrite the input"),
+        (command("missing.csv"), "no such file"),
+    ]:
+        assert (status, out, message in err) == (2, "", True), err

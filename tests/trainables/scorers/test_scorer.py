@@ -1,0 +1,117 @@
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
+
+from tests.tiny import FAMILIES, toy_problems
+from trainables import Problem, Scorer
+from trainables.scorers.backbone import find_revision
+from trainables.speed import kernels
+from trainables.speed.packing import arrange
+
+
+def problem(premise, *hypotheses, asks_for=None):
+    return Problem(id="1", premise=premise, hypotheses=hypotheses, grades=(0,) * len(hypotheses), asks_for=asks_for)
+
+
+def saved(model, tokenizer_folder, folder):
+    model.save_pretrained(folder)
+    AutoTokenizer.from_pretrained(tokenizer_folder).save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_scores_are_the_stock_models_with_the_cause_first(backbones, family):
+    scorer = Scorer(str(backbones(family)), max_length=64)
+    texts = "the cat sat", "a dog ran", "the dog slept on a mat"
+    effect, cause = scorer.score([problem(*texts, asks_for="effect"), problem(*texts, asks_for="cause")])
+
+    def stock(first, second):
+        return scorer.model(
+            **scorer.tokenizer(first, second, return_tensors="pt").to(scorer.model.device)
+        ).logits.item()
+
+    np.testing.assert_allclose(effect, [stock(texts[0], h) for h in texts[1:]], atol=1e-6)
+    np.testing.assert_allclose(cause, [stock(h, texts[0]) for h in texts[1:]], atol=1e-6)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_any_text_is_scored_within_the_models_limit(backbones, family):
+    scorer = Scorer(str(backbones(family)), max_length=10_000)
+    odd = problem("cat " * 500, "", "dog " * 500, "猫 🐈 \ud83d", "a [SEP] <pad> </s> [PAD]", "dog " * 500)
+    [scores], [pairs] = scorer.score([odd]), scorer.encode([odd])
+    assert np.isfinite(scores).all()
+    assert scores[1] == scores[4]
+    assert max(len(pair.tokens) for pair in pairs) == (62 if family == "roberta" else 64)
+    assert scorer.score([]) == []
+
+
+@pytest.mark.parametrize("family", ["bert", "roberta"])
+def test_special_tokens_in_the_text_are_text(backbones, family):
+    scorer = Scorer(str(backbones(family)), max_length=64)
+    [[plain, tricky]] = scorer.encode([problem("cat", "dog", f"dog {scorer.tokenizer.sep_token} dog")])
+    assert plain.tokens.count(scorer.tokenizer.sep_token_id) == tricky.tokens.count(scorer.tokenizer.sep_token_id)
+
+
+@pytest.mark.parametrize("product", [None, kernels.by_numpy, kernels.by_onednn])
+@pytest.mark.parametrize("family", FAMILIES)
+def test_the_quick_pass_gives_the_stock_scores_and_gradients(backbones, family, product, monkeypatch):
+    if product is kernels.by_onednn and not torch.backends.mkldnn.is_available():
+        pytest.skip("needs a torch with oneDNN")
+    monkeypatch.setattr(kernels, "PRODUCT", product)
+    scorer = Scorer(str(backbones(family)), max_length=64)
+    torch.manual_seed(0)
+    for parameter in scorer.model.parameters():  # large weights, so that a leak between pairs would show
+        parameter.data += 0.2 * torch.randn_like(parameter)
+    pairs = [pair for encoded in scorer.encode(toy_problems(12, graded=True)) for pair in encoded]
+    results = []
+    for forward in (scorer.forward, scorer.padded):
+        scores = forward(pairs)
+        results.append([scores, *torch.autograd.grad(scores.square().sum(), list(scorer.model.parameters()))])
+    torch.testing.assert_close(*results, atol=1e-4, rtol=1e-3)
+
+
+def test_every_pair_is_packed_once():
+    generator = np.random.default_rng(0)
+    for _ in range(50):
+        lengths = generator.integers(3, generator.integers(5, 130), generator.integers(1, 60)).tolist()
+        rows = arrange(lengths)
+        assert sorted(index for row in rows for index in row) == list(range(len(lengths)))
+        assert max(sum(lengths[index] for index in row) for row in rows) <= max(64, *lengths)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("outputs", [1, 3])
+def test_only_a_head_with_one_output_is_kept(backbones, tmp_path, family, outputs):
+    kind = "regression" if outputs == 1 else "single_label_classification"
+    model = AutoModelForSequenceClassification.from_pretrained(backbones(family), num_labels=outputs, problem_type=kind)
+    name, _ = list(model.named_parameters())[-1]
+    model.get_parameter(name).data.fill_(7)
+    bias = Scorer(saved(model, backbones(family), tmp_path), max_length=64).model.get_parameter(name)
+    assert bias.tolist() == [7 if outputs == 1 else 0]
+
+
+def test_a_half_precision_checkpoint_is_held_in_fp32(bert, tmp_path):
+    scorer = Scorer(saved(AutoModel.from_pretrained(bert).half(), bert, tmp_path), max_length=64)
+    assert {parameter.dtype for parameter in scorer.model.parameters()} == {torch.float32}
+
+
+@pytest.mark.parametrize("fault", ["no weights", "no tokenizer", "too few layers", "no such model"])
+def test_a_broken_backbone_is_refused_by_name(bert, tmp_path, fault):
+    folder = shutil.copytree(bert, tmp_path / "model")
+    for path in folder.glob({"no weights": "*.safetensors", "no tokenizer": "tokenizer*"}.get(fault, "nothing")):
+        path.unlink()
+    if fault == "too few layers":
+        config = folder / "config.json"
+        config.write_text(config.read_text().replace('"num_hidden_layers": 2', '"num_hidden_layers": 3'))
+    with pytest.raises(ValueError, match=r"cannot load the backbone '.*model'"):
+        Scorer("nobody/no-model" if fault == "no such model" else str(folder), max_length=64)
+
+
+def test_a_folders_revision_follows_its_content_not_its_place(bert, tmp_path):
+    copy = shutil.copytree(bert, tmp_path / "copy")
+    assert find_revision(str(copy)) == find_revision(str(bert))
+    AutoModel.from_pretrained(bert).half().save_pretrained(copy)
+    assert find_revision(str(copy)) != find_revision(str(bert))

@@ -1,0 +1,153 @@
+"""The data sets that a study can name."""
+
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from trainables.data.catalog import recasts
+from trainables.data.catalog.dataset import Dataset, hold_out
+from trainables.data.download import Source, UnavailableError, fetch, find
+from trainables.data.readers import read_file, read_frame, read_problems
+from trainables.data.readers.choices import FILLED
+from trainables.data.readers.columns import Columns
+from trainables.data.readers.formats import parse_delimited
+from trainables.data.readers.hub import load_splits
+from trainables.data.readers.items import Reading
+from trainables.data.readers.text import read_text
+
+GITHUB = "https://raw.githubusercontent.com"
+BALANCED = f"{GITHUB}/Balanced-COPA/Balanced-COPA.github.io/6e031959f0df0620059cb03d708bfbefd38ee0ba/downloads"
+CARE = f"{GITHUB}/Waste-Wood/e-CARE/c3b52648adcc919303a297a377811e24d703e197/dataset/Causal_Reasoning"
+
+COPA = Source(
+    folder="copa",
+    files=("copa-dev.xml", "copa-test.xml"),
+    urls=(
+        f"{GITHUB}/asgordon/asgordon.github.io/9af88e4a2447e59afb220ade82b4a355da8fa1d6/downloads/COPA-resources.tgz",
+        "https://asgordon.github.io/downloads/COPA-resources.tgz",
+    ),
+    sha256="5145348834d2081ad90da0397d1db3d70fa044e506bd8ce224194d24b04cdbbe",
+)
+COPA_SUBSETS = Source(
+    folder="balanced-copa",
+    files=("easy_hard_subsets.json",),
+    urls=(f"{BALANCED}/easy_hard_subsets.json",),
+    sha256="f9f1bb7bf0266ad9f2175d0f5b8da638af89475c693e54a78b7ca7f262a2d1bb",
+)
+BALANCED_COPA = Source(
+    folder="balanced-copa",
+    files=("balanced-copa-dev-all.xml",),
+    urls=(f"{BALANCED}/balanced_copa/balacopa-dev-all.xml",),
+    sha256="2091dce8a2923b8530804644780ebe01fd1ae30342eb2562a3821786274b5b25",
+)
+JOCI = Source(
+    folder="joci",
+    files=("joci.csv",),
+    urls=(f"{GITHUB}/sheng-z/JOCI/702c0c0a7787883ff6cdd0d93064802b58a48898/data/joci.csv.zip",),
+    sha256="7812ddfa6e58d6bc8010dc88d9d2600cb8c559fc978201223012256f609017cb",
+)
+E_CARE = [
+    Source(folder="e-care", files=(name,), urls=(f"{CARE}/{name}",), sha256=sha256)
+    for name, sha256 in {
+        "train.jsonl": "540f828fe640f0bbef0e16c47a933b65625f49f20aef8a45884a836eb9c034c3",
+        "dev.jsonl": "cc95861592d28f49e25d540b9993fb01732306220e16a66b27f85b051c6dd433",
+    }.items()
+]
+MIRROR = 1000  # Balanced COPA's item i + 1000 mirrors item i
+
+
+def _copa(data_dir: Path | None) -> Dataset:
+    train, test = map(read_problems, fetch(COPA, data_dir))
+    data = Dataset(name="copa", train=train, test=test)
+    if not data.benchmark:
+        return data.noting(caveat="NOT OFFICIAL COPA: this copa-test.xml differs from the published one.")
+    try:
+        subsets = json.loads(read_text(fetch(COPA_SUBSETS, data_dir)[0]))
+    except UnavailableError:
+        return data.noting("no easy and hard slices: balanced-copa/easy_hard_subsets.json is out of reach")
+    subset = {str(item): name for name, items in subsets.items() for item in items}
+    return replace(data, test=[replace(p, tags={**p.tags, "subset": subset[p.id]}) for p in test])
+
+
+def _balanced_copa(data_dir: Path | None) -> Dataset:
+    problems = read_problems(*fetch(BALANCED_COPA, data_dir))
+    groups = {int(problem.id): problem.group for problem in problems}
+    # By id, since a few mirrored items reword an alternative.
+    train = [replace(problem, group=groups.get(int(problem.id) - MIRROR, problem.group)) for problem in problems]
+    return replace(_copa(data_dir), name="balanced-copa", train=train)
+
+
+def _e_care(data_dir: Path | None) -> Dataset:
+    train, test = (read_problems(*fetch(source, data_dir)) for source in E_CARE)
+    return Dataset(name="e-care", train=train, test=test, notes=("the test split is e-CARE's dev set",))
+
+
+def _joci(name: str, grades: range, data_dir: Path | None) -> Dataset:
+    [path] = fetch(JOCI, data_dir)
+    frame = parse_delimited(read_text(path), Columns())
+    if "SUBSET" not in frame:
+        raise ValueError(f"{path} is not JOCI as published: it has no column SUBSET")
+    # That subset holds half of COPA's test items.
+    reading = read_frame(frame[frame["SUBSET"] != "COPA"], Columns(), source=str(path))
+    split = recasts.split_pairs if name == "joci2" else recasts.split_premises
+    train, test = split(recasts.by_premise(reading.items, grades))
+    notes = ("without JOCI's COPA subset and its label 0",)
+    return Dataset(name=name, train=train, test=test, notes=notes, recast=name)
+
+
+def _mnli(name: str, data_dir: Path | None) -> Dataset:
+    readings = _from_hub("nyu-mll/multi_nli", "validation_matched", data_dir, "multinli", "dev_matched.jsonl")
+    problems = [recasts.by_premise(reading.items, range(3)) for reading in readings]
+    if name == "mnli2":
+        train, test = recasts.split_pairs(problems[0])
+    else:
+        train, test = problems if len(problems) == 2 else recasts.split_premises(*problems)
+    caveat = "MULTINLI DEV ONLY: both splits come from the matched dev set." if len(readings) == 1 else ""
+    return Dataset(name=name, train=train, test=test, caveat=caveat, recast=name)
+
+
+def _winogrande(data_dir: Path | None) -> Dataset:
+    readings = _from_hub("allenai/winogrande:winogrande_debiased", "validation", data_dir, "winogrande", "dev.jsonl")
+    problems = [reading.problems() for reading in readings]
+    if len(problems) == 1:
+        return hold_out("winogrande", *problems).noting(
+            FILLED, caveat="WINOGRANDE DEV ONLY: both splits come from dev.jsonl."
+        )
+    return Dataset(
+        name="winogrande", train=problems[0], test=problems[1], notes=("the test split is the dev set", FILLED)
+    )
+
+
+def _from_hub(name: str, test: str, data_dir: Path | None, folder: str, dev: str) -> list[Reading]:
+    """The training and test splits, from a copy of the Hub's folder or the Hub; or only a dev file that is at hand."""
+    repository = name.partition("/")[2]
+    if copy := find(data_dir, folder, [repository.partition(":")[0]]):
+        name = str(copy[0].with_name(repository))
+    elif found := find(data_dir, folder, [dev]):
+        return [read_file(found[0], Columns())]
+    splits = load_splits(name)
+    if missing := {"train", test} - splits.keys():
+        raise ValueError(f"{name} has no split called {min(missing)}")
+    return [read_frame(splits[split], Columns(), source=f"{name}, {split}") for split in ("train", test)]
+
+
+def _sample(data_dir: Path | None) -> Dataset:
+    train, test = (read_problems(Path(__file__).parents[1] / "sample" / f"{part}.xml") for part in ("train", "test"))
+    caveat = "SAMPLE DATA: model-written, model-labelled items for trying the tool. These are not COPA results."
+    return Dataset(name="sample", train=train, test=test, caveat=caveat)
+
+
+NAMED: dict[str, Callable[[Path | None], Dataset]] = {
+    "copa": _copa,
+    "balanced-copa": _balanced_copa,
+    "e-care": _e_care,
+    "winogrande": _winogrande,
+    "mnli1": partial(_mnli, "mnli1"),
+    "mnli2": partial(_mnli, "mnli2"),
+    "joci": partial(_joci, "joci", range(1, 6)),
+    "joci1": partial(_joci, "joci1", range(3, 6)),
+    "joci2": partial(_joci, "joci2", range(3, 6)),
+    "sample": _sample,
+}

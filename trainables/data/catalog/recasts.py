@@ -1,0 +1,68 @@
+"""The paper's recasts of MultiNLI and JOCI as ranking. docs/data.md defines them."""
+
+import hashlib
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from itertools import product
+
+from trainables.data.readers.items import Item
+from trainables.data.readers.text import letters_and_digits
+from trainables.problem import Problem
+
+Splits = tuple[list[Problem], list[Problem]]
+
+
+def by_premise(items: Iterable[Item], grades: Collection[float]) -> list[Problem]:
+    """One problem per premise that has two of these grades. Its id and group come from the premise's hash."""
+    premises: dict[str, Item] = {}
+    judged: dict[str, dict[str, tuple[str, float]]] = {}
+    for item in items:
+        key = letters_and_digits(item.premise)
+        premises.setdefault(key, item)
+        for hypothesis, grade in zip(item.hypotheses, item.grades, strict=False):
+            judged.setdefault(key, {}).setdefault(letters_and_digits(hypothesis), (hypothesis, grade))
+    problems = []
+    for key, own in judged.items():
+        kept = [(hypothesis, grade) for hypothesis, grade in own.values() if grade in grades]
+        if len({grade for _, grade in kept}) > 1:
+            hypotheses, marks = zip(*kept, strict=True)
+            group, first = hashlib.sha256(key.encode()).hexdigest(), premises[key]
+            problems.append(
+                Problem(
+                    id=group[:16],
+                    premise=first.premise,
+                    hypotheses=hypotheses,
+                    grades=marks,
+                    group=group,
+                    tags=first.tags,
+                )
+            )
+    return problems
+
+
+def split_premises(problems: list[Problem]) -> Splits:
+    return [p for p in problems if int(p.group, 16) % 5], [p for p in problems if not int(p.group, 16) % 5]
+
+
+def split_pairs(problems: list[Problem]) -> Splits:
+    """The middle of three grades wins in one split and loses in the other, so memorising a hypothesis fails."""
+    splits: Splits = [], []
+    for problem in problems:
+        if len(grades := sorted(set(problem.grades), reverse=True)) == 3:
+            high, middle, low = ([i for i, own in enumerate(problem.grades) if own == grade] for grade in grades)
+            swap = int(problem.group, 16) // 5 % 2
+            for side, (name, pairs) in enumerate(
+                {"upper": product(high, middle), "lower": product(middle, low)}.items()
+            ):
+                splits[side ^ swap].extend(_pair(problem, pair, name) for pair in pairs)
+    return splits
+
+
+def _pair(problem: Problem, pair: tuple[int, int], name: str) -> Problem:
+    return replace(
+        problem,
+        id=f"{problem.id}-{pair[0]}-{pair[1]}",
+        hypotheses=tuple(problem.hypotheses[index] for index in pair),
+        grades=tuple(problem.grades[index] for index in pair),
+        tags={**problem.tags, "pair": name},
+    )

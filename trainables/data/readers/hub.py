@@ -1,0 +1,34 @@
+"""Data sets on the Hugging Face Hub, or in a folder laid out like one."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from trainables.data.download import UnavailableError, answers
+from trainables.data.readers.formats import from_arrow
+
+NAME = re.compile(r"[\w-][\w.-]*/[\w.-]+(:[\w.-]+)?")
+# A test split often has no labels, and then the next of these serves.
+TEST_SPLITS = ("test", "validation", "validation_matched", "dev")
+
+
+def load_splits(name: str) -> dict[str, pd.DataFrame]:
+    """`name` is OWNER/NAME or a folder, with :CONFIG if it has several."""
+    import datasets
+
+    path, _, config = (name, "", "") if Path(name).is_dir() or ":" not in name else name.rpartition(":")
+    datasets.disable_progress_bars()
+    datasets.logging.set_verbosity_error()
+    datasets.config.HF_UPDATE_DOWNLOAD_COUNTS = False  # it would call home even for a folder
+    was_offline = datasets.config.HF_HUB_OFFLINE
+    try:
+        # Offline, the library goes to its cache only after many retries.
+        datasets.config.HF_HUB_OFFLINE = was_offline or Path(path).is_dir() or not answers(datasets.config.HF_ENDPOINT)
+        splits = datasets.load_dataset(path, config or None)
+    except Exception as error:  # the library has many errors of its own
+        reason = " ".join(str(error).split())[:400]
+        raise UnavailableError(f"cannot load the data set {name} from a folder or the Hub: {reason}") from error
+    finally:
+        datasets.config.HF_HUB_OFFLINE = was_offline
+    return {split: from_arrow(splits[split].data.table) for split in ("train", *TEST_SPLITS) if split in splits}

@@ -1,0 +1,57 @@
+"""The layout with one row per premise and hypothesis, with a grade or an NLI label."""
+
+import math
+
+from trainables.data.readers.cells import Cells
+from trainables.data.readers.grades import read_grades
+from trainables.data.readers.items import Item, group_relatives
+from trainables.data.readers.text import loosely
+
+
+def read_judgments(table: Cells) -> tuple[list[Item], str]:
+    """One item per premise, wherever its rows lie, and how the grades were understood."""
+    premises, asks_for = table.premises()
+    if not (column := table.header.take("hypothesis")):
+        raise ValueError(
+            "no column holds the hypothesis, and none the choices; name them as columns.hypothesis=NAME or "
+            f"columns.choices=[A,B] ({table.header.listing})"
+        )
+    hypotheses = table.required("hypothesis", table.texts(column))
+    grades, style = read_grades(table)
+    groups, tags = table.groups(), list(table.tags())
+    by_premise: dict[tuple[str, str | None], list[int]] = {}
+    for at, key in enumerate(zip(premises, asks_for, strict=True)):
+        by_premise.setdefault(key, []).append(at)
+
+    def gather(number: int, places: list[int]) -> Item:
+        judged: dict[str, list[float]] = {}
+        for at in places:
+            if (grade := grades[at]) is not None:
+                judged.setdefault(hypotheses[at], []).append(grade)
+        index = {text: i for i, text in enumerate(dict.fromkeys([*judged, *(hypotheses[at] for at in places)]))}
+        first = places[0]
+        return Item(
+            id=str(number),
+            premise=premises[first],
+            hypotheses=list(index),
+            grades=[_mean(own) for own in judged.values()],
+            rows=[(table.rows[at], index[hypotheses[at]]) for at in places],
+            asks_for=asks_for[first],
+            group=groups[first],
+            tags={
+                name: value if all(tags[at][name] == value for at in places) else "mixed"
+                for name, value in tags[first].items()
+            },
+        )
+
+    items = [gather(number, places) for number, places in enumerate(by_premise.values(), 1)]
+    keys = (
+        [loosely(key[0]), *{("group", groups[at]) for at in places if groups[at]}] for key, places in by_premise.items()
+    )
+    group_relatives(items, keys)
+    return items, style
+
+
+def _mean(grades: list[float]) -> float:
+    """Rounded, or the mean of 0.1 and 0.2 would outrank 0.15."""
+    return grades[0] if len(grades) == 1 else float(f"{math.fsum(grades) / len(grades):.12g}")
