@@ -16,7 +16,6 @@ from trainables.data.readers.items import MOST_CHARACTERS, Item, check_length
 from trainables.data.readers.text import tidy
 from trainables.export import read_about
 from trainables.problem import ASKS_FOR
-from trainables.scorers.encoding import count_cut
 from trainables.scorers.scorer import Scorer
 
 __all__ = ["Ranker"]
@@ -64,7 +63,7 @@ class Ranker:
         scorer = self._scorer
         scores = scorer.score(items)
         frame = pd.DataFrame(row for item, own in zip(items, scores, strict=True) for row in self._rows(item, own))
-        if cut := count_cut(items, scorer.tokenizer, max_length=scorer.max_length, input_format=scorer.input_format):
+        if cut := scorer.reader.count_cut(items):
             notes.append(f"{cut:,} premise-hypothesis pairs were truncated to {scorer.max_length} tokens")
         if self._about.temperature is None:
             notes.append(f"{self._name} has no temperature, so its probabilities are not calibrated")

@@ -12,7 +12,7 @@ if [[ ${1:-} != inside ]]; then
     # Only the head has the backbone, as if it had downloaded it.
     mkdir -p "$work"/head/home
     HF_HUB_CACHE=$work/head/home/.cache/huggingface/hub PYTHONPATH=$project python -c \
-        'from trainables.scorers.backbone import load_backbone; load_backbone("cross-encoder/ms-marco-MiniLM-L6-v2")'
+        'from trainables import Scorer; Scorer("cross-encoder/ms-marco-MiniLM-L6-v2", max_length=8)'
     unshare --net --mount --pid --fork --mount-proc --kill-child bash "$0" inside "$work" ||
         { echo "Failed. The nodes' files are in $work" >&2; exit 1; }
     rm -rf "$work"

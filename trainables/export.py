@@ -5,9 +5,10 @@ import math
 import tempfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from trainables.recipe import INPUT_FORMATS
+from trainables.errors import InputError
+from trainables.scorers import INPUT_FORMATS
 
 if TYPE_CHECKING:
     from trainables.scorers.scorer import Scorer
@@ -18,45 +19,48 @@ ABOUT = "scorer.json"
 
 @dataclass(frozen=True, kw_only=True)
 class About:
-    """A stock cross-encoder, which has no such file, gets these defaults."""
+    """What scorer.json holds. A stock cross-encoder, which has no such file, gets these defaults."""
 
     format_version: int = FORMAT_VERSION
     input_format: str = "pair"
     temperature: float | None = None
     fit: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.temperature is not None and not 0 < self.temperature < math.inf:
+            raise InputError("the temperature must be positive")
+        if self.input_format not in INPUT_FORMATS:
+            raise InputError(f"this release knows no input format {self.input_format!r}")
+
     def to_json(self) -> bytes:
         return (json.dumps(asdict(self), indent=2) + "\n").encode()
 
 
 def read_about(model: str) -> About:
-    """`model` is a folder, or a name on the Hub."""
-    if not (path := Path(model, ABOUT) if Path(model).is_dir() else _from_hub(model)) or not path.is_file():
+    """Reads the scorer.json of a folder, or of a model on the Hub."""
+    path = Path(model, ABOUT) if Path(model).is_dir() else _from_hub(model)
+    if not path or not path.is_file():
         return About()
     try:
-        saved: dict[str, Any] = dict(json.loads(path.read_bytes()))
-        about = About(**saved) if saved["format_version"] == FORMAT_VERSION else None
-        if about and about.temperature is not None and not 0 < about.temperature < math.inf:
-            raise ValueError("the temperature must be positive")
-        if about and about.input_format not in INPUT_FORMATS:
-            raise ValueError(f"this release knows no input format {about.input_format!r}")
+        saved = json.loads(path.read_bytes())
+        version = saved["format_version"]
+        if version == FORMAT_VERSION:
+            return About(**saved)
     except (OSError, ValueError, TypeError, KeyError) as error:
-        raise ValueError(f"{path} is damaged: {error}") from error
-    if not about:
-        raise ValueError(
-            f"{model} has format version {saved['format_version']}, and this release reads "
-            f"version {FORMAT_VERSION}; upgrade plausibility-study"
-        )
-    return about
+        raise InputError(f"{path} is damaged: {error}") from error
+    raise InputError(
+        f"{model} has format version {version}, and this release reads version {FORMAT_VERSION}; "
+        "upgrade plausibility-study"
+    )
 
 
 def _from_hub(model: str) -> Path | None:
-    """The cache comes first, and remembers a file's absence too. If there is no such model, loading it will say so."""
+    """Fetches the file, if there is one. The cache comes first, and remembers a file's absence too."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     try:
         found = try_to_load_from_cache(model, ABOUT) or hf_hub_download(model, ABOUT)
-    except Exception:
+    except Exception:  # if there is no such model, loading it will say so
         return None
     return Path(found) if isinstance(found, str) else None
 

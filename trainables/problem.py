@@ -6,13 +6,18 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from trainables.errors import InputError
+
 ASKS_FOR = ("cause", "effect")
 GROUP_PREFIX = "group "  # starts the name of a group that the user gave; any other is named by a problem's id
 
 
 @dataclass(frozen=True, kw_only=True)
 class Problem:
-    """A higher grade is more plausible. Folds never split a group, which is the problem itself by default."""
+    """A premise and its hypotheses, of which a higher grade is more plausible.
+
+    Folds never split a group, which is the problem itself by default.
+    """
 
     id: str
     premise: str
@@ -24,11 +29,11 @@ class Problem:
 
     def __post_init__(self) -> None:
         if len(self.hypotheses) < 2:
-            raise ValueError(f"problem {self.id} needs two or more hypotheses, not {len(self.hypotheses)}")
+            raise InputError(f"problem {self.id} needs two or more hypotheses, not {len(self.hypotheses)}")
         if len(self.grades) != len(self.hypotheses) or not all(map(math.isfinite, self.grades)):
-            raise ValueError(f"problem {self.id} needs one finite grade per hypothesis, not {self.grades}")
+            raise InputError(f"problem {self.id} needs one finite grade per hypothesis, not {self.grades}")
         if self.asks_for not in (*ASKS_FOR, None):
-            raise ValueError(f"problem {self.id} must ask for 'cause' or 'effect', not {self.asks_for!r}")
+            raise InputError(f"problem {self.id} must ask for 'cause' or 'effect', not {self.asks_for!r}")
         object.__setattr__(self, "group", self.group or self.id)
 
     @property
@@ -38,7 +43,7 @@ class Problem:
 
     @property
     def fingerprint(self) -> str:
-        """Tells the same problem in two places from two problems with one id, even without their text."""
+        """A hash of the text, which tells the same problem in two places from two problems with one id."""
         return digest([self.premise, sorted(self.hypotheses)])
 
 
@@ -48,5 +53,5 @@ def digest(value: object) -> str:
 
 
 def checksum(problems: Iterable[Problem]) -> str:
-    """Covers what a fit depends on: neither tags nor the way the file was saved."""
+    """A hash of what a fit depends on: neither tags nor the way the file was saved."""
     return digest([(p.id, p.premise, p.hypotheses, list(map(float, p.grades)), p.asks_for, p.group) for p in problems])

@@ -4,20 +4,33 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from importlib.util import decode_source
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
-LOSSES = ("margin", "cross_entropy", "ranknet", "pointwise")
-INPUT_FORMATS = ("pair", "joined", "cloze", "hypothesis")
+from trainables.errors import InputError
+from trainables.losses import LOSSES, applies
+from trainables.scorers import INPUT_FORMATS
+
 OPTIMIZERS = ("adamw", "bert_adam")
 PRECISIONS = ("auto", "fp32", "bf16")
 BORROWING = ("extra_data", "intermediate")
+INTERMEDIATE_FIELDS = ("intermediate", "intermediate_size", "intermediate_epochs")
 NONE = "none"  # a word, so that it can be one of a search's choices
+# The fields that are whole numbers, and the least that each can be.
+LEAST = {
+    "batch_size": 1,
+    "epochs": 1,
+    "intermediate_size": 1,
+    "intermediate_epochs": 1,
+    "max_length": 8,
+    "max_hypotheses": 2,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    """The defaults are the paper's COPA recipe, but for the optimiser.
+    """The settings of one fit. The defaults are the paper's COPA recipe, but for the optimiser.
 
     Fit ids leave defaults out, so a default must never change.
     """
@@ -46,12 +59,17 @@ class Recipe:
     loss_options: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
+        for setting in fields(self):
+            object.__setattr__(self, setting.name, _plain(getattr(self, setting.name)))
         object.__setattr__(self, "backbone", str(self.backbone))  # a Path is welcome
-        self._require("backbone", bool(self.backbone.strip()), "a model's name or folder")
         if ":" in self.loss:
             self._read_own_loss()
         if self.loss in LOSSES:  # even if it replaces one of the user's
             object.__setattr__(self, "loss_source", "")
+        self._check()
+
+    def _check(self) -> None:
+        self._require("backbone", bool(self.backbone.strip()), "a model's name or folder")
         known = self.loss in LOSSES or bool(self.loss_source)
         self._require("loss", known, f"one of {', '.join(LOSSES)}, or FILE.py:FUNCTION")
         self._require("optimizer", self.optimizer in OPTIMIZERS, f"one of {', '.join(OPTIMIZERS)}")
@@ -61,8 +79,7 @@ class Recipe:
         self._require("weight_decay", 0 <= self.weight_decay < math.inf, "zero or more")
         for name in ("margin", "learning_rate", "max_grad_norm"):
             self._require(name, 0 < getattr(self, name) < math.inf, "a positive number")
-        counts = dict.fromkeys(("batch_size", "epochs", "intermediate_size", "intermediate_epochs"), 1)
-        for name, least in (counts | {"max_length": 8, "max_hypotheses": 2}).items():
+        for name, least in LEAST.items():
             value = getattr(self, name)
             self._require(name, isinstance(value, int) and value >= least, f"a whole number, {least} or more")
 
@@ -77,14 +94,14 @@ class Recipe:
         try:
             source = decode_source(Path(file).expanduser().read_bytes())
         except (OSError, SyntaxError, UnicodeError) as error:
-            raise ValueError(f"loss {self.loss}: cannot read {file}: {error}") from error
+            raise InputError(f"loss {self.loss}: cannot read {file}: {error}") from error
         self._require("loss", bool(source.strip()), "a function in a file that is not empty")
         object.__setattr__(self, "loss", name)
         object.__setattr__(self, "loss_source", source)
 
     def _require(self, name: str, holds: bool, rule: str) -> None:
         if not holds:
-            raise ValueError(f"{name} must be {rule}, not {getattr(self, name)!r}")
+            raise InputError(f"{name} must be {rule}, not {getattr(self, name)!r}")
 
     def changes(self) -> dict[str, object]:
         """The fields that differ from their defaults and that this loss uses."""
@@ -93,13 +110,19 @@ class Recipe:
         return {name: getattr(self, name) for name in names if getattr(self, name) != getattr(default, name)}
 
     def with_settings(self, settings: Mapping[str, Any]) -> "Recipe":
-        """A setting is a field, or an option of the user's loss such as listnet.temperature."""
-        options = {name.partition(".")[2]: value for name, value in settings.items() if "." in name}
-        own = {name: value for name, value in settings.items() if "." not in name}
-        return replace(self, **own, loss_options={**self.loss_options, **options})
+        """A copy with other settings. Each is a field, or an option of the user's loss such as listnet.temperature."""
+        changed, options = {}, dict(self.loss_options)
+        for name, value in settings.items():
+            _, is_option, option = name.partition(".")
+            if is_option:
+                options[option] = value
+            else:
+                changed[name] = value
+        return replace(self, **changed, loss_options=options)
 
 
-def applies(setting: str, loss: str) -> bool:
-    """Whether a setting has any effect under a loss."""
-    owner, dot, _ = setting.partition(".")
-    return owner == loss if dot or setting == "margin" else True
+def _plain(value: object) -> object:
+    """One of numpy's numbers as Python's, which JSON can hold. Anything else stays as it is."""
+    if isinstance(value, Integral):
+        return int(value)
+    return float(value) if isinstance(value, Real) else value

@@ -5,15 +5,16 @@ import random
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain
 
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from torch.utils.checkpoint import checkpoint
 
+from trainables.errors import InputError
 from trainables.hardware import choose_precision
-from trainables.losses.builtin import Loss, choose_loss, gaps
+from trainables.losses.builtin import gaps
+from trainables.losses.choose import Objective, choose_loss
 from trainables.optimizers import OPTIMIZERS
 from trainables.parallel import Forward, Wrap, shared_forward
 from trainables.problem import Problem
@@ -39,18 +40,20 @@ def fit(
     """
     problems = [problem for problem in problems if problem.is_ordered]
     if not problems:
-        raise ValueError("there is nothing to train on: no problem has two different grades")
-    for name in recipe.borrows:
-        raise ValueError(f"only a study fetches recipe.{name}; here, pass those problems yourself")
+        raise InputError("there is nothing to train on: no problem has two different grades")
+    if recipe.borrows:
+        raise InputError(f"only a study fetches recipe.{min(recipe.borrows)}; here, pass those problems yourself")
     start = time.perf_counter()
+    seed = int(seed)  # it may be numpy's
     torch.manual_seed(seed)
     scorer = Scorer(recipe.backbone, max_length=recipe.max_length, revision=revision, input_format=recipe.input_format)
     scorer.history.precision = choose_precision(recipe.precision, scorer.model.device)
     encoded = scorer.encode(problems)
     steps = recipe.epochs * math.ceil(len(problems) / recipe.batch_size)
     rates = [recipe.learning_rate * rate_factor(step, steps=steps, warmup=recipe.warmup) for step in range(steps)]
-    tokens = chain(scorer.words, (token for problem in encoded for pair in problem for token in pair.tokens))
-    with only_tokens_in_use(scorer.model, tokens, decay=math.prod(1 - rate * recipe.weight_decay for rate in rates)):
+    tokens = {token for problem in encoded for pair in problem for token in pair.tokens}
+    decay = math.prod(1 - rate * recipe.weight_decay for rate in rates)
+    with only_tokens_in_use(scorer.model, tokens.union(scorer.reader.head_tokens), decay=decay):
         for done in _train(scorer, recipe, encoded, [problem.grades for problem in problems], rates, seed, ddp):
             if on_step:
                 on_step(done, steps)
@@ -67,25 +70,25 @@ def _train(
     seed: int,
     ddp: Wrap | None,
 ) -> Iterator[int]:
-    """Yields the number of steps done after each."""
+    """Trains the scorer, and after each step yields how many are done."""
     model, history = scorer.model, scorer.history
     loss = choose_loss(recipe, lowest=min(map(min, grades)), highest=max(map(max, grades)))
     optimizer = OPTIMIZERS[recipe.optimizer](model, recipe)
     forward = shared_forward(scorer, ddp) if ddp else scorer.forward
-    shuffler, sampler = torch.Generator().manual_seed(seed), random.Random(seed)
+    shuffler = torch.Generator().manual_seed(seed)
+    sampler = random.Random(seed)
     at_once = recipe.batch_size * min(recipe.max_hypotheses, max(map(len, encoded)))
 
     model.train()
     for _ in range(recipe.epochs):
         epoch_gaps = []
         for indices in torch.randperm(len(encoded), generator=shuffler).split(recipe.batch_size):
-            drawn = {i: draw_hypotheses(grades[i], recipe.max_hypotheses, sampler) for i in indices.tolist()}
-            batch = [[encoded[i][at] for at in kept] for i, kept in drawn.items()]
-            rows = [torch.tensor([grades[i][at] for at in kept], dtype=torch.float64) for i, kept in drawn.items()]
-            batch_grades = pad_sequence(rows, batch_first=True, padding_value=math.nan).to(model.device)
-            step = partial(backward, scorer, forward, loss, batch, batch_grades)
-            # One process of several cannot try a step again by itself.
-            (value, batch_gaps), at_once = (step(at_once), at_once) if ddp else shrink_to_fit(step, at_once)
+            batch, batch_grades = _draw_batch(encoded, grades, indices.tolist(), recipe.max_hypotheses, sampler)
+            step = partial(backward, scorer, forward, loss, batch, batch_grades.to(model.device))
+            if ddp:  # one process of several cannot try a step again by itself
+                value, batch_gaps = step(at_once)
+            else:
+                (value, batch_gaps), at_once = shrink_to_fit(step, at_once)
             norm = optimizer.clip()
             if not math.isfinite(value + float(norm)):
                 raise FloatingPointError(
@@ -100,17 +103,36 @@ def _train(
     history.train_pair_accuracy = float(torch.cat(epoch_gaps).sign().mean() + 1) / 2
 
 
+def _draw_batch(
+    encoded: Sequence[Sequence[Pair]],
+    grades: Sequence[Sequence[float]],
+    indices: list[int],
+    most: int,
+    sampler: random.Random,
+) -> tuple[list[list[Pair]], Tensor]:
+    """The pairs of the problems at these indices, and their grades, padded with NaN."""
+    pairs, rows = [], []
+    for index in indices:
+        drawn = draw_hypotheses(grades[index], most, sampler)
+        pairs.append([encoded[index][at] for at in drawn])
+        rows.append(torch.tensor([grades[index][at] for at in drawn], dtype=torch.float64))
+    return pairs, pad_sequence(rows, batch_first=True, padding_value=math.nan)
+
+
 def draw_hypotheses(grades: Sequence[float], most: int, sampler: random.Random) -> list[int]:
     """The hypotheses that one step trains on: all, or a best one, a worse one and others at random."""
     if len(grades) <= most:
         return list(range(len(grades)))
-    order, top = sampler.sample(range(len(grades)), len(grades)), max(grades)
-    best, worse = next(at for at in order if grades[at] == top), next(at for at in order if grades[at] < top)
-    return sorted(list(dict.fromkeys([best, worse, *order[:most]]))[:most])
+    shuffled = sampler.sample(range(len(grades)), len(grades))
+    top = max(grades)
+    best = next(at for at in shuffled if grades[at] == top)
+    worse = next(at for at in shuffled if grades[at] < top)
+    others = [at for at in shuffled if at not in (best, worse)]
+    return sorted([best, worse, *others[: most - 2]])
 
 
 def backward(
-    scorer: Scorer, forward: Forward, loss: Loss, batch: Sequence[Sequence[Pair]], grades: Tensor, at_once: int
+    scorer: Scorer, forward: Forward, loss: Objective, batch: Sequence[Sequence[Pair]], grades: Tensor, at_once: int
 ) -> tuple[float, Tensor]:
     """Leaves a batch's gradients on the model, and returns its loss and its pairs' score gaps."""
     scorer.model.zero_grad()

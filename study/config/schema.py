@@ -9,7 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, field_validator,
 from analysis.measures.metrics import SEARCHABLE
 from study.config.space import FIELD_TYPES, OWN_LOSS_FIELDS, Range
 from trainables.data.readers.columns import Columns
-from trainables.recipe import LOSSES, NONE, Recipe
+from trainables.losses import LOSSES
+from trainables.recipe import NONE, Recipe
+from trainables.scorers import INPUT_FORMATS
 
 
 class Section(BaseModel):
@@ -51,8 +53,9 @@ def _dimension(name: str, values: Any) -> Range | list[Any]:
     typed = TypeAdapter(list[kind])  # type: ignore[valid-type]
     if name == "loss":
         raise ValueError("every loss gets its own search; list them as losses=[margin,cross_entropy]")
-    if name == "input_format" and "hypothesis" in values:
-        raise ValueError("input_format: hypothesis is a baseline, which gets a study of its own")
+    for choice, entry in INPUT_FORMATS.items():
+        if name == "input_format" and not entry.sees_premise and choice in values:
+            raise ValueError(f"input_format: {choice} is a baseline, which gets a study of its own")
     dimension: Range | list[Any]
     try:
         if isinstance(values, list) and values:

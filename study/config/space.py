@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, get_type_hints
 
-from trainables.recipe import Recipe, applies
+from trainables.losses import applies
+from trainables.recipe import Recipe
 
 if TYPE_CHECKING:
     from optuna.distributions import BaseDistribution

@@ -24,6 +24,7 @@ from trainables.data.catalog import Dataset, load_dataset
 from trainables.data.download import UnavailableError
 from trainables.data.splits import split
 from trainables.recipe import Recipe
+from trainables.scorers import INPUT_FORMATS
 
 LIBRARIES = ("torch", "transformers", "ray", "optuna")
 LARGE = 10_000  # hypotheses in the training split, of which a fifth is enough to validate on
@@ -175,15 +176,15 @@ class Inspected(NamedTuple):
 
 def _inspect(backbone: str, revision: str | None, config: Config, data: Dataset) -> Inspected:
     """Loading a backbone here finds its faults once, and leaves it in the cache."""
-    from trainables.scorers.backbone import find_revision, length_limit, load_backbone
-    from trainables.scorers.encoding import count_cut
+    from trainables.scorers.backbone import find_revision
 
-    formats = config.choices("input_format")
-    model, tokenizer = load_backbone(backbone, revision, cloze="cloze" in formats)
     searched = config.search.space.get("max_length", []) if config.search.trials else []
     asked = int(searched.low) if isinstance(searched, Range) else min(searched, default=config.recipe.max_length)
-    length, problems = min(asked, length_limit(model, tokenizer)), data.train + data.test
-    cut = max(count_cut(problems, tokenizer, max_length=length, input_format=name) for name in formats)
+    problems = data.train + data.test
+    kinds = [INPUT_FORMATS[name].reader for name in config.choices("input_format")]
+    readers = [kind(backbone, max_length=asked, revision=revision) for kind in kinds]
+    model, length = readers[0].model, readers[0].max_length
+    cut = max(reader.count_cut(problems) for reader in readers)
     pairs = sum(len(problem.hypotheses) for problem in problems)
     note = f"{cut:,} of {pairs:,} premise-hypothesis pairs are truncated to {length} tokens (recipe.max_length)"
     return Inspected(find_revision(backbone, revision), model.num_parameters(), note if cut else "")

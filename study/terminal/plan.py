@@ -14,8 +14,9 @@ from study.config.space import Range
 from study.planning.plan import Plan
 from study.planning.power import describe_power
 from study.record.state import Ledger
+from trainables.losses import applies
 from trainables.problem import Problem
-from trainables.recipe import NONE, applies
+from trainables.recipe import NONE
 
 console = Console(markup=False, highlight=False, emoji=False)  # the user's text stays text
 ALWAYS_SHOWN = (

@@ -14,7 +14,7 @@ from study.planning.protocol import Setting
 from tests.simulated import open_ledger, simulate, toy_plan
 from tests.tiny import LISTNET
 from trainables import Recipe
-from trainables.losses.builtin import choose_loss
+from trainables.losses.choose import choose_loss
 
 SETTINGS = "losses=[margin, mine.py:listnet]", "search.space.listnet.heat={low: 0.5, high: 8, log: true}"
 

@@ -5,8 +5,9 @@ import torch
 from torch.nn import functional
 
 from trainables import Recipe
+from trainables.losses import LOSSES, Loss
 from trainables.losses import builtin as losses
-from trainables.recipe import LOSSES
+from trainables.losses.choose import choose_loss
 
 # Gaps: 1, 3 and 2 in the first problem, and -0.5 in the second, whose last score is padding.
 SCORES = torch.tensor([[2.0, 1.0, -1.0], [0.5, 0.0, 99.0]])
@@ -42,10 +43,19 @@ def test_with_one_right_answer_cross_entropy_is_the_usual_one(choices):
 
 @pytest.mark.parametrize("name", LOSSES)
 def test_order_and_padding_change_nothing_and_huge_scores_stay_finite(name):
-    loss = losses.choose_loss(Recipe(loss=name), lowest=1, highest=5)
+    loss = choose_loss(Recipe(loss=name), lowest=1, highest=5)
     scores = (1e4 * SCORES).requires_grad_()
     value = loss(scores, GRADES)
     value.backward()
     assert scores.grad.isfinite().all()
     assert scores.grad[1, 2] == 0
     torch.testing.assert_close(value, loss(scores.flip(0, 1), GRADES.flip(0, 1)))
+
+
+def test_a_second_loss_with_a_margin_gets_it_and_keeps_it_in_its_fit_id(monkeypatch):
+    monkeypatch.setitem(LOSSES, "hinge", Loss(settings=("margin",)))
+    monkeypatch.setattr(losses, "hinge", losses.margin, raising=False)
+    recipe = Recipe(loss="hinge", margin=1.5)
+    assert recipe.changes() == {"loss": "hinge", "margin": 1.5}
+    assert choose_loss(recipe, lowest=1, highest=5)(SCORES, GRADES) == pytest.approx((0.5 + 2) / 4)
+    assert Recipe(loss="ranknet", margin=1.5).changes() == {"loss": "ranknet"}

@@ -11,7 +11,9 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer, get_
 from tests.tiny import FAMILIES, save_steady, toy_problems
 from trainables import Problem, Recipe, Scorer, fit
 from trainables.hardware import choose_precision
-from trainables.recipe import LOSSES
+from trainables.losses import LOSSES
+from trainables.problem import digest
+from trainables.speed.vocabulary import only_tokens_in_use
 from trainables.training import draw_hypotheses, rate_factor
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
@@ -179,3 +181,20 @@ def test_an_impossible_recipe_names_its_field(change):
 def test_an_impossible_problem_is_named(change):
     with pytest.raises(ValueError, match="problem 7"):
         Problem(**{"id": "7", "premise": "p", "hypotheses": ("a", "b"), "grades": (1, 0)} | change)
+
+
+def test_frozen_embeddings_stay_as_they_are(bert):
+    model = AutoModelForSequenceClassification.from_pretrained(bert)
+    table = model.get_input_embeddings().requires_grad_(False)
+    before = table.weight.clone()
+    with only_tokens_in_use(model, [5, 6], decay=0.5):
+        assert not table.weight.requires_grad
+    assert torch.equal(table.weight, before)
+
+
+def test_numpys_numbers_give_the_fit_of_pythons(bert):
+    plain = recipe(bert, epochs=3, margin=0.5)
+    from_numpy = recipe(bert, epochs=np.int64(3), margin=np.float32(0.5))
+    assert digest(from_numpy.changes()) == digest(plain.changes())
+    problems = toy_problems(4)
+    assert fit(from_numpy, problems, seed=np.int64(1)).history.curve == fit(plain, problems, seed=1).history.curve

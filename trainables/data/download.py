@@ -9,12 +9,14 @@ from pathlib import Path
 import pooch
 import requests
 
+from trainables.errors import InputError
+
 PATIENCE = 4  # seconds for a server to answer
 
 
 @dataclass(frozen=True, kw_only=True)
 class Source:
-    """`files` lie in `folder` under a data folder. A download is the one file, or an archive of them."""
+    """Where public files come from. They lie in `folder` under a data folder; a download is one, or an archive."""
 
     folder: str
     files: tuple[str, ...]
@@ -22,7 +24,7 @@ class Source:
     sha256: str
 
 
-class UnavailableError(ValueError):
+class UnavailableError(InputError):
     """The data is neither on this machine nor within reach."""
 
 
@@ -69,7 +71,7 @@ def _download(source: Source, url: str, folder: Path) -> list[Path]:
 
 
 def answers(url: str) -> bool:
-    """A thread bounds the wait: a request's timeout leaves out name lookup, and applies to each address anew."""
+    """Whether a server answers in time. A thread bounds the wait, since a request's timeout leaves out name lookup."""
     answered = threading.Event()
 
     def ask() -> None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from trainables.errors import InputError
 from trainables.problem import Problem, digest
 
 
@@ -16,7 +17,7 @@ def split(problems: Sequence[Problem], *, fold: int, folds: int) -> tuple[list[P
     folds = parts(folds)
     groups = sorted({problem.group for problem in problems}, key=digest)
     if len(groups) < folds:
-        raise ValueError(f"{folds} folds need at least {folds} groups of problems, but there are {len(groups)}")
+        raise InputError(f"{folds} folds need at least {folds} groups of problems, but there are {len(groups)}")
     held_out = set(groups[fold::folds])
     return [p for p in problems if p.group not in held_out], [p for p in problems if p.group in held_out]
 

@@ -1,16 +1,8 @@
-"""The losses. Each takes scores and grades of shape (problems, hypotheses); a NaN grade is padding."""
-
-from collections.abc import Callable
-from functools import partial
+"""The built-in losses. Each takes scores and grades of shape (problems, hypotheses); a NaN grade is padding."""
 
 import torch
 from torch import Tensor
 from torch.nn import functional
-
-from trainables.losses.own import own_loss
-from trainables.recipe import Recipe
-
-Loss = Callable[[Tensor, Tensor], Tensor]
 
 
 def outranks(grades: Tensor) -> Tensor:
@@ -43,14 +35,3 @@ def pointwise(scores: Tensor, grades: Tensor, *, lowest: float, highest: float) 
     real = ~grades.isnan()
     targets = (grades[real] - lowest) / (highest - lowest)
     return functional.binary_cross_entropy_with_logits(scores[real], targets.to(scores.dtype))
-
-
-def choose_loss(recipe: Recipe, *, lowest: float, highest: float) -> Loss:
-    """The recipe's loss, for a training set whose grades span lowest to highest."""
-    losses: dict[str, Loss] = {
-        "margin": partial(margin, margin=recipe.margin),
-        "cross_entropy": cross_entropy,
-        "ranknet": ranknet,
-        "pointwise": partial(pointwise, lowest=lowest, highest=highest),
-    }
-    return partial(own_loss, recipe) if recipe.loss_source else losses[recipe.loss]

@@ -14,13 +14,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from trainables.errors import InputError
 from trainables.problem import digest
 from trainables.recipe import Recipe
 
 
 @cache
 def _function(source: str, name: str) -> Callable[..., Any]:
-    """The source travels in the recipe, so a worker needs no copy of the file."""
+    """Runs the user's file and returns the function. The source travels in the recipe, so a worker needs no copy."""
     module = ModuleType(f"own_loss_{digest(source)}")
     sys.modules[module.__name__] = module  # as dataclasses expect
     exec(compile(source, "its file", "exec"), vars(module))
@@ -31,8 +32,9 @@ def _function(source: str, name: str) -> Callable[..., Any]:
 
 def own_loss(recipe: Recipe, scores: Tensor, grades: Tensor) -> Tensor:
     """The mean over problems. Each is given without padding, which a softmax would count."""
-    with _blaming(recipe):
-        function, real = _function(recipe.loss_source, recipe.loss), ~grades.isnan()
+    with _naming_the_line(recipe):
+        function = _function(recipe.loss_source, recipe.loss)
+        real = ~grades.isnan()
         values = [
             function(own_scores[kept], own_grades[kept].float(), **recipe.loss_options)
             for own_scores, own_grades, kept in zip(scores, grades, real, strict=True)
@@ -43,7 +45,8 @@ def own_loss(recipe: Recipe, scores: Tensor, grades: Tensor) -> Tensor:
 
 
 def default_options(recipe: Recipe) -> dict[str, Any]:
-    with _blaming(recipe):
+    """The function's arguments that have a default."""
+    with _naming_the_line(recipe):
         arguments = inspect.signature(_function(recipe.loss_source, recipe.loss)).parameters.values()
     return {argument.name: argument.default for argument in arguments if argument.default is not argument.empty}
 
@@ -52,10 +55,10 @@ def check_own_loss(recipe: Recipe) -> None:
     """Tries the loss on two small problems, so that a mistake shows before any fit."""
     for name in _imports(recipe.loss_source):
         if Path(f"{name}.py").is_file() or (Path(name, "__init__.py").is_file() and name != __package__):
-            raise ValueError(f"the loss {recipe.loss} imports your own {name}; only one file is shipped and tracked")
+            raise InputError(f"the loss {recipe.loss} imports your own {name}; only one file is shipped and tracked")
     scores = torch.tensor([[0.3, -0.5, 0.1], [-0.2, 0.4, 0.0]], requires_grad=True)
     value = own_loss(recipe, scores, torch.tensor([[1.0, 0.0, 0.0], [1.0, 0.0, torch.nan]]))
-    with _blaming(recipe):
+    with _naming_the_line(recipe):
         if not (value + torch.autograd.grad(value, scores)[0].sum()).isfinite():
             raise ArithmeticError("its value or gradient is not finite on scores such as 0.3, -0.5 and 0.1")
 
@@ -69,7 +72,8 @@ def _imports(source: str) -> Iterator[str]:
 
 
 @contextmanager
-def _blaming(recipe: Recipe) -> Iterator[None]:
+def _naming_the_line(recipe: Recipe) -> Iterator[None]:
+    """Turns whatever the user's function raises into a message that says where."""
     try:
         yield
     except torch.OutOfMemoryError:
@@ -77,4 +81,4 @@ def _blaming(recipe: Recipe) -> Iterator[None]:
     except Exception as error:  # the user's code can raise anything
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == "its file"]
         where = f" in line {lines[-1]}" if lines else ""
-        raise ValueError(f"the loss {recipe.loss} fails{where}: {type(error).__name__}: {error}") from error
+        raise InputError(f"the loss {recipe.loss} fails{where}: {type(error).__name__}: {error}") from error

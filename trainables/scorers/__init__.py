@@ -1,1 +1,29 @@
-"""The ways of reading a premise and a hypothesis."""
+"""The table of input formats: the ways of reading a premise and a hypothesis. This module needs no torch."""
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from trainables.scorers.base import Reader
+
+
+@dataclass(frozen=True)
+class InputFormat:
+    """Where a format's reader is, as MODULE:CLASS in this package."""
+
+    place: str
+    sees_premise: bool = True  # or it is a baseline, which gets a study of its own
+
+    @property
+    def reader(self) -> "type[Reader]":
+        reader: type[Reader] = resolve_name(f"{__name__}.{self.place}")
+        return reader
+
+
+INPUT_FORMATS = {
+    "pair": InputFormat("pair:SentencePair"),
+    "joined": InputFormat("joined:Joined"),
+    "cloze": InputFormat("cloze:Cloze"),
+    "hypothesis": InputFormat("hypothesis:HypothesisOnly", sees_premise=False),
+}

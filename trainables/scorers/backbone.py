@@ -1,77 +1,64 @@
-"""A pretrained encoder under a stock head: a classifier with one output, or its own masked-word head."""
+"""Loading a pretrained model, and finding out what it is."""
 
 import hashlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import (
-    AutoModelForMaskedLM,
-    AutoModelForSequenceClassification,
-    AutoTokenizer,
-    PreTrainedModel,
-    PreTrainedTokenizerBase,
-)
+from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.utils import logging
 from transformers.utils.hub import cached_file
 
-from trainables.scorers.cloze import word_ids
+from trainables.errors import InputError
+
+OTHER_FRAMEWORKS = (".h5", ".msgpack", ".onnx", ".ot", ".pt")
 
 
 def load_backbone(
-    name: str, revision: str | None = None, *, trained: bool = False, cloze: bool = False
+    name: str, revision: str | None, load_model: Callable[..., PreTrainedModel], *, trained: bool
 ) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
-    """Loads a Hub model or a folder. A trained one keeps its head; a new head is drawn from torch's generator."""
+    """Loads a model and its tokenizer from a folder or the Hub. A new head is drawn from torch's generator."""
+
+    def load(**source: Any) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
+        return load_model(name, revision=revision, **source), _load_tokenizer(name, revision=revision, **source)
+
     logging.set_verbosity_error()  # every load would announce its new head
     logging.disable_progress_bar()
     generator = torch.get_rng_state()
     try:
         try:  # The cache comes first, so that an offline machine waits for nothing.
-            return _load(name, trained, cloze, revision=revision, local_files_only=True)
+            return load(local_files_only=True)
         except Exception:  # It is absent, or half downloaded.
             if Path(name).is_dir():
                 raise
             logging.enable_progress_bar()
             torch.set_rng_state(generator)  # The head must not depend on whether the model was cached.
-            return _load(name, trained, cloze, revision=revision)
+            return load()
     except Exception as error:  # A broken checkpoint can raise anything.
         reason = str(error).strip().partition("\n")[0]
         what = "model" if trained else "backbone"
-        raise ValueError(f"cannot load the {what} {name!r} from a folder or the Hub: {reason}") from error
+        raise InputError(f"cannot load the {what} {name!r} from a folder or the Hub: {reason}") from error
 
 
-def _load(name: str, trained: bool, cloze: bool, **source: Any) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
-    # A head that has another number of outputs is replaced.
-    head: dict[str, Any] = {"num_labels": 1, "problem_type": None, "ignore_mismatched_sizes": True}
-    model, loading = (AutoModelForMaskedLM if cloze else AutoModelForSequenceClassification).from_pretrained(
-        name, dtype=torch.float32, output_loading_info=True, **({} if trained or cloze else head), **source
-    )
-    fresh = {*loading["missing_keys"], *(key for key, *_ in loading["mismatched_keys"])}
-    if lost := sorted(key for key in fresh if key.startswith(f"{model.base_model_prefix}.") and "pooler" not in key):
-        raise OSError(f"its checkpoint lacks {len(lost)} of the encoder's weights, such as {lost[0]}")
-    if cloze and fresh:
-        raise OSError(f"its checkpoint lacks the masked-word head that a cloze starts from, such as {min(fresh)}")
-    if trained and fresh:
-        raise OSError("it has no trained classification head, so its scores would be random")
+def load_weights(kind: Any, name: str, **options: Any) -> tuple[PreTrainedModel, set[str]]:
+    """Loads with one of transformers' Auto classes. Also returns the names of the head's weights that are new."""
+    model, loading = kind.from_pretrained(name, dtype=torch.float32, output_loading_info=True, **options)
+    new = {*loading["missing_keys"], *(key for key, *_ in loading["mismatched_keys"])}
+    lost = [key for key in new if key.startswith(f"{model.base_model_prefix}.") and "pooler" not in key]
+    if lost:
+        raise InputError(f"its checkpoint lacks {len(lost)} of the encoder's weights, such as {min(lost)}")
+    return model, new
+
+
+def _load_tokenizer(name: str, **source: Any) -> PreTrainedTokenizerBase:
     # A "[SEP]" in the user's text is text.
-    tokenizer = AutoTokenizer.from_pretrained(name, split_special_tokens=True, **source)
+    tokenizer: PreTrainedTokenizerBase = AutoTokenizer.from_pretrained(name, split_special_tokens=True, **source)
     if len(tokenizer) <= len(tokenizer.all_special_ids):
-        raise OSError("its tokenizer's files are missing")
+        raise InputError("its tokenizer's files are missing")
     if tokenizer.pad_token is None:
-        raise OSError("its tokenizer has no padding token, so it is not an encoder")
-    if cloze:
-        word_ids(tokenizer)
-    return model, tokenizer
-
-
-def readout(model: PreTrainedModel) -> list[float]:
-    """The weights that make one score of a head's outputs: of several, the log-odds of the best class to the worst."""
-    labels = [str(label).lower() for _, label in sorted((model.config.id2label or {}).items())]
-    if {"entailment", "contradiction"} <= set(labels):
-        return [float(label == "entailment") - float(label == "contradiction") for label in labels]
-    if len(labels) > 2:
-        raise ValueError(f"{model.name_or_path} has the classes {', '.join(labels[:10])}, which give no one score")
-    return [1.0] if len(labels) == 1 else [1.0, -1.0] if labels[0] == "entailment" else [-1.0, 1.0]
+        raise InputError("its tokenizer has no padding token, so it is not an encoder")
+    return tokenizer
 
 
 def find_revision(name: str, revision: str | None = None) -> str:
@@ -87,13 +74,9 @@ def find_revision(name: str, revision: str | None = None) -> str:
 
 
 def backbone_files(name: str, revision: str | None = None) -> list[Path]:
-    """Those of a loaded backbone: in its folder, or in the Hub's cache."""
-    paths = sorted(_folder(name, revision).iterdir())
-    return [
-        p
-        for p in paths
-        if p.is_file() and p.name[0] != "." and p.suffix not in (".h5", ".msgpack", ".onnx", ".ot", ".pt")
-    ]
+    """The files of a loaded backbone: in its folder, or in the Hub's cache."""
+    visible = sorted(_folder(name, revision).glob("[!.]*"))
+    return [path for path in visible if path.is_file() and path.suffix not in OTHER_FRAMEWORKS]
 
 
 def _folder(name: str, revision: str | None) -> Path:
@@ -103,7 +86,7 @@ def _folder(name: str, revision: str | None) -> Path:
 
 
 def first_position(model: PreTrainedModel) -> int:
-    """RoBERTa and its kin number positions from just after the padding token's id."""
+    """The position id of a text's first token. RoBERTa and its kin start just after the padding token's id."""
     table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
     padding = getattr(table, "padding_idx", None)
     return 0 if padding is None else int(padding) + 1

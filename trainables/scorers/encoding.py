@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from itertools import islice
 from typing import NamedTuple, Protocol
 
 import torch
 from torch import Tensor
-from transformers import PreTrainedTokenizerBase
+from transformers import BatchEncoding, PreTrainedModel, PreTrainedTokenizerBase
 
 BATCH = 1000  # texts to tokenise at once
+Texts = tuple[str, ...]  # what the model reads of one hypothesis: one text, or two
 
 
 class Question(Protocol):
@@ -31,68 +31,67 @@ class Pair(NamedTuple):
     read_at: int = 0  # the position that the head reads
 
 
-def sentence_pairs(problem: Question, input_format: str = "pair") -> list[tuple[str, ...]]:
-    """What the model reads of each hypothesis. In a pair and a cloze the cause goes first."""
-    if input_format == "hypothesis":
-        return [(hypothesis,) for hypothesis in problem.hypotheses]
-    if input_format == "joined":
-        link = " because " if problem.asks_for == "cause" else " so "
-        return [(problem.premise.rstrip(". "), link + _lower(hypothesis)) for hypothesis in problem.hypotheses]
-    pairs = [(h, problem.premise) if problem.asks_for == "cause" else (problem.premise, h) for h in problem.hypotheses]
-    return [(f"{a.rstrip('. ')},", f" {_lower(b)}") if input_format == "cloze" else (a, b) for a, b in pairs]
+def cause_first(problem: Question) -> list[tuple[str, str]]:
+    """The premise with each hypothesis, as cause and effect. The premise is the cause unless one is asked for."""
+    if problem.asks_for == "cause":
+        return [(hypothesis, problem.premise) for hypothesis in problem.hypotheses]
+    return [(problem.premise, hypothesis) for hypothesis in problem.hypotheses]
 
 
-def _lower(sentence: str) -> str:
-    """As the middle of a sentence. "I" and "NASA" stay. The model card repeats this rule."""
+def first_clause(sentence: str) -> str:
+    """The sentence without its full stop."""
+    return sentence.rstrip(". ")
+
+
+def later_clause(sentence: str) -> str:
+    """The sentence without its capital, unless it starts like "I" or "NASA". The model cards repeat this rule."""
     return re.sub(r"^(?!I\b)[A-Z](?![A-Z])", lambda letter: letter[0].lower(), sentence)
 
 
-def encode(
-    problems: Sequence[Question], tokenizer: PreTrainedTokenizerBase, *, max_length: int, input_format: str
-) -> list[list[Pair]]:
-    """Each problem's pairs, with the longer text cut first."""
-    texts = [pair for problem in problems for pair in sentence_pairs(problem, input_format)]
-    batches = (texts[start : start + BATCH] for start in range(0, len(texts), BATCH))
-    pairs = (pair for batch in batches for pair in _encode(batch, tokenizer, max_length, input_format))
-    return [list(islice(pairs, len(problem.hypotheses))) for problem in problems]
-
-
-def _encode(
-    texts: Sequence[tuple[str, ...]], tokenizer: PreTrainedTokenizerBase, max_length: int, input_format: str
-) -> list[Pair]:
-    sides = zip(*texts, strict=True)
-    # Tokenizers refuse lone surrogates, which a cut emoji leaves in JSON.
-    first, *second = ([text.encode(errors="replace").decode() for text in side] for side in sides)
-    encoded = tokenizer(
-        first, second[0] if second else None, truncation=True, max_length=max_length, return_special_tokens_mask=True
-    )
-    if input_format in ("joined", "cloze"):
-        # Cut as a pair, so that a long first text never crowds out the second. Then the separator gives way.
-        link = [tokenizer.mask_token_id] if input_format == "cloze" else []
-        width = tokenizer.num_special_tokens_to_add(pair=True) - tokenizer.num_special_tokens_to_add()
-        separators = (special.index(1, 1) for special in encoded["special_tokens_mask"])
-        return [
-            Pair((*ids[:at], *link, *ids[at + width :]), read_at=at if link else 0)
-            for ids, at in zip(encoded["input_ids"], separators, strict=True)
-        ]
-    types = encoded.get("token_type_ids", [()] * len(first))
+def as_segments(texts: Sequence[Texts], tokenizer: PreTrainedTokenizerBase, max_length: int) -> list[Pair]:
+    """Tokenises in the stock way, with a separator between two texts. The longer text is cut first."""
+    encoded = _tokenize(texts, tokenizer, max_length)
+    types = encoded.get("token_type_ids", [()] * len(texts))
     return [Pair(tuple(ids), tuple(kinds)) for ids, kinds in zip(encoded["input_ids"], types, strict=True)]
 
 
-def count_cut(
-    problems: Sequence[Question], tokenizer: PreTrainedTokenizerBase, *, max_length: int, input_format: str
-) -> int:
-    """How many pairs of texts are too long. Each distinct text is tokenised once."""
-    room = max_length - tokenizer.num_special_tokens_to_add(pair=input_format != "hypothesis")
+def as_one_sentence(
+    texts: Sequence[Texts], tokenizer: PreTrainedTokenizerBase, max_length: int, *, blank: int | None = None
+) -> list[Pair]:
+    """Tokenises two texts as one. A `blank` token goes between them, and the head reads it."""
+    # They are cut as a pair, so that a long first text never crowds out the second. Then the separator is taken out.
+    encoded = _tokenize(texts, tokenizer, max_length)
+    separator_length = tokenizer.num_special_tokens_to_add(pair=True) - tokenizer.num_special_tokens_to_add()
+    pairs = []
+    for ids, is_special in zip(encoded["input_ids"], encoded["special_tokens_mask"], strict=True):
+        separator = is_special.index(1, 1)
+        before, after = ids[:separator], ids[separator + separator_length :]
+        if blank is None:
+            pairs.append(Pair((*before, *after)))
+        else:
+            pairs.append(Pair((*before, blank, *after), read_at=len(before)))
+    return pairs
+
+
+def _tokenize(texts: Sequence[Texts], tokenizer: PreTrainedTokenizerBase, max_length: int) -> BatchEncoding:
+    # Tokenizers refuse lone surrogates, which a cut emoji leaves in JSON.
+    sides = [[text.encode(errors="replace").decode() for text in side] for side in zip(*texts, strict=True)]
+    first, second = sides if len(sides) == 2 else (sides[0], None)
+    return tokenizer(first, second, truncation=True, max_length=max_length, return_special_tokens_mask=True)
+
+
+def count_too_long(inputs: Sequence[Texts], tokenizer: PreTrainedTokenizerBase, max_length: int) -> int:
+    """How many inputs have more than so many tokens. Each distinct text is tokenised once."""
+    room = max_length - tokenizer.num_special_tokens_to_add(pair=any(len(texts) == 2 for texts in inputs))
     # A token takes at least a byte, but for the mark that some tokenizers put before each text.
-    every = (pair for problem in problems for pair in sentence_pairs(problem, input_format))
-    pairs = [pair for pair in every if len("".join(pair).encode(errors="replace")) + 2 > room]
-    texts, lengths = list({text for pair in pairs for text in pair}), dict[str, int]()
-    for start in range(0, len(texts), BATCH):
-        batch = texts[start : start + BATCH]
+    suspects = [texts for texts in inputs if len("".join(texts).encode(errors="replace")) + 2 > room]
+    distinct = list({text for texts in suspects for text in texts})
+    lengths: dict[str, int] = {}
+    for start in range(0, len(distinct), BATCH):
+        batch = distinct[start : start + BATCH]
         encoded = tokenizer(batch, add_special_tokens=False, truncation=True, max_length=max_length)
         lengths.update(zip(batch, map(len, encoded["input_ids"]), strict=True))
-    return sum(sum(map(lengths.__getitem__, pair)) > room for pair in pairs)
+    return sum(sum(lengths[text] for text in texts) > room for texts in suspects)
 
 
 def stack(rows: Sequence[Sequence[int]], fill: int) -> Tensor:
@@ -101,12 +100,15 @@ def stack(rows: Sequence[Sequence[int]], fill: int) -> Tensor:
     return torch.tensor([[*row, *[fill] * (width - len(row))] for row in rows])
 
 
-def pad(pairs: Sequence[Pair], pad_token: int) -> dict[str, Tensor]:
-    """A model's inputs, one pair to a row."""
+def padded_logits(model: PreTrainedModel, pairs: Sequence[Pair], pad_token: int) -> Tensor:
+    """Runs the model in the stock way, with one pair to a row."""
     inputs = {
         "input_ids": stack([pair.tokens for pair in pairs], pad_token),
         "attention_mask": stack([[1] * len(pair.tokens) for pair in pairs], 0),
     }
     if pairs[0].types:
         inputs["token_type_ids"] = stack([pair.types for pair in pairs], 0)
-    return inputs
+    logits: Tensor = model(**{name: rows.to(model.device) for name, rows in inputs.items()}).logits
+    if logits.ndim == 3:  # this head gives logits at every position
+        return logits[range(len(pairs)), [pair.read_at for pair in pairs]]
+    return logits

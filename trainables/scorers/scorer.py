@@ -1,7 +1,7 @@
 """The scorer F(premise, hypothesis)."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,10 +9,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from trainables.errors import InputError
 from trainables.hardware import choose_device
-from trainables.scorers.backbone import length_limit, load_backbone, readout
-from trainables.scorers.cloze import one_logit, word_ids
-from trainables.scorers.encoding import Pair, Question, encode, pad
+from trainables.scorers import INPUT_FORMATS
+from trainables.scorers.encoding import Pair, Question, padded_logits
 from trainables.speed.kernels import CpuKernels
 from trainables.speed.memory import shrink_to_fit
 from trainables.speed.packing import PACKABLE, packed_logits
@@ -31,7 +31,7 @@ class History:
 
 
 class Scorer:
-    """An encoder reads the pair, and a stock head gives one number: the classifier, or the masked-word head."""
+    """A model that gives one number for a premise and a hypothesis, which it reads as its input format says."""
 
     def __init__(
         self,
@@ -42,38 +42,43 @@ class Scorer:
         trained: bool = False,
         input_format: str = "pair",
     ) -> None:
-        cloze = input_format == "cloze"
-        self.model, self.tokenizer = load_backbone(backbone, revision, trained=trained, cloze=cloze)
-        if trained and (own := getattr(self.model.config, "input_format", input_format)) != input_format:
-            raise ValueError(f"{backbone} reads the input format {own}, but its scorer.json is missing or out of reach")
+        if input_format not in INPUT_FORMATS:
+            raise InputError(f"input_format must be one of {', '.join(INPUT_FORMATS)}, not {input_format!r}")
+        self.reader = INPUT_FORMATS[input_format].reader(
+            backbone, max_length=max_length, revision=revision, trained=trained
+        )
+        self.model, self.tokenizer = self.reader.model, self.reader.tokenizer
+        saved_as = getattr(self.model.config, "input_format", input_format)
+        if trained and saved_as != input_format:
+            raise InputError(
+                f"{backbone} reads the input format {saved_as}, but its scorer.json is missing or out of reach"
+            )
         self.model.to(choose_device())
-        self.words = word_ids(self.tokenizer) if cloze else []  # whose embeddings the head reads
-        self._readout = torch.tensor([1.0] if cloze else readout(self.model), device=self.model.device)
-        self.max_length = min(max_length, length_limit(self.model, self.tokenizer))
-        self.input_format, self.history = input_format, History()
+        self.input_format = input_format
+        self.history = History()
+
+    @property
+    def max_length(self) -> int:
+        """The most tokens of a pair that it reads."""
+        return self.reader.max_length
+
+    @max_length.setter
+    def max_length(self, tokens: int) -> None:
+        self.reader.max_length = tokens
 
     def encode(self, problems: Sequence[Question]) -> list[list[Pair]]:
-        return encode(problems, self.tokenizer, max_length=self.max_length, input_format=self.input_format)
+        """The token ids of each problem's pairs."""
+        return self.reader.encode(problems)
 
     def forward(self, pairs: Sequence[Pair]) -> Tensor:
         """Differentiable scores, by the quickest way that gives those of `padded`."""
+        logits = packed_logits if self.model.config.model_type in PACKABLE else padded_logits
         with CpuKernels() if self.model.device.type == "cpu" else nullcontext():
-            if self.model.config.model_type not in PACKABLE:
-                return self.padded(pairs)
-            with self._head():
-                return self._read(packed_logits(self.model, pairs, self.tokenizer.pad_token_id))
+            return self.reader.score(pairs, logits)
 
     def padded(self, pairs: Sequence[Pair]) -> Tensor:
-        inputs = pad(pairs, self.tokenizer.pad_token_id)
-        with self._head():
-            logits = self.model(**{name: rows.to(self.model.device) for name, rows in inputs.items()}).logits
-        return self._read(logits[range(len(pairs)), [pair.read_at for pair in pairs]] if self.words else logits)
-
-    def _head(self) -> AbstractContextManager[None]:
-        return one_logit(self.model, self.words) if self.words else nullcontext()
-
-    def _read(self, logits: Tensor) -> Tensor:
-        return (logits.view(len(logits), len(self._readout)) * self._readout).sum(dim=1)
+        """Differentiable scores, by the stock model's own way."""
+        return self.reader.score(pairs, padded_logits)
 
     def score(self, problems: Sequence[Question]) -> list[NDArray[np.float32]]:
         """One array of raw scores per problem, in fp32 because bf16 makes ties."""
@@ -87,5 +92,6 @@ class Scorer:
 
         self.model.eval()
         with torch.inference_mode():
-            scores = dict(zip(pairs, shrink_to_fit(in_batches, SCORING_BATCH)[0], strict=True))
+            values, _ = shrink_to_fit(in_batches, SCORING_BATCH)
+        scores = dict(zip(pairs, values, strict=True))
         return [np.array([scores[pair] for pair in problem], dtype=np.float32) for problem in encoded]

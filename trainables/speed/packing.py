@@ -38,6 +38,7 @@ def _first_fit(lengths: Sequence[int], width: int) -> list[list[int]]:
 
 
 def packed_logits(model: PreTrainedModel, pairs: Sequence[Pair], pad_token: int) -> Tensor:
+    """Runs the model on packed rows, and returns each pair's logits."""
     rows = arrange([len(pair.tokens) for pair in pairs])
 
     def lay_out(values: Sequence[Sequence[int]], fill: int) -> Tensor:
@@ -46,7 +47,8 @@ def packed_logits(model: PreTrainedModel, pairs: Sequence[Pair], pad_token: int)
     owners = lay_out([[index] * len(pair.tokens) for index, pair in enumerate(pairs)], -1)
     positions = lay_out([range(len(pair.tokens)) for pair in pairs], -1)
     starts = (positions.flatten() == 0).nonzero()[:, 0]
-    read = (starts[owners.flatten()[starts].argsort()] + torch.tensor([p.read_at for p in pairs])).to(model.device)
+    start_of_pair = starts[owners.flatten()[starts].argsort()]
+    read = (start_of_pair + torch.tensor([pair.read_at for pair in pairs])).to(model.device)
     together = owners[:, None, :, None] == owners[:, None, None, :]
     inputs = {
         "input_ids": lay_out([pair.tokens for pair in pairs], pad_token),
@@ -56,10 +58,10 @@ def packed_logits(model: PreTrainedModel, pairs: Sequence[Pair], pad_token: int)
     }
 
     def one_pair_to_a_row(module: object, states: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
-        """Past the last attention, only the token that the head reads matters. It becomes its row's first."""
+        """Keeps only the token that the head reads, since past the last attention no other matters."""
         return tuple(state.flatten(end_dim=1)[read, None] for state in states)
 
     last_layer = model.base_model.get_submodule(f"encoder.layer.{model.config.num_hidden_layers - 1}")
     with last_layer.get_submodule("attention.output").register_forward_pre_hook(one_pair_to_a_row):
         logits: Tensor = model(**{name: rows.to(model.device) for name, rows in inputs.items()}).logits
-    return logits
+    return logits.flatten(start_dim=1)

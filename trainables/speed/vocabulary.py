@@ -9,9 +9,12 @@ from transformers import PreTrainedModel
 
 @contextmanager
 def only_tokens_in_use(model: PreTrainedModel, tokens: Iterable[int], *, decay: float) -> Iterator[None]:
-    """All that AdamW would do to the other rows is to shrink them, so in the end they are multiplied by `decay`."""
+    """Narrows the embedding table to these tokens' rows while the model trains.
+
+    All that the optimiser would do to the other rows is to shrink them, so in the end they are multiplied by `decay`.
+    """
     table = model.get_input_embeddings()
-    if type(table) is not torch.nn.Embedding:
+    if type(table) is not torch.nn.Embedding or not table.weight.requires_grad:
         yield
         return
     whole, padding = table.weight, table.padding_idx
@@ -22,5 +25,6 @@ def only_tokens_in_use(model: PreTrainedModel, tokens: Iterable[int], *, decay: 
     table.padding_idx = None if padding is None else int(places[padding])
     with table.register_forward_pre_hook(lambda _, inputs: places[inputs[0]]):
         yield
-    whole.data.mul_(decay)[used] = table.weight.detach()
+    whole.data.mul_(decay)
+    whole.data[used] = table.weight.detach()
     table.weight, table.padding_idx = whole, padding

@@ -21,7 +21,7 @@ from tests.simulated import open_ledger, simulate, toy_plan
 from tests.tiny import toy_problems
 from trainables.data.catalog import Dataset
 from trainables.export import About, read_about
-from trainables.scorers.encoding import sentence_pairs
+from trainables.scorers.pair import SentencePair
 
 
 def finish(plan, behave):
@@ -104,7 +104,7 @@ def test_stock_libraries_give_the_scores_that_the_study_evaluated(study):
     from sentence_transformers import CrossEncoder
 
     folder, evaluated = study.folder / "models" / "margin", analysis.load(study.folder).scores["score"]
-    pairs = [pair for problem in study.data.test for pair in sentence_pairs(problem)]
+    pairs = [pair for problem in study.data.test for pair in SentencePair.texts(problem)]
     assert np.ptp(evaluated) > 0.1
     np.testing.assert_allclose(CrossEncoder(str(folder)).predict(pairs), evaluated, atol=1e-5)
 

@@ -9,7 +9,8 @@ from transformers import AutoModelForMaskedLM, AutoTokenizer
 
 from tests.tiny import toy_problems
 from trainables import Problem, Recipe, Scorer, fit
-from trainables.scorers.encoding import sentence_pairs
+from trainables.scorers.cloze import Cloze
+from trainables.scorers.joined import Joined
 
 MASKED = ["bert", "roberta", "modernbert"]
 
@@ -29,7 +30,7 @@ def problem(premise, hypothesis, asks_for):
 )
 def test_the_texts(hypothesis, asks_for, joined, cloze):
     one = problem("It sat.", hypothesis, asks_for)
-    assert ("".join(sentence_pairs(one, "joined")[0]), "|".join(sentence_pairs(one, "cloze")[0])) == (joined, cloze)
+    assert ("".join(Joined.texts(one)[0]), "|".join(Cloze.texts(one)[0])) == (joined, cloze)
 
 
 @pytest.mark.parametrize("family", [*MASKED, "deberta-v2"])

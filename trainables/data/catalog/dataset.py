@@ -6,6 +6,7 @@ from functools import cached_property
 
 from trainables.data.readers.text import loosely
 from trainables.data.splits import split, take_groups
+from trainables.errors import InputError
 from trainables.problem import Problem, checksum
 
 COPA_TEST_CHECKSUM = "be76eb198dc876c1"
@@ -14,7 +15,10 @@ HELD_OUT = "a fifth of the groups is held out as the test split"
 
 @dataclass(frozen=True, kw_only=True)
 class Dataset:
-    """`caveat` goes with every result on this data; `notes` appear in the plan and once in the report."""
+    """A study's data. `notes` appear in the plan and once in the report.
+
+    `caveat` goes with every result. It holds any number of sentences of the form "LABEL IN CAPITALS: text."
+    """
 
     name: str
     train: list[Problem]
@@ -22,9 +26,9 @@ class Dataset:
     caveat: str = ""
     notes: tuple[str, ...] = ()
     recast: str | None = None  # the paper's task that this is
-    borrowed: Mapping[str, list[Problem]] = field(
-        default_factory=dict
-    )  # by recipe field and name, as intermediate=joci
+    fills_blank: bool = False  # each hypothesis is its premise, with a blank filled in
+    # By recipe field and name, as intermediate=joci.
+    borrowed: Mapping[str, list[Problem]] = field(default_factory=dict)
 
     @cached_property
     def checksums(self) -> dict[str, str]:
@@ -37,24 +41,29 @@ class Dataset:
         return "copa" if self.checksums["test"] == COPA_TEST_CHECKSUM else None
 
     def noting(self, *notes: str, caveat: str = "") -> "Dataset":
+        """A copy with more notes, and perhaps one more caveat."""
         return replace(self, notes=(*self.notes, *notes), caveat=f"{self.caveat} {caveat}".strip())
 
 
 def hold_out(name: str, problems: Sequence[Problem]) -> Dataset:
+    """Makes a test split of a fifth of the groups."""
     try:
         train, test = split(problems, fold=0, folds=5)
-    except ValueError as error:
-        raise ValueError(
+    except InputError as error:
+        raise InputError(
             f"{name} has too few premises, or values of columns.group, to hold out a test split: {error}"
         ) from error
     return Dataset(name=name, train=train, test=test, notes=(HELD_OUT,))
 
 
 def subsample(data: Dataset, *, train: int | None, test: int | None) -> Dataset:
-    kept = {"training": (take_groups(data.train, train), data.train), "test": (take_groups(data.test, test), data.test)}
-    cuts = [f"{len(part):,} of {len(whole):,} {name}" for name, (part, whole) in kept.items() if part != whole]
-    data = replace(data, train=kept["training"][0], test=kept["test"][0])
-    return data.noting(caveat=f"SUBSAMPLE: {' and '.join(cuts)} problems.") if cuts else data
+    """Keeps about so many problems of each split, in whole groups."""
+    smaller = replace(data, train=take_groups(data.train, train), test=take_groups(data.test, test))
+    cuts = []
+    for name, part, whole in (("training", smaller.train, data.train), ("test", smaller.test, data.test)):
+        if len(part) < len(whole):
+            cuts.append(f"{len(part):,} of {len(whole):,} {name}")
+    return smaller.noting(caveat=f"SUBSAMPLE: {' and '.join(cuts)} problems.") if cuts else data
 
 
 def count_overlap(data: Dataset) -> Dataset:

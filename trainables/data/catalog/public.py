@@ -16,6 +16,7 @@ from trainables.data.readers.formats import parse_delimited
 from trainables.data.readers.hub import load_splits
 from trainables.data.readers.items import Reading
 from trainables.data.readers.text import read_text
+from trainables.errors import InputError
 
 GITHUB = "https://raw.githubusercontent.com"
 BALANCED = f"{GITHUB}/Balanced-COPA/Balanced-COPA.github.io/6e031959f0df0620059cb03d708bfbefd38ee0ba/downloads"
@@ -88,7 +89,7 @@ def _joci(name: str, grades: range, data_dir: Path | None) -> Dataset:
     [path] = fetch(JOCI, data_dir)
     frame = parse_delimited(read_text(path), Columns())
     if "SUBSET" not in frame:
-        raise ValueError(f"{path} is not JOCI as published: it has no column SUBSET")
+        raise InputError(f"{path} is not JOCI as published: it has no column SUBSET")
     # That subset holds half of COPA's test items.
     reading = read_frame(frame[frame["SUBSET"] != "COPA"], Columns(), source=str(path))
     split = recasts.split_pairs if name == "joci2" else recasts.split_premises
@@ -112,12 +113,10 @@ def _winogrande(data_dir: Path | None) -> Dataset:
     readings = _from_hub("allenai/winogrande:winogrande_debiased", "validation", data_dir, "winogrande", "dev.jsonl")
     problems = [reading.problems() for reading in readings]
     if len(problems) == 1:
-        return hold_out("winogrande", *problems).noting(
-            FILLED, caveat="WINOGRANDE DEV ONLY: both splits come from dev.jsonl."
-        )
-    return Dataset(
-        name="winogrande", train=problems[0], test=problems[1], notes=("the test split is the dev set", FILLED)
-    )
+        data = hold_out("winogrande", *problems).noting(caveat="WINOGRANDE DEV ONLY: both splits come from dev.jsonl.")
+    else:
+        data = Dataset(name="winogrande", train=problems[0], test=problems[1], notes=("the test split is the dev set",))
+    return replace(data, fills_blank=True).noting(FILLED)
 
 
 def _from_hub(name: str, test: str, data_dir: Path | None, folder: str, dev: str) -> list[Reading]:
@@ -129,7 +128,7 @@ def _from_hub(name: str, test: str, data_dir: Path | None, folder: str, dev: str
         return [read_file(found[0], Columns())]
     splits = load_splits(name)
     if missing := {"train", test} - splits.keys():
-        raise ValueError(f"{name} has no split called {min(missing)}")
+        raise InputError(f"{name} has no split called {min(missing)}")
     return [read_frame(splits[split], Columns(), source=f"{name}, {split}") for split in ("train", test)]
 
 

@@ -41,21 +41,29 @@ def by_premise(items: Iterable[Item], grades: Collection[float]) -> list[Problem
 
 
 def split_premises(problems: list[Problem]) -> Splits:
-    return [p for p in problems if int(p.group, 16) % 5], [p for p in problems if not int(p.group, 16) % 5]
+    """Holds out the fifth of the premises whose hash is a multiple of five."""
+    train = [problem for problem in problems if int(problem.group, 16) % 5 != 0]
+    test = [problem for problem in problems if int(problem.group, 16) % 5 == 0]
+    return train, test
 
 
 def split_pairs(problems: list[Problem]) -> Splits:
-    """The middle of three grades wins in one split and loses in the other, so memorising a hypothesis fails."""
-    splits: Splits = [], []
+    """Splits each premise's pairs, so that its middle grade wins in one split and loses in the other.
+
+    Memorising a hypothesis then fails. Only premises with three grades are used.
+    """
+    train: list[Problem] = []
+    test: list[Problem] = []
     for problem in problems:
-        if len(grades := sorted(set(problem.grades), reverse=True)) == 3:
+        grades = sorted(set(problem.grades), reverse=True)
+        if len(grades) == 3:
             high, middle, low = ([i for i, own in enumerate(problem.grades) if own == grade] for grade in grades)
-            swap = int(problem.group, 16) // 5 % 2
-            for side, (name, pairs) in enumerate(
-                {"upper": product(high, middle), "lower": product(middle, low)}.items()
-            ):
-                splits[side ^ swap].extend(_pair(problem, pair, name) for pair in pairs)
-    return splits
+            upper = [_pair(problem, pair, "upper") for pair in product(high, middle)]
+            lower = [_pair(problem, pair, "lower") for pair in product(middle, low)]
+            trains_on_upper = int(problem.group, 16) // 5 % 2 == 0
+            train += upper if trains_on_upper else lower
+            test += lower if trains_on_upper else upper
+    return train, test
 
 
 def _pair(problem: Problem, pair: tuple[int, int], name: str) -> Problem:

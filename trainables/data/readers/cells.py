@@ -9,31 +9,35 @@ import pandas as pd
 from trainables.data.readers.columns import Columns, Header
 from trainables.data.readers.items import MOST_CHARACTERS, check_length
 from trainables.data.readers.text import letters_and_digits, tidy
+from trainables.errors import InputError
 from trainables.problem import ASKS_FOR, GROUP_PREFIX
 
 
 class Cells:
+    """A table, with the roles that its columns have been given so far."""
+
     def __init__(self, frame: pd.DataFrame, columns: Columns) -> None:
         if frame.empty:
-            raise ValueError("it has no rows of data")
+            raise InputError("it has no rows of data")
         self.frame, self.columns = frame.rename(columns=str), columns
         self.rows: list[int] = frame.index.tolist()
         self.header = Header(list(self.frame.columns), columns)
+        self.fills_blank = False  # its choices turned out to fill a blank in the premise
 
     def cells(self, column: str) -> list[Any]:
         if self.header.names.count(column) > 1:
-            raise ValueError(f"two columns are called {column!r}")
+            raise InputError(f"two columns are called {column!r}")
         return self.frame[column].tolist()
 
     def texts(self, column: str | None) -> list[str]:
-        """All empty if there is no such column."""
+        """A column's cells as text, or empty ones if there is no such column."""
         if column is None:
             return [""] * len(self.rows)
         return [as_text(cell, row, column) for row, cell in zip(self.rows, self.cells(column), strict=True)]
 
     def required(self, role: str, texts: Sequence[str]) -> Sequence[str]:
         if not all(texts):
-            raise ValueError(f"row {self.rows[texts.index('')]}: the {role} is empty (or in a merged cell)")
+            raise InputError(f"row {self.rows[texts.index('')]}: the {role} is empty (or in a merged cell)")
         return texts
 
     def premises(self) -> tuple[Sequence[str], list[str | None]]:
@@ -46,7 +50,7 @@ class Cells:
         asks_for = [text.lower() or None for text in self.texts(self.header.take("asks_for"))]
         for row, value in zip(self.rows, asks_for, strict=True):
             if value and value not in ASKS_FOR:
-                raise ValueError(f"row {row}: a problem asks for cause or effect, not {value[:40]!r}")
+                raise InputError(f"row {row}: a problem asks for cause or effect, not {value[:40]!r}")
         self.header.take("premise", required=True)
         parts = zip(*map(self.texts, self.header.roles["premise"]), strict=True)
         return self.required("premise", [" ".join(filter(None, part)) for part in parts]), asks_for
@@ -60,15 +64,20 @@ class Cells:
 
 
 def as_text(cell: Any, row: int, column: str) -> str:
-    """A whole number has no point, and a missing value is empty."""
+    """A cell as text. A whole number has no point, and a missing value is empty."""
     if not isinstance(cell, str):
         if isinstance(cell, list | dict | np.ndarray):
-            raise ValueError(f"row {row}: {column} holds a list or a record, where text or a number is expected")
+            raise InputError(f"row {row}: {column} holds a list or a record, where text or a number is expected")
         if pd.isna(cell):
             return ""
-        cell = cell.decode(errors="replace") if isinstance(cell, bytes) else cell
-        cell = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
-    return tidy(cell if len(cell) <= MOST_CHARACTERS else check_length(cell, f"row {row}: {column}"))
+        if isinstance(cell, bytes):
+            cell = cell.decode(errors="replace")
+        if isinstance(cell, float) and cell.is_integer():
+            cell = int(cell)
+    text = str(cell)
+    if len(text) > MOST_CHARACTERS:  # the place is put into words only when it is needed
+        check_length(text, f"row {row}: {column}")
+    return tidy(text)
 
 
 def as_label(text: str) -> str:

@@ -12,6 +12,7 @@ from trainables.data.readers.cells import Cells, as_label, as_text
 from trainables.data.readers.columns import LABEL_STYLES
 from trainables.data.readers.items import UNLABELLED, Item, group_relatives
 from trainables.data.readers.text import letters_and_digits, loosely
+from trainables.errors import InputError
 
 BLANK = re.compile(r"(?<!\w)_+(?!\w)")
 # Choices that more problems share are a fixed scale, such as yes and no, and do not make them relatives.
@@ -25,7 +26,8 @@ def read_choices(table: Cells) -> tuple[list[Item], str]:
     choices, keys = zip(*_choices(table), strict=True)
     answers, style = _answers(table, choices, keys)
     # WinoGrande's columns: a sentence with a blank, and the words that could fill it.
-    blanks = letters_and_digits(table.header.roles["premise"][0]) == "sentence" and any(map(BLANK.search, premises))
+    is_sentence = letters_and_digits(table.header.roles["premise"][0]) == "sentence"
+    blanks = table.fills_blank = is_sentence and any(map(BLANK.search, premises))
     about = zip(
         table.rows, _ids(table), premises, choices, answers, asks_for, table.groups(), table.tags(), strict=True
     )
@@ -44,7 +46,8 @@ def read_choices(table: Cells) -> tuple[list[Item], str]:
     ]
     uses = Counter(map(frozenset, choices))
 
-    def kinship(item: Item, own: list[str]) -> Iterator[Hashable]:
+    def group_keys(item: Item, own: list[str]) -> Iterator[Hashable]:
+        """What the item has in common with those that belong in its group."""
         yield loosely(item.premise)
         if blanks:  # Twins differ in a word or two, and their ids in the last digit.
             words = item.premise.split()
@@ -54,31 +57,36 @@ def read_choices(table: Cells) -> tuple[list[Item], str]:
         elif uses[frozenset(own)] <= MOST_RELATIVES:  # as Balanced COPA's mirrored items
             yield frozenset(own)
 
-    group_relatives(items, map(kinship, items, choices))
-    return items, style + f"; {FILLED}" * blanks
+    group_relatives(items, map(group_keys, items, choices))
+    return items, f"{style}; {FILLED}" if blanks else style
 
 
 def _choices(table: Cells) -> Iterator[tuple[list[str], list[str]]]:
     """Each row's choices, and their own names: those of their columns, or keys such as ARC gives them."""
     names = table.header.roles["choices"]
     columns = ["" if name.isdecimal() else name.casefold() for name in names]
-    cells: Any
-    keys: Any
     for row, cells in zip(table.rows, zip(*map(table.cells, names), strict=True), strict=True):
         keys = columns
         if len(names) == 1:
-            [cells], keys = cells, []
-            if isinstance(cells, dict):
-                keys, cells = (cells.get("label", []), cells["text"]) if "text" in cells else (cells, [*cells.values()])
-                keys = [str(key).casefold() for key in keys]
-            if not isinstance(cells, list | np.ndarray):
-                raise ValueError(f"row {row}: {names[0]} is not a list; give each choice a column of its own")
+            cells, keys = _unpack(cells[0], row, names[0])
         texts = [as_text(cell, row, names[min(index, len(names) - 1)]) for index, cell in enumerate(cells)]
         while texts and not texts[-1]:
             texts.pop()
         if "" in texts or len(texts) < 2:
-            raise ValueError(f"row {row}: choice number {[*texts, ''].index('') + 1} is empty")
+            raise InputError(f"row {row}: choice number {[*texts, ''].index('') + 1} is empty")
         yield texts, keys
+
+
+def _unpack(cell: Any, row: int, column: str) -> tuple[tuple[Any, ...], list[str]]:
+    """The choices in one cell, and their keys. It holds a list, lists of texts and labels, or texts by their keys."""
+    keys: Any = []
+    if isinstance(cell, dict) and "text" in cell:
+        keys, cell = cell.get("label", []), cell["text"]
+    elif isinstance(cell, dict):
+        keys, cell = list(cell), list(cell.values())
+    if not isinstance(cell, list | np.ndarray):
+        raise InputError(f"row {row}: {column} is not a list; give each choice a column of its own")
+    return tuple(cell), [str(key).casefold() for key in keys]
 
 
 def _ids(table: Cells) -> list[str]:
@@ -89,20 +97,22 @@ def _ids(table: Cells) -> list[str]:
     if table.columns.id:
         uses = Counter(ids)
         row = next(row for row, name in zip(table.rows, ids, strict=True) if not name or uses[name] > 1)
-        raise ValueError(f"row {row}: the id is empty or repeated")
+        raise InputError(f"row {row}: the id is empty or repeated")
     table.header.roles.pop("id", None)
     return [str(number) for number in range(1, len(ids) + 1)]
 
 
 def _fill(sentence: str, choices: Sequence[str], row: int) -> list[str]:
-    if len(parts := BLANK.split(sentence)) != 2:
-        raise ValueError(f"row {row}: the sentence needs exactly one blank (_), not {len(parts) - 1}")
+    parts = BLANK.split(sentence)
+    if len(parts) != 2:
+        raise InputError(f"row {row}: the sentence needs exactly one blank (_), not {len(parts) - 1}")
     return [choice.join(parts) for choice in choices]
 
 
 def _answers(table: Cells, choices: Sequence[list[str]], keys: Sequence[list[str]]) -> tuple[list[int | None], str]:
     """Each row's right choice, under the one style that makes sense of every label."""
-    column, width = table.header.take("label"), max(len(table.header.roles["choices"]), *map(len, choices))
+    column = table.header.take("label")
+    width = max(len(table.header.roles["choices"]), *map(len, choices))
     places = {
         "0-based": {str(index): index for index in range(width)},
         "1-based": {str(index + 1): index for index in range(width)},
@@ -110,6 +120,7 @@ def _answers(table: Cells, choices: Sequence[list[str]], keys: Sequence[list[str
     }
 
     def point(label: str, at: int, style: str) -> int | None:
+        """The choice that a row's label points to in a style, if any."""
         if style == "text":
             spelled = choices[at] if label in choices[at] else [choice.casefold() for choice in choices[at]]
             return next((index for index, text in enumerate(spelled) if text in (label, label.casefold())), None)
@@ -128,17 +139,17 @@ def _answers(table: Cells, choices: Sequence[list[str]], keys: Sequence[list[str
     if faults[style]:
         at, makes_sense = faults[style][0], len(faults[style]) < len(labelled)
         reason = f"labels are read as {style}" if makes_sense else "it is no number in range, letter or choice's text"
-        raise ValueError(f"row {table.rows[at]}: the label {labelled[at][:40]!r} points to no choice ({reason})")
+        raise InputError(f"row {table.rows[at]}: the label {labelled[at][:40]!r} points to no choice ({reason})")
     for other in styles:
         # A style that fails on far fewer rows than it would by chance may be the right one, with a slip.
         if readings[other] != readings[style] and len(faults[other]) < len(labelled) / width / 10:
-            but = "".join(f" with a mistake in row {table.rows[at]}" for at in faults[other][:1])
-            raise ValueError(
+            but = f" with a mistake in row {table.rows[faults[other][0]]}" if faults[other] else ""
+            raise InputError(
                 f"the labels in {column!r} could be {style}, or {other}{but}; "
                 f"say which with columns.labels={style} or columns.labels={other}"
             )
     for at, answer in readings[style].items():
         if (answer or 0) >= len(choices[at]):
-            raise ValueError(f"row {table.rows[at]}: the right answer is empty (label {labelled[at]}, read as {style})")
+            raise InputError(f"row {table.rows[at]}: the right answer is empty (label {labelled[at]}, read as {style})")
     by_name = style != "text" and all(as_label(label).strip("()") in keys[at] for at, label in labelled.items())
     return [readings[style].get(at) for at in range(len(choices))], f"labels are {'names' if by_name else style}"

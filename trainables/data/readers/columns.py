@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
 from trainables.data.readers.text import letters_and_digits
+from trainables.errors import InputError
 
 LABEL_STYLES = ("0-based", "1-based", "letters", "text")
 # Headers are compared by their letters and digits alone.
@@ -27,7 +28,7 @@ NUMBERED_CHOICE = re.compile(r"(choice|option|hypothesis|alternative|ending|answ
 
 @dataclass(frozen=True, kw_only=True)
 class Columns:
-    """Only what the usual names do not say need be given. docs/data.md describes the fields."""
+    """The `columns` settings. Only what the usual names do not say need be given; docs/data.md has them all."""
 
     premise: Sequence[str] | str = ()
     choices: Sequence[str] | str = ()
@@ -54,9 +55,9 @@ class Columns:
             elif value is not None:
                 object.__setattr__(self, field.name, str(value))
         if self.grade and self.rank:
-            raise ValueError("grade and rank cannot both be set")
+            raise InputError("grade and rank cannot both be set")
         if self.labels not in (None, *LABEL_STYLES):
-            raise ValueError(f"labels must be one of {', '.join(LABEL_STYLES)}, not {self.labels!r}")
+            raise InputError(f"labels must be one of {', '.join(LABEL_STYLES)}, not {self.labels!r}")
 
     def given(self, role: str) -> Sequence[str]:
         value = getattr(self, role) or ()
@@ -89,7 +90,7 @@ class Header:
         found = [own for own in self.names if own == name] or alike
         if len(found) != 1:
             many = "several columns are" if found else "no column is"
-            raise ValueError(f"columns.{role} is {name!r}, but {many} called that; {self.listing}")
+            raise InputError(f"columns.{role} is {name!r}, but {many} called that; {self.listing}")
         return found[0]
 
     @property
@@ -102,8 +103,11 @@ class Header:
         return [name for name in self.names if name not in taken]
 
     def usual(self, role: str) -> list[str]:
+        """The free columns that have one of the role's usual names."""
+        names = USUAL_NAMES[role].split()
         # Beside choices, a passage is no hypothesis but part of the premise.
-        names = USUAL_NAMES[role].split() + ["passage"] * (role == "premise" and "choices" in self.roles)
+        if role == "premise" and "choices" in self.roles:
+            names.append("passage")
         return [name for name in self.free if letters_and_digits(name) in names]
 
     def take(self, role: str, *, required: bool = False) -> str | None:
@@ -113,39 +117,45 @@ class Header:
             if len(found) > 1 and role != "id":
                 others = {"premise": f", or join them with columns.premise=[{','.join(found)}]", "grade": OR_RANK}
                 both = others.get(role, "")
-                raise ValueError(
+                raise InputError(
                     f"both {found[0]!r} and {found[1]!r} could be the {role}; name one as columns.{role}=NAME{both}"
                 )
             if found:
                 self.roles[role] = found[:1]
             elif required:
-                raise ValueError(f"no column holds the {role}; name it as columns.{role}=NAME ({self.listing})")
+                raise InputError(f"no column holds the {role}; name it as columns.{role}=NAME ({self.listing})")
         return self.roles[role][0] if role in self.roles else None
 
     def take_choices(self) -> list[str]:
         """Columns such as choice1, choice2 or A, B, in that order, or one column of lists. Empty if there are none."""
+        if "choices" in self.roles or "hypothesis" in self.roles:
+            return self.roles.get("choices", [])
+        found = self._numbered_families()
+        if not found:
+            column_of_lists = self.take("choices")
+            return [column_of_lists] if column_of_lists else []
+        places, names = zip(*found[0], strict=True)
+        if len(found) > 1 or places[0] > 1 or places != tuple(range(places[0], places[0] + len(places))):
+            raise InputError(
+                f"it is unclear which columns hold the choices; list them as columns.choices=[A,B] ({self.listing})"
+            )
+        self.roles["choices"] = list(names)
+        return list(names)
+
+    def _numbered_families(self) -> list[list[tuple[int, str]]]:
+        """Each run of free columns that differ only in a number or letter, as their places and names in order."""
         families: dict[str, list[tuple[int, str]]] = {}
         for name in self.free:
-            if (
-                match := NUMBERED_CHOICE.fullmatch(letters_and_digits(name.partition("(")[0] or name))
-            ) and not self._is_usual(name):
+            without_remark = name.partition("(")[0] or name
+            match = NUMBERED_CHOICE.fullmatch(letters_and_digits(without_remark))
+            if match and not self._is_usual(name):
                 stem, suffix = match.groups()
                 place = int(suffix) if suffix.isdigit() else ord(suffix) - ord("a") + 1
                 families.setdefault(stem, []).append((place, name))
         if set(map(letters_and_digits, self.usual("hypothesis"))) - {"answer", "passage"}:
             families = {stem: family for stem, family in families.items() if len(stem) > 1}  # a1, a2 are annotators
-        found = [sorted(family) for family in families.values() if len(family) > 1 and min(family)[0] <= 2]
-        if "choices" in self.roles or "hypothesis" in self.roles:
-            return self.roles.get("choices", [])
-        if not found:
-            return [lists] if (lists := self.take("choices")) else []
-        places, names = zip(*found[0], strict=True)
-        if len(found) > 1 or places[0] > 1 or places != tuple(range(places[0], places[0] + len(places))):
-            raise ValueError(
-                f"it is unclear which columns hold the choices; list them as columns.choices=[A,B] ({self.listing})"
-            )
-        self.roles["choices"] = list(names)
-        return list(names)
+        runs = [sorted(family) for family in families.values() if len(family) > 1]
+        return [run for run in runs if run[0][0] <= 2]
 
     @staticmethod
     def _is_usual(name: str) -> bool:
@@ -154,4 +164,4 @@ class Header:
     def describe(self) -> str:
         roles = ", ".join(f"{role} = {' + '.join(names)}" for role, names in self.roles.items())
         unused = [name or "(no name)" for name in self.names if not any(name in own for own in self.roles.values())]
-        return roles + f"; unused: {textwrap.shorten(', '.join(unused), 200)}" * bool(unused)
+        return f"{roles}; unused: {textwrap.shorten(', '.join(unused), 200)}" if unused else roles

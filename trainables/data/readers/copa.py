@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 from trainables.data.readers.items import UNLABELLED, Item, check_length, group_relatives
 from trainables.data.readers.text import tidy
+from trainables.errors import InputError
 from trainables.problem import ASKS_FOR
 
 
@@ -13,12 +14,12 @@ def parse_copa(text: str) -> list[Item]:
     try:
         root = ElementTree.fromstring(text.lstrip())
     except ElementTree.ParseError as error:
-        raise ValueError(f"not valid XML ({error}); COPA's XML format is expected") from error
+        raise InputError(f"not valid XML ({error}); COPA's XML format is expected") from error
     items = [_parse_item(item, number) for number, item in enumerate(root.iterfind(".//{*}item"), 1)]
     if not items:
-        raise ValueError("it holds no <item>; COPA's XML format is expected")
+        raise InputError("it holds no <item>; COPA's XML format is expected")
     if repeated := [name for name, count in Counter(item.id for item in items).items() if count > 1]:
-        raise ValueError(f"more than one item has the id {repeated[0]}")
+        raise InputError(f"more than one item has the id {repeated[0]}")
     # Mirrored items have the same alternatives.
     group_relatives(items, ((item.premise, frozenset(item.hypotheses)) for item in items))
     return items
@@ -26,17 +27,17 @@ def parse_copa(text: str) -> list[Item]:
 
 def _parse_item(item: ElementTree.Element, number: int) -> Item:
     if not (name := item.get("id", "").strip()):
-        raise ValueError(f"item number {number} has no id")
+        raise InputError(f"item number {number} has no id")
 
     def text_of(tag: str) -> str:
         found = item.findall(f"{{*}}{tag}")
         if len(found) != 1 or not (text := tidy("".join(found[0].itertext()))):
-            raise ValueError(f"item {name} needs exactly one <{tag}>, with text in it")
+            raise InputError(f"item {name} needs exactly one <{tag}>, with text in it")
         return check_length(text, f"item {name}: <{tag}>")
 
     def choice(attribute: str, allowed: Sequence[str], absent: tuple[str, ...] = ()) -> str:
         if (value := item.get(attribute, "").strip().lower()) not in (*allowed, *absent):
-            raise ValueError(f"item {name}: {attribute} must be {' or '.join(allowed)}, not {value!r}")
+            raise InputError(f"item {name}: {attribute} must be {' or '.join(allowed)}, not {value!r}")
         return value
 
     count = sum(child.tag.rpartition("}")[2].removeprefix("a").isdigit() for child in item)

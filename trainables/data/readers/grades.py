@@ -2,12 +2,13 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from trainables.data.readers.cells import Cells, as_label
 from trainables.data.readers.columns import OR_RANK
 from trainables.data.readers.items import UNLABELLED
 from trainables.data.readers.text import letters_and_digits
+from trainables.errors import InputError
 
 NLI = {"entailment": 2, "entailed": 2, "neutral": 1, "contradiction": 0, "contradicted": 0, "contradictory": 0}
 SCALES = [
@@ -31,24 +32,42 @@ def read_grades(table: Cells) -> tuple[list[float | None], str]:
     labels = list(map(as_label, table.texts(column)))
     # In JOCI, 0 means that the hypothesis makes no sense. It is no grade.
     is_joci = {"contextfrom", "hypothesisfrom"} <= set(map(letters_and_digits, header.names))
-    absent = {"", "-", *map(as_label, settings.unlabelled), *["0"] * is_joci}
+    absent = {"", "-", *map(as_label, settings.unlabelled)}
+    if is_joci:
+        absent.add("0")
     values = set(labels) - absent
-    if not column or values <= {"-1"}:
-        return [None] * len(
-            labels
-        ), "no grades" if column else f"no column of grades; name one as columns.grade=NAME{OR_RANK}"
+    if not column:
+        return [None] * len(labels), f"no column of grades; name one as columns.grade=NAME{OR_RANK}"
+    if values <= {"-1"}:
+        return [None] * len(labels), "no grades"
 
     def refuse(faulty: set[str], fault: str) -> None:
         if faulty:
             row, label = next(pair for pair in zip(table.rows, labels, strict=True) if pair[1] in faulty)
-            raise ValueError(f"row {row}: {column} is {label[:40]!r}, {fault}")
+            raise InputError(f"row {row}: {column} is {label[:40]!r}, {fault}")
 
-    scale: dict[str, float]
-    if scale := _scale(settings.best_to_worst, values):
+    scale = _scale(settings.best_to_worst, values)
+    if scale:
         order = " > ".join(sorted(values & scale.keys(), key=lambda word: (-scale[word], word)))
         refuse(values - scale.keys() - set(UNLABELLED), f"which is not among the grades ({', '.join(scale)})")
         return [None if label in absent else scale.get(label) for label in labels], f"grades are {order}"
 
+    scale = _read_numbers(values, refuse)
+    if _may_be_nli(table, column, values):
+        raise InputError(
+            f"{column!r} holds numbers up to 2, which may be NLI classes or grades; if 0 is entailment, as on the "
+            "Hub, set columns.best_to_worst=[0,1,2], and if 2 is the most plausible, columns.best_to_worst=[2,1,0]"
+        )
+    span = f"from {min(scale.values()):g} to {max(scale.values()):g}"
+    if settings.rank or letters_and_digits(column) in ("rank", "ranking"):
+        refuse({value for value in values if scale[value] < 0}, "which is no rank; leave an unranked row empty")
+        return [-scale[label] if label in scale else None for label in labels], f"ranks {span}, the lowest is best"
+    joci = "; JOCI's 0 is unlabelled, and its COPA subset gives away COPA's test set" if is_joci else ""
+    return [scale.get(label) for label in labels], f"grades {span}, the highest is best{joci}"
+
+
+def _read_numbers(values: set[str], refuse: Callable[[set[str], str], None]) -> dict[str, float]:
+    """The number that each value stands for. `refuse` is given those that are none, or could be two."""
     advice = "order words with columns.best_to_worst=[A,B,C], or skip it with columns.unlabelled"
     refuse({value for value in values if not NUMBER.fullmatch(value)}, f"which is not a number; {advice}")
     commas = {value for value in values if "," in value}
@@ -61,17 +80,7 @@ def read_grades(table: Cells) -> tuple[list[float | None], str]:
         refuse({value for value in values if "%" in value}, "a percentage among plain numbers")
     scale = {value: float(value.replace(",", ".").rstrip(" %")) / (100 if "%" in value else 1) for value in values}
     refuse({value for value in values if not math.fabs(scale[value]) <= LARGEST}, "which is too large")
-    if _may_be_nli(table, column, values):
-        raise ValueError(
-            f"{column!r} holds numbers up to 2, which may be NLI classes or grades; if 0 is entailment, as on the "
-            "Hub, set columns.best_to_worst=[0,1,2], and if 2 is the most plausible, columns.best_to_worst=[2,1,0]"
-        )
-    span = f"from {min(scale.values()):g} to {max(scale.values()):g}"
-    if settings.rank or letters_and_digits(column) in ("rank", "ranking"):
-        refuse({value for value in values if scale[value] < 0}, "which is no rank; leave an unranked row empty")
-        return [-scale[label] if label in scale else None for label in labels], f"ranks {span}, the lowest is best"
-    joci = "; JOCI's 0 is unlabelled, and its COPA subset gives away COPA's test set" * is_joci
-    return [scale.get(label) for label in labels], f"grades {span}, the highest is best{joci}"
+    return scale
 
 
 def _scale(best_to_worst: Sequence[str], values: set[str]) -> dict[str, float]:
@@ -83,7 +92,7 @@ def _scale(best_to_worst: Sequence[str], values: set[str]) -> dict[str, float]:
 
 
 def _may_be_nli(table: Cells, column: str, values: set[str]) -> bool:
-    """Data sets number the NLI classes in either direction."""
+    """Whether the numbers may be NLI classes, which data sets number in either direction."""
     is_label = table.columns.label or letters_and_digits(column) in ("label", "goldlabel", "gold")
     is_relevance = letters_and_digits(table.header.roles["premise"][0]) in ("query", "question")
     declared = table.columns.grade or table.columns.rank

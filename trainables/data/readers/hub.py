@@ -14,10 +14,12 @@ TEST_SPLITS = ("test", "validation", "validation_matched", "dev")
 
 
 def load_splits(name: str) -> dict[str, pd.DataFrame]:
-    """`name` is OWNER/NAME or a folder, with :CONFIG if it has several."""
+    """Loads a data set's splits. `name` is OWNER/NAME or a folder, with :CONFIG if it has several."""
     import datasets
 
-    path, _, config = (name, "", "") if Path(name).is_dir() or ":" not in name else name.rpartition(":")
+    path, config = name, ""
+    if ":" in name and not Path(name).is_dir():
+        path, _, config = name.rpartition(":")
     datasets.disable_progress_bars()
     datasets.logging.set_verbosity_error()
     datasets.config.HF_UPDATE_DOWNLOAD_COUNTS = False  # it would call home even for a folder

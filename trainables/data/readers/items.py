@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 
+from trainables.errors import InputError
 from trainables.problem import Problem
 
 MOST_CHARACTERS = 100_000
@@ -12,7 +13,7 @@ UNLABELLED = ("", "-", "-1")
 
 @dataclass(kw_only=True, slots=True)
 class Item:
-    """`grades` are those of the first hypotheses; any others are unlabelled."""
+    """A problem as a file gives it. `grades` are those of the first hypotheses; any others are unlabelled."""
 
     id: str
     premise: str
@@ -26,7 +27,7 @@ class Item:
     def __post_init__(self) -> None:
         if len(self.hypotheses) > MOST_HYPOTHESES:
             fault = f"the premise has {len(self.hypotheses):,} hypotheses, and the limit is {MOST_HYPOTHESES:,}"
-            raise ValueError(f"row {self.rows[0][0]}: {fault}")
+            raise InputError(f"row {self.rows[0][0]}: {fault}")
         if self.asks_for:
             self.tags["asks_for"] = self.asks_for
 
@@ -49,25 +50,27 @@ class Item:
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
+    """What was read from one file or split."""
+
     source: str
     items: list[Item]
     understood: str  # the layout, the columns and the labels, in words
+    fills_blank: bool = False  # each hypothesis is its premise, with a blank filled in
 
     def problems(self) -> list[Problem]:
         """The items that can be trained or tested on."""
         if problems := [item.problem() for item in self.items if item.is_ordered]:
             return problems
         fault = "no premise has two different grades" if any(item.grades for item in self.items) else "it has no labels"
-        raise ValueError(f"{self.source}: {fault}. It was read as {self.describe()}")
+        raise InputError(f"{self.source}: {fault}. It was read as {self.describe()}")
 
     def describe(self) -> str:
         """How the file was read, and what of it is left out."""
         unlabelled = {row for item in self.items for row, index in item.rows if index >= len(item.grades)}
+        judgments = sum(index < len(item.grades) for item in self.items for _, index in item.rows)
         counts = {
             "unlabelled rows left out": len(unlabelled),
-            "repeated judgments averaged": sum(
-                sum(index < len(item.grades) for _, index in item.rows) - len(item.grades) for item in self.items
-            ),
+            "repeated judgments averaged": judgments - sum(len(item.grades) for item in self.items),
             "premises skipped because all their grades tie": sum(len(set(item.grades)) == 1 for item in self.items),
         }
         return "; ".join([self.understood, *(f"{what}: {count:,}" for what, count in counts.items() if count)])
@@ -75,7 +78,7 @@ class Reading:
 
 def check_length(text: str, where: str) -> str:
     if len(text) > MOST_CHARACTERS:
-        raise ValueError(f"{where} has {len(text):,} characters, and the limit is {MOST_CHARACTERS:,}")
+        raise InputError(f"{where} has {len(text):,} characters, and the limit is {MOST_CHARACTERS:,}")
     return text
 
 
@@ -91,7 +94,8 @@ def group_relatives(items: Sequence[Item], keys: Iterable[Iterable[Hashable]]) -
 
     first: dict[Hashable, int] = {}
     for index, (item, own) in enumerate(zip(items, keys, strict=True)):
-        for key in (*own, *([("group", item.group)] if item.group else [])):
+        given = [("group", item.group)] if item.group else []
+        for key in (*own, *given):
             earlier, later = sorted((root(first.setdefault(key, index)), root(index)))
             parents[later] = earlier
     for index, item in enumerate(items):

@@ -6,13 +6,15 @@ from trainables.data.readers.cells import Cells
 from trainables.data.readers.grades import read_grades
 from trainables.data.readers.items import Item, group_relatives
 from trainables.data.readers.text import loosely
+from trainables.errors import InputError
 
 
 def read_judgments(table: Cells) -> tuple[list[Item], str]:
     """One item per premise, wherever its rows lie, and how the grades were understood."""
     premises, asks_for = table.premises()
-    if not (column := table.header.take("hypothesis")):
-        raise ValueError(
+    column = table.header.take("hypothesis")
+    if not column:
+        raise InputError(
             "no column holds the hypothesis, and none the choices; name them as columns.hypothesis=NAME or "
             f"columns.choices=[A,B] ({table.header.listing})"
         )
@@ -28,7 +30,8 @@ def read_judgments(table: Cells) -> tuple[list[Item], str]:
         for at in places:
             if (grade := grades[at]) is not None:
                 judged.setdefault(hypotheses[at], []).append(grade)
-        index = {text: i for i, text in enumerate(dict.fromkeys([*judged, *(hypotheses[at] for at in places)]))}
+        judged_first = dict.fromkeys([*judged, *(hypotheses[at] for at in places)])
+        index = {text: position for position, text in enumerate(judged_first)}
         first = places[0]
         return Item(
             id=str(number),
@@ -45,13 +48,14 @@ def read_judgments(table: Cells) -> tuple[list[Item], str]:
         )
 
     items = [gather(number, places) for number, places in enumerate(by_premise.values(), 1)]
-    keys = (
-        [loosely(key[0]), *{("group", groups[at]) for at in places if groups[at]}] for key, places in by_premise.items()
-    )
+    keys = []
+    for (premise, _), places in by_premise.items():
+        given = {("group", groups[at]) for at in places if groups[at]}
+        keys.append([loosely(premise), *given])
     group_relatives(items, keys)
     return items, style
 
 
 def _mean(grades: list[float]) -> float:
-    """Rounded, or the mean of 0.1 and 0.2 would outrank 0.15."""
+    """The mean grade. It is rounded, or the mean of 0.1 and 0.2 would outrank 0.15."""
     return grades[0] if len(grades) == 1 else float(f"{math.fsum(grades) / len(grades):.12g}")

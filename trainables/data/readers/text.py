@@ -6,6 +6,8 @@ from pathlib import Path
 
 import charset_normalizer
 
+from trainables.errors import InputError
+
 # The first that fits is taken. By the look of the text, UTF-8 with a few symbols would pass for Windows-1252.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 PUNCTUATION = str.maketrans("", "", " .,;:!?'\"\N{RIGHT SINGLE QUOTATION MARK}")
@@ -15,9 +17,9 @@ def read_text(path: Path) -> str:
     try:
         matches = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=math.inf)
     except OSError as error:
-        raise ValueError(f"cannot read {path}: {error.strerror}") from error
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
     if not matches:
-        raise ValueError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252")
+        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252")
     return str(min(matches, key=lambda match: ENCODINGS.index(match.encoding)))
 
 

@@ -1,0 +1,71 @@
+"""What every input format does: load a backbone, encode problems, score them, and describe itself."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, ClassVar
+
+from torch import Tensor
+from transformers import PreTrainedModel
+
+from trainables.scorers.backbone import length_limit, load_backbone
+from trainables.scorers.encoding import BATCH, Pair, Question, Texts, as_segments, count_too_long
+
+# Runs a model on pairs, given the padding token. It returns a row of logits for each pair, from its `read_at`.
+Logits = Callable[[PreTrainedModel, Sequence[Pair], int], Tensor]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Usage:
+    """What a model card says of a format. With stock libraries and FOLDER, `code` sets `scores` for `hypotheses`."""
+
+    task: str  # the Hub's pipeline tag
+    tags: tuple[str, ...] = ()
+    explanation: str
+    code: str
+    code_truncates: bool = True
+    remark: str = ""
+
+
+class Reader(ABC):
+    """A backbone and its tokenizer, used in the way of one input format."""
+
+    usage: ClassVar[Usage]
+
+    def __init__(self, backbone: str, *, max_length: int, revision: str | None = None, trained: bool = False) -> None:
+        self.trained = trained
+        self.model, self.tokenizer = load_backbone(backbone, revision, self.load_model, trained=trained)
+        self.max_length = min(max_length, length_limit(self.model, self.tokenizer))
+        self.head_tokens: list[int] = []  # those whose embeddings the head reads, so that training must update them
+
+    @abstractmethod
+    def load_model(self, name: str, **source: Any) -> PreTrainedModel:
+        """Loads the backbone under this format's head."""
+
+    @staticmethod
+    @abstractmethod
+    def texts(problem: Question) -> list[Texts]:
+        """The one or two texts that the model reads for each hypothesis."""
+
+    @abstractmethod
+    def score(self, pairs: Sequence[Pair], logits: Logits) -> Tensor:
+        """One differentiable score for each pair."""
+
+    def tokenize(self, texts: Sequence[Texts]) -> list[Pair]:
+        """Turns texts into token ids. By default each text is a segment of its own."""
+        return as_segments(texts, self.tokenizer, self.max_length)
+
+    def encode(self, problems: Sequence[Question]) -> list[list[Pair]]:
+        """Each problem's pairs."""
+        texts = self._all_texts(problems)
+        batches = (texts[start : start + BATCH] for start in range(0, len(texts), BATCH))
+        pairs = (pair for batch in batches for pair in self.tokenize(batch))
+        return [list(islice(pairs, len(problem.hypotheses))) for problem in problems]
+
+    def count_cut(self, problems: Sequence[Question]) -> int:
+        """How many of the problems' pairs are truncated."""
+        return count_too_long(self._all_texts(problems), self.tokenizer, self.max_length)
+
+    def _all_texts(self, problems: Sequence[Question]) -> list[Texts]:
+        return [texts for problem in problems for texts in self.texts(problem)]

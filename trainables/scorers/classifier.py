@@ -1,0 +1,45 @@
+"""The base of the input formats that score with a stock classification head."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers import AutoModelForSequenceClassification, PreTrainedModel
+
+from trainables.errors import InputError
+from trainables.scorers.backbone import load_weights
+from trainables.scorers.base import Logits, Reader
+from trainables.scorers.encoding import Pair
+
+
+class Classifier(Reader):
+    """A trained model keeps its head. For training, a head with several outputs is replaced by a new one with one."""
+
+    def __init__(self, backbone: str, **options: Any) -> None:
+        super().__init__(backbone, **options)
+        self.readout = torch.tensor(_readout(self.model))
+
+    def load_model(self, name: str, **source: Any) -> PreTrainedModel:
+        if not self.trained:
+            source |= {"num_labels": 1, "problem_type": None, "ignore_mismatched_sizes": True}
+        model, new_weights = load_weights(AutoModelForSequenceClassification, name, **source)
+        if self.trained and new_weights:
+            raise InputError("it has no trained classification head, so its scores would be random")
+        return model
+
+    def score(self, pairs: Sequence[Pair], logits: Logits) -> Tensor:
+        by_class = logits(self.model, pairs, self.tokenizer.pad_token_id)
+        return (by_class * self.readout.to(by_class.device)).sum(dim=1)
+
+
+def _readout(model: PreTrainedModel) -> list[float]:
+    """The weights that make one score of a head's outputs: of several, the log-odds of the best class to the worst."""
+    labels = [str(label).lower() for _, label in sorted((model.config.id2label or {}).items())]
+    if len(labels) == 1:
+        return [1.0]
+    if {"entailment", "contradiction"} <= set(labels):
+        return [{"entailment": 1.0, "contradiction": -1.0}.get(label, 0.0) for label in labels]
+    if len(labels) > 2:
+        raise InputError(f"{model.name_or_path} has the classes {', '.join(labels[:10])}, which give no one score")
+    return [1.0, -1.0] if labels[0] == "entailment" else [-1.0, 1.0]
