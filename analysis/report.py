@@ -4,6 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
+from analysis.errors import ResultsError
 from analysis.verdicts.tolerance import add_tolerance_option
 
 
@@ -20,11 +21,12 @@ def main() -> int:
     from analysis.evidence import gather
     from analysis.render.page import write_report
 
-    out = args.out or (args.paths[0] if len(args.paths) == 1 and args.paths[0].is_dir() else Path("report"))
+    is_one_study = len(args.paths) == 1 and args.paths[0].is_dir()
+    out = args.out or (args.paths[0] if is_one_study else Path("report"))
     try:
         evidence = gather(args.paths, baseline=args.baseline, tolerance=args.tolerance)
         page = write_report(evidence, out)
-    except (ValueError, OSError) as error:
+    except (ResultsError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
     measured = [

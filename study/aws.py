@@ -9,16 +9,22 @@ from typing import Any
 
 import yaml
 
+from trainables.errors import InputError
+
 # Ray's default image has a driver too old for our torch.
 IMAGE = "Deep Learning Base OSS Nvidia Driver GPU AMI (Ubuntu 22.04) *"
 
 
 def prepare(path: Path, address: str) -> None:
+    """Writes the ids of a machine image and a security group into the cluster's file."""
     import boto3
 
-    network = ipaddress.IPv4Network(address, strict=False)
+    try:
+        network = ipaddress.IPv4Network(address, strict=False)
+    except ValueError as error:
+        raise InputError(f"{address} is no IPv4 address or network: {error}") from error
     if network.prefixlen < 16:
-        raise ValueError(f"{network} would open SSH to too many; give your own address")
+        raise InputError(f"{network} would open SSH to too many; give your own address")
     text = path.read_text()
     cluster = yaml.safe_load(text)
     ec2 = boto3.client("ec2", region_name=cluster["provider"]["region"])
@@ -28,13 +34,14 @@ def prepare(path: Path, address: str) -> None:
 
 
 def _newest_image(ec2: Any) -> str:
-    if not (images := ec2.describe_images(Owners=["amazon"], Filters=[{"Name": "name", "Values": [IMAGE]}])["Images"]):
-        raise ValueError(f"this region has no image called {IMAGE}")
+    images = ec2.describe_images(Owners=["amazon"], Filters=[{"Name": "name", "Values": [IMAGE]}])["Images"]
+    if not images:
+        raise InputError(f"this region has no image called {IMAGE}")
     return str(max(images, key=lambda image: image["CreationDate"])["ImageId"])
 
 
 def _security_group(ec2: Any, name: str, network: str) -> str:
-    """SSH from one network, and anything between the nodes. A group that Ray makes has SSH open to the world."""
+    """A group that allows SSH from one network, and anything between the nodes. Ray's own opens SSH to the world."""
     found = ec2.describe_security_groups(Filters=[{"Name": "group-name", "Values": [name]}])["SecurityGroups"]
     group = found[0] if found else ec2.create_security_group(GroupName=name, Description="A Ray cluster")
     rules: list[dict[str, Any]] = [
@@ -60,7 +67,7 @@ def main() -> int:
         parser.error("this needs boto3: pip install boto3")
     try:
         prepare(args.file, args.address)
-    except (ValueError, OSError, yaml.YAMLError, BotoCoreError, ClientError) as error:
+    except (InputError, OSError, yaml.YAMLError, BotoCoreError, ClientError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
     print(f"{args.file} is filled in, and only {args.address} may use SSH. Next: ray up {args.file}")

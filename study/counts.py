@@ -1,116 +1,89 @@
 """The count-based baselines of the paper's table, over a corpus of plain text. docs/baselines.md defines them."""
 
 import argparse
-import math
 import os
 import sys
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from analysis.record.scores import TAG
-from study.baselines.english import WORD, Terms, causal_spans
+from study.baselines.cooccurrence import Counts
+from study.baselines.english import WORD, Terms
 from study.config.sources import load_config
-from study.score import check_out, write_table
-from trainables.data.catalog import load_dataset
+from study.stopping import MISTAKES
+from study.terminal.output import check_out, write_table
+from trainables.data.catalog import Dataset, load_dataset
 from trainables.data.readers.text import read_text
+from trainables.errors import InputError
+from trainables.problem import cause_first
 
-ALPHA, LAMBDA = 0.66, 0.9  # of causal strength, as in Luo et al. (2016)
-
-
-class Counts:
-    """How often each term comes as a cause and as an effect, and how often each pair does that will be asked about."""
-
-    def __init__(self, questions: Iterable[tuple[str, str]], terms: Terms) -> None:
-        self.terms, self.wanted = terms, defaultdict[str, set[str]](set)
-        self.pairs, self.causes, self.effects = Counter[tuple[str, str]](), Counter[str](), Counter[str]()
-        self.total = 0
-        for cause, effect in questions:
-            for term in self.terms(cause):
-                self.wanted[term].update(self.terms(effect))
-
-    def _add(self, cause: str, effects: Sequence[str]) -> None:
-        self.causes[cause] += len(effects)
-        self.total += len(effects)
-        if cause in self.wanted:
-            self.pairs.update((cause, effect) for effect in filter(self.wanted[cause].__contains__, effects))
-
-    def add_windows(self, text: str, window: int) -> None:
-        """Each content word is a cause of the next `window`."""
-        words = self.terms(text)
-        for at, word in enumerate(words):
-            self._add(word, words[at + 1 : at + 1 + window])
-            self.effects[word] += min(at, window)
-
-    def add_connectives(self, text: str) -> None:
-        for spans in causal_spans(text):
-            causes, effects = (self.terms(span) for span in spans)
-            for cause in causes:
-                self._add(cause, effects)
-            for effect in effects:
-                self.effects[effect] += len(causes)
-
-    def _shares(self, cause: str, effect: str) -> Iterator[tuple[float, float, float]]:
-        """Of all pairs in the corpus, the shares with both terms, with the cause and with the effect."""
-        total = self.total
-        for i in self.terms(cause):
-            for j in self.terms(effect):
-                if self.pairs[i, j]:
-                    yield self.pairs[i, j] / total, self.causes[i] / total, self.effects[j] / total
-
-    def pmi(self, cause: str, effect: str) -> float:
-        positive = (max(0, math.log(both / (i * j))) for both, i, j in self._shares(cause, effect))
-        return sum(positive) / max(1, len(self.terms(cause)) * len(self.terms(effect)))
-
-    def causal_strength(self, cause: str, effect: str) -> float:
-        strengths = (
-            (both / (i**ALPHA * j)) ** LAMBDA * (both / (i * j**ALPHA)) ** (1 - LAMBDA)
-            for both, i, j in self._shares(cause, effect)
-        )
-        return float(sum(strengths)) / max(1, len(self.terms(cause)) + len(self.terms(effect)))
+Score = Callable[[str, str], float]  # of a cause and an effect
 
 
 def run(args: argparse.Namespace) -> None:
+    """Counts the corpus, scores the test split, and writes a table of scores."""
     check_out(args.out, [*args.corpus, args.data, args.test or ""])
     keys = [word for word in args.corpus if word.startswith(("columns.", "subsample.test="))]
-    config, paths = load_config(None, keys), [Path(word).expanduser() for word in args.corpus if word not in keys]
-    files = [file for path in paths for file in (sorted(path.rglob("*.txt")) if path.is_dir() else [path])]
-    if not files or min(args.window) < 1:
-        raise ValueError("the corpus has no .txt file" if not files else "a window must be 1 or more")
+    config = load_config(None, keys)
+    files = _text_files([word for word in args.corpus if word not in keys])
+    if min(args.window) < 1:
+        raise InputError("a window must be 1 or more")
     data = load_dataset(
         args.data, test=args.test, data_dir=args.data_dir, columns=config.columns, most_test=config.subsample.test
     )
-    rows = [(problem, index) for problem in data.test for index in range(len(problem.hypotheses))]
-    questions = [
-        (p.hypotheses[i], p.premise) if p.asks_for == "cause" else (p.premise, p.hypotheses[i]) for p, i in rows
-    ]
+    questions = [pair for problem in data.test for pair in cause_first(problem)]
 
     forms, predicates = (read_text(path).splitlines() if path else [] for path in (args.forms, args.predicates))
-    windows, words = {size: Counts(questions, Terms(forms)) for size in args.window}, 0
+    windows = {size: Counts(questions, Terms(forms)) for size in args.window}
     causal = {"CS": Counts(questions, Terms(forms))}
     if predicates:
         causal["CS_MWP"] = Counts(questions, Terms(forms, predicates))
+    words = 0
     for text in map(read_text, files):
         words += len(WORD.findall(text))
         for size, counts in windows.items():
             counts.add_windows(text, size)
         for counts in causal.values():
             counts.add_connectives(text)
-    systems: dict[str, Callable[[str, str], float]] = {f"PMI_W{size}": own.pmi for size, own in windows.items()}
+
+    systems: dict[str, Score] = {f"PMI_W{size}": counts.pmi for size, counts in windows.items()}
     systems |= {name: counts.causal_strength for name, counts in causal.items()}
-    table = [
-        {"system": name, "seed": "", "problem": p.id, "hypothesis": index, "grade": p.grades[index]}
-        | {"score": score(*question), "group": p.group, "fingerprint": p.fingerprint, "benchmark": data.benchmark}
-        | {TAG + tag: value for tag, value in p.tags.items()}
-        for name, score in systems.items()
-        for (p, index), question in zip(rows, questions, strict=True)
-    ]
     note = f"{', '.join(systems)} come from {words:,} words, with {causal['CS'].total:,} causal pairs of terms."
     warning = f"{data.caveat} {note} Their scores are no log-odds.".strip()
-    write_table(pd.DataFrame(table).assign(warning=warning), args.out)
+    write_table(_score_table(systems, data).assign(warning=warning), args.out)
     print(f"{note} Wrote {args.out}")
+
+
+def _text_files(names: Sequence[str]) -> list[Path]:
+    files = []
+    for name in names:
+        path = Path(name).expanduser()
+        files += sorted(path.rglob("*.txt")) if path.is_dir() else [path]
+    if not files:
+        raise InputError("the corpus has no .txt file")
+    return files
+
+
+def _score_table(systems: dict[str, Score], data: Dataset) -> pd.DataFrame:
+    rows = []
+    for name, score in systems.items():
+        for problem in data.test:
+            for index, (cause, effect) in enumerate(cause_first(problem)):
+                row = {
+                    "system": name,
+                    "seed": "",
+                    "problem": problem.id,
+                    "hypothesis": index,
+                    "grade": problem.grades[index],
+                    "score": score(cause, effect),
+                    "group": problem.group,
+                    "fingerprint": problem.fingerprint,
+                    "benchmark": data.benchmark,
+                }
+                rows.append(row | {TAG + tag: value for tag, value in problem.tags.items()})
+    return pd.DataFrame(rows)
 
 
 def main() -> int:
@@ -126,7 +99,7 @@ def main() -> int:
     add("--out", metavar="FILE", type=Path, default=Path("counts.csv"), help="a table of scores")
     try:
         run(parser.parse_intermixed_args())
-    except (ValueError, OSError) as error:
+    except (*MISTAKES, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
     return 0

@@ -4,14 +4,10 @@ import argparse
 import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from study.stopping import MISTAKES
+from study.terminal.output import as_csv, check_out, write_table
 from trainables.problem import ASKS_FOR
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-OUTPUTS = (".csv", ".tsv", ".parquet")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -26,7 +22,9 @@ def parse_arguments() -> argparse.Namespace:
     args = parser.parse_intermixed_args()
     args.settings = [word for word in args.words if re.match(r"columns\.\w+ *=", word)]
     args.files = [word for word in args.words if word not in args.settings]
-    if (len(args.files), args.premise is None, args.hypothesis is None) not in ((1, True, True), (0, False, False)):
+    is_file = len(args.files) == 1 and args.premise is None and args.hypothesis is None
+    is_question = not args.files and args.premise is not None and args.hypothesis is not None
+    if not is_file and not is_question:
         parser.error("give either one FILE, or --premise and --hypothesis")
     return args
 
@@ -50,35 +48,11 @@ def score(args: argparse.Namespace) -> None:
         write_table(frame, args.out)
         print(f"Wrote {len(frame):,} scores to {args.out}", file=sys.stderr)
     elif args.files:
-        print(_defused(frame).to_csv(index=False), end="")
+        print(as_csv(frame), end="")
     else:
         print("rank     score  probability  hypothesis")
         for row in frame.to_dict("records"):
             print("{rank:4} {score:9.4f} {probability:12.4f}  {text}".format_map(row))
-
-
-def check_out(out: Path, inputs: list[str]) -> None:
-    if out.suffix.lower() not in OUTPUTS:
-        raise ValueError(f"--out must end in {', '.join(OUTPUTS)}, and {out} does not")
-    if any(out.resolve() == Path(name).expanduser().resolve() for name in inputs):
-        raise ValueError(f"--out {out} would overwrite the input")
-
-
-def write_table(frame: "pd.DataFrame", out: Path) -> None:
-    from study.record.store import write_atomically
-
-    if (suffix := out.suffix.lower()) == ".parquet":
-        write_atomically(out, frame.to_parquet(index=False))
-    else:  # Excel needs the byte-order mark.
-        write_atomically(
-            out, _defused(frame).to_csv(index=False, sep="," if suffix == ".csv" else "\t").encode("utf-8-sig")
-        )
-
-
-def _defused(frame: "pd.DataFrame") -> "pd.DataFrame":
-    from analysis.render.table import defuse
-
-    return frame.assign(**{name: frame[name].map(defuse) for name in frame.columns if frame[name].dtype == "str"})
 
 
 def main() -> int:
@@ -87,7 +61,7 @@ def main() -> int:
         score(args)
     except BrokenPipeError:  # as under `head`
         sys.stderr.close()
-    except (ValueError, OSError) as error:
+    except (*MISTAKES, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:

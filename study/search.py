@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from analysis.verdicts.tolerance import add_tolerance_option
-from study.stopping import StudyError, interrupt_on_signals, interrupted_status
+from study.stopping import MISTAKES, StudyError, interrupt_on_signals, interrupted_status
 
 EPILOG = """\
 presets:
@@ -49,6 +49,7 @@ def _folder(name: str) -> Path:
 
 
 def search(args: argparse.Namespace) -> None:
+    """Plans the study, runs what is missing of it, and reports."""
     # Imported here so that --help answers at once, and Ray only once the cluster has set its environment.
     from analysis.evidence import gather
     from analysis.render.page import write_report
@@ -56,40 +57,43 @@ def search(args: argparse.Namespace) -> None:
     from study.planning.identity import check_continues
     from study.planning.plan import make_plan
     from study.record.export import export_models
-    from study.record.state import Ledger
+    from study.record.state import StudyState
     from study.record.store import Store
-    from study.terminal.plan import show_plan, show_results
-    from study.terminal.progress import Watcher, showing
+    from study.terminal.plan import show_plan
+    from study.terminal.progress import showing
+    from study.terminal.results import show_results
+    from study.terminal.watcher import Watcher
 
     cluster = Cluster(args.address)
     plan = make_plan(args, cluster)
     store = Store(plan.folder)
     if args.dry_run:
-        show_plan(plan, Ledger(plan.protocol, store))
+        show_plan(plan, StudyState(plan.protocol, store).count_fits())
         return
 
     from study.execution.run import run_study
 
+    log = store.folder / "ray.log"
     with store.watching_space(), store.locked():
         check_continues(plan.protocol, plan.folder)  # again, now that nothing else can change the folder
-        ledger = Ledger(plan.protocol, store)
-        show_plan(plan, ledger)
-        store.update_manifest(**plan.manifest(), **(plan.provenance() if ledger.fits_left() else {}), finished=False)
-        store.save_problems(plan.data, keep_text=plan.config.keep_text)
-        watcher = Watcher(ledger, plan.workers.count)
-        with showing(watcher, store.folder / "ray.log"):
-            run_study(plan, ledger, cluster, watcher)
-        store.update_manifest(finished=not ledger.fits_left())
+        state = StudyState(plan.protocol, store)
+        show_plan(plan, state.count_fits())
+        state.begin(plan)
+        watcher = Watcher(state, plan.workers.count)
+        with showing(watcher, log):
+            run_study(plan, state, cluster, watcher)
+        missing = state.fits_left()
+        store.update_manifest(finished=not missing)
         evidence = gather([plan.folder], tolerance=args.tolerance)
-        if not ledger.fits_left():
-            export_models(ledger, evidence)
+        if not missing:
+            export_models(state, plan.data, evidence)
         show_results(evidence, write_report(evidence, plan.folder))
-    if left := ledger.fits_left():
+    if missing:
         raise StudyError(
-            f"{left} fits are missing because workers kept being lost, as {store.folder / 'ray.log'} tells. "
+            f"{missing} fits are missing because workers kept being lost, as {log} tells. "
             "The same command takes them up again; if memory ran short, add workers.count=1."
         )
-    if evidence.studies[0].fits.query("phase != 'intermediate'")["failed"].all():
+    if evidence.studies[0].scores.empty:
         raise StudyError("every fit failed, as the report tells; mend the cause, and use a new --out")
 
 
@@ -98,7 +102,7 @@ def main() -> int:
     interrupt_on_signals()
     try:
         search(args)
-    except ValueError as error:
+    except MISTAKES as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
     except (StudyError, OSError) as error:

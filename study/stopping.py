@@ -1,7 +1,13 @@
-"""The ways in which a study ends early, other than by a user's mistake."""
+"""The ways in which a command ends early."""
 
 import signal
 from types import FrameType
+
+from analysis.errors import ResultsError
+from trainables.errors import InputError
+
+# These end a command with one message and the status 2.
+MISTAKES = (InputError, ResultsError)
 
 
 class StudyError(Exception):
@@ -13,7 +19,7 @@ _last_signal: int = signal.SIGINT
 
 
 def interrupt_on_signals() -> None:
-    """Both unwind like Ctrl-C, so that Ray is shut down. A script's background job would ignore SIGINT."""
+    """Makes SIGINT and SIGTERM unwind like Ctrl-C, so that Ray is shut down. A background job would ignore SIGINT."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
 

@@ -1,15 +1,22 @@
-"""Scores drawn from known distributions: as tables, and in study folders that the real store and searcher write."""
+"""Scores drawn from known distributions: as tables, and in study folders that the real protocol writes."""
+
+import tempfile
+from itertools import count
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from analysis.record.schema import Outcome
 from study.config.sources import load_config
+from study.planning.borrowing import problems_of
 from study.planning.plan import Plan
-from study.planning.protocol import Finished, Protocol
-from study.planning.sizing import Workers
+from study.planning.protocol import Protocol
+from study.planning.sizing import Allocation
+from study.record.state import StudyState
+from study.record.store import Finished, Store
 from tests.tiny import toy_problems
 from trainables.data.catalog import Dataset
-from trainables.data.splits import split
 
 
 def table(system, gaps, *, seeds=None):
@@ -38,45 +45,70 @@ def toy_plan(folder, *overrides, data=None, revision="abc"):
     config = load_config(None, ["search.trials=2", "search.folds=2", "final.seeds=2", *overrides])
     data = data or Dataset(name="toy", train=toy_problems(40), test=toy_problems(30, seed=1))
     protocol = Protocol(config=config, checksums=data.checksums, revisions=dict.fromkeys(config.backbones, revision))
-    workers = Workers(count=2, cpus=1, gpus=0)
-    return Plan(protocol=protocol, data=data, workers=workers, device="CPU", folder=folder, command="toy", choice="")
+    workers = Allocation(count=2, cpus=1, gpus=0)
+    return Plan(protocol=protocol, data=data, workers=workers, device="CPU", folder=folder, command="toy")
 
 
-def open_ledger(plan):
-    from study.record.state import Ledger
-    from study.record.store import Store
-
+def begin_study(plan):
     store = Store(plan.folder)
     with store.locked():
-        store.update_manifest(**plan.manifest(), **plan.provenance(), finished=False)
-        store.save_problems(plan.data, keep_text=plan.config.keep_text)
-    return Ledger(plan.protocol, store)
+        state = StudyState(plan.protocol, store)
+        state.begin(plan)
+    return state
 
 
-def store_fit(plan, store, fit, *, skill=1.0, error=None, train_pair_accuracy=0.9, weights=None):
-    folds = plan.config.search.folds
-    scored = plan.data.test if fit.fold is None else split(plan.data.train, fold=fit.fold, folds=folds)[1]
-    rows = [(p.id, index, grade) for p in scored for index, grade in enumerate(p.grades) if not error]
+def store_fit(plan, store, fit, *, skill=1.0, error=None, train_pair_accuracy=0.9, weights=None, device="CPU"):
+    """Stores a fit with drawn scores. Without a device, it is one that no worker reported."""
+    if error:
+        store.save_fit(Finished(fit=fit, outcome=Outcome(error=error, seconds=1.0, device=device)))
+        return
+    _, scored = problems_of(fit, plan.data, plan.config.search.folds)
+    rows = [(p.id, index, grade) for p in scored for index, grade in enumerate(p.grades)]
     columns = {name: [row[i] for row in rows] for i, name in enumerate(["problem", "hypothesis", "grade"])}
     columns["score"] = list(np.random.default_rng(int(fit.id, 16)).normal(skill * np.array(columns["grade"])))
-    outcome = {"error": error, "seconds": 1.0, "device": "CPU"}
-    if not error:
-        outcome |= {"curve": [0.7, 0.5, 0.4], "train_pair_accuracy": train_pair_accuracy, "precision": "fp32"}
+    outcome = Outcome(
+        error=None,
+        seconds=1.0,
+        device=device,
+        curve=[0.7, 0.5, 0.4],
+        train_pair_accuracy=train_pair_accuracy,
+        precision="fp32",
+    )
     store.save_fit(Finished(fit=fit, outcome=outcome, scores=columns, weights=weights or {}))
 
 
 def simulate(plan, behave=lambda fit: {}):
-    """Runs a study to its end with drawn scores in place of training. `behave` gives store_fit's options."""
-    from study.execution.searcher import TakeTurns
+    """Runs the real searcher and trials without Ray, and draws scores in place of training.
 
-    ledger = open_ledger(plan)
-    searcher = TakeTurns(ledger)
-    while (params := searcher.suggest(name := f"t{len(searcher.resumed)}-{len(ledger.trials)}")) != "FINISHED":
-        while missing := ledger.store.missing(ledger.fits[params["trial"]]):
-            store_fit(plan, ledger.store, missing[0], **behave(missing[0]))
-        searcher.on_trial_complete(name)
-    for fits in ledger.begin_finals().values():
-        for fit in fits:
-            store_fit(plan, ledger.store, fit, **behave(fit))
-    ledger.store.update_manifest(finished=True)
-    return ledger
+    `behave` gives store_fit's options for a fit.
+    """
+    from study.execution.run import deal_finals
+    from study.execution.searcher import TakeTurns
+    from study.execution.trainer import Context
+    from study.execution.trial import run_trial
+    from study.stopping import StudyError
+
+    def train(fits, best, status_file, context):
+        store_fit(plan, context.store, fits[0], **behave(fits[0]))
+
+    def run(params):
+        result = run_trial(params, context, train)
+        if "error" in result:
+            raise StudyError(result["error"])
+
+    state = begin_study(plan)
+    searcher = TakeTurns(state)
+    with tempfile.TemporaryDirectory() as scratch:
+        context = Context(
+            protocol=plan.protocol, payload=None, workers=plan.workers, store=state.store, scratch=Path(scratch)
+        )
+        for name in map(str, count()):
+            params = searcher.suggest(name)
+            if params == searcher.FINISHED:
+                break
+            run(params)
+            searcher.on_trial_complete(name)
+        for params in deal_finals(state, plan.workers.count):
+            run(params)
+    state.store.update_manifest(finished=not state.fits_left())
+    return state

@@ -7,7 +7,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, distributed
 
-from trainables.scorers.encoding import Pair, Question
+from trainables.problem import Question
+from trainables.scorers.encoding import Pair
 from trainables.scorers.scorer import Scorer
 
 Forward = Callable[[Sequence[Pair]], Tensor]

@@ -3,8 +3,9 @@
 import hashlib
 import json
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from trainables.errors import InputError
 
@@ -45,6 +46,24 @@ class Problem:
     def fingerprint(self) -> str:
         """A hash of the text, which tells the same problem in two places from two problems with one id."""
         return digest([self.premise, sorted(self.hypotheses)])
+
+
+class Question(Protocol):
+    """A problem, which for scoring needs no grades."""
+
+    @property
+    def premise(self) -> str: ...
+    @property
+    def hypotheses(self) -> Sequence[str]: ...
+    @property
+    def asks_for(self) -> str | None: ...
+
+
+def cause_first(problem: Question) -> list[tuple[str, str]]:
+    """The premise with each hypothesis, as cause and effect. The premise is the cause unless one is asked for."""
+    if problem.asks_for == "cause":
+        return [(hypothesis, problem.premise) for hypothesis in problem.hypotheses]
+    return [(problem.premise, hypothesis) for hypothesis in problem.hypotheses]
 
 
 def digest(value: object) -> str:

@@ -5,11 +5,6 @@ import numpy as np
 from analysis.measures.pairs import Floats, Indices
 
 
-def pair_credit(gaps: Floats) -> Floats:
-    """1 for a pair ranked right, 0 for one ranked wrong, a half for a tie. A gap is better minus worse."""
-    return np.heaviside(gaps, 0.5)
-
-
 def top_credit(problem: Indices, grade: Floats, score: Floats) -> Floats:
     """Per problem, the share of its top-scored hypotheses that have its top grade."""
 

@@ -61,7 +61,7 @@ def reciprocal_rank(problem: Indices, grade: Floats, score: Floats) -> Floats:
 
 @cache
 def _expected_reciprocal(ahead: int, tied: int, best: int) -> float:
-    """Behind so many hypotheses come `tied` in random order, of which `best` have the top grade."""
+    """The mean reciprocal rank, if `tied` hypotheses follow so many in random order, and `best` have the top grade."""
     hazard = best / np.arange(tied, best - 1, -1)
     first = hazard * np.cumprod([1, *(1 - hazard[:-1])])
     return float(first @ (1 / (ahead + 1 + np.arange(len(first)))))

@@ -7,20 +7,20 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit, ndtri
 
-from analysis.measures.accuracy import pair_credit
-from analysis.measures.pairs import Floats, Indices
+from analysis.measures.pairs import Floats, Indices, pair_credit, pair_nll
 
 BINS = 5
 FOLDS = 5
 SATURATED = 0.99
 
 
-def pair_nll(gaps: Floats) -> Floats:
-    return np.logaddexp(0, -gaps)
-
-
 def confidence(gaps: Floats) -> Floats:
     return expit(np.abs(gaps))
+
+
+def overconfidence(gaps: Floats) -> Floats:
+    """Each pair's confidence minus its credit. The mean is zero for a calibrated scorer."""
+    return confidence(gaps) - pair_credit(gaps)
 
 
 def confidence_bin(gaps: Floats) -> Indices:
@@ -29,7 +29,7 @@ def confidence_bin(gaps: Floats) -> Indices:
 
 
 def measure_calibration(gaps: Floats) -> dict[str, float]:
-    """`ece_floor` is the ECE that a perfectly calibrated scorer with these confidences would show by chance."""
+    """The measures of calibration. `ece_floor` is the ECE that perfect calibration would show by chance."""
     sure, bins = confidence(gaps), confidence_bin(gaps)
     return {
         "nll": float(pair_nll(gaps).mean()),
@@ -51,9 +51,8 @@ def fit_temperature(gaps: Floats) -> float:
     if not len(gaps):
         return 1.0
     doubt = 1 / (len(gaps) + 2) if gaps.min() > 0 else 0
-    low, high = np.log(min(1, np.median(np.abs(gaps)) / 100)), np.log(max(1, np.abs(gaps).max() * 1e6))
-    if doubt:
-        high = 0
+    low = np.log(min(1, np.median(np.abs(gaps)) / 100))
+    high = 0 if doubt else np.log(max(1, np.abs(gaps).max() * 1e6))
 
     def slope(log_t: float) -> float:
         """Has the sign of the NLL's slope in T. It changes at most once, since the NLL is convex in 1 / T."""
@@ -81,12 +80,19 @@ def reliability(gaps: Floats, group: Indices) -> Floats:
 
     Seeds share their problems and a group's pairs share their premise, so neither counts as more evidence.
     """
-    bins, rows = confidence_bin(gaps), []
-    for inside in (bins == number for number in np.unique(bins)):
-        n = min(inside.sum() / len(gaps), len(np.unique(group[inside.any(axis=0)])))
-        right, z = pair_credit(gaps[inside]).mean(), ndtri(0.975)
-        centre, half = right + z**2 / (2 * n), z * np.sqrt(right * (1 - right) / n + z**2 / (4 * n**2))
-        rows.append(
-            [confidence(gaps[inside]).mean(), right, *(np.array([centre - half, centre + half]) / (1 + z**2 / n))]
-        )
+    bins = confidence_bin(gaps)
+    rows = []
+    for number in np.unique(bins):
+        inside = bins == number
+        pairs_per_seed = inside.sum() / len(gaps)
+        groups = len(np.unique(group[inside.any(axis=0)]))
+        right = pair_credit(gaps[inside]).mean()
+        rows.append([confidence(gaps[inside]).mean(), right, *_wilson_interval(right, min(pairs_per_seed, groups))])
     return np.array(rows)
+
+
+def _wilson_interval(share: float, n: float) -> tuple[float, float]:
+    z = ndtri(0.975)
+    centre = share + z**2 / (2 * n)
+    half = z * np.sqrt(share * (1 - share) / n + z**2 / (4 * n**2))
+    return (centre - half) / (1 + z**2 / n), (centre + half) / (1 + z**2 / n)

@@ -20,3 +20,19 @@ def ordered_pairs(problem: Indices, grade: Floats) -> tuple[Indices, Indices]:
     better = np.repeat(position, beaten)
     worse = start[better] + np.arange(len(better)) - np.repeat(beaten.cumsum() - beaten, beaten)
     return order[better], order[worse]
+
+
+def pair_gaps(problem: Indices, grade: Floats, score: Floats) -> Floats:
+    """The better score minus the worse, for every ordered pair."""
+    better, worse = ordered_pairs(problem, grade)
+    return score[better] - score[worse]
+
+
+def pair_credit(gaps: Floats) -> Floats:
+    """1 for a pair ranked right, 0 for one ranked wrong, and a half for a tie."""
+    return np.heaviside(gaps, 0.5)
+
+
+def pair_nll(gaps: Floats) -> Floats:
+    """Minus the log of σ(gap), the probability that the scores give to the right order."""
+    return np.logaddexp(0, -gaps)

@@ -8,7 +8,8 @@ from matplotlib.lines import Line2D
 
 from analysis.evidence import Evidence
 from analysis.measures import calibration
-from analysis.published.copa import PAPER_ACCURACY, is_on_copa_test
+from analysis.published.copa import is_on_copa_test
+from analysis.published.paper import PAPER_ACCURACY
 from analysis.render.chart import GUIDE, Chart
 from analysis.verdicts.systems import System
 
@@ -28,8 +29,8 @@ def seeds(evidence: Evidence) -> Chart:
         axes.set_yticks(range(len(evidence.systems)), [textwrap.fill(system.name, 24) for system in evidence.systems])
         axes.set_ylim(len(evidence.systems) - 0.5, -0.5)
         keys = {
-            name: Line2D([], [], ls="", marker=m.get_marker(), color=GUIDE, fillstyle=m.get_fillstyle())
-            for name, m in legend.items()
+            name: Line2D([], [], ls="", marker=mark.get_marker(), color=GUIDE, fillstyle=mark.get_fillstyle())
+            for name, mark in legend.items()
         }
         axes.figure.legend(keys.values(), keys, loc="outside lower center", ncols=5, columnspacing=1, handletextpad=0.2)
     return chart
@@ -49,7 +50,8 @@ def _draw_seeds(axes: Axes, row: int, system: System, chart: Chart) -> dict[str,
     if len(each) > 1:
         marks["ensemble"] = mark([test["ensemble_accuracy"]], [-0.19], "D", fillstyle="none")
     marks["chance"] = mark([test["chance"]], [0], "|", color=GUIDE, markersize=20)
-    if is_on_copa_test(system) and (paper := PAPER_ACCURACY.get(system.name.rpartition("/")[2])):
+    paper = PAPER_ACCURACY.get(system.name.rpartition("/")[2])
+    if paper and is_on_copa_test(system):
         marks["published BERT-base"] = mark([paper / 100], [0.34], "^", color="black", markersize=5)
     return marks
 

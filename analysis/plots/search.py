@@ -1,7 +1,6 @@
 """Figures of the search and of training."""
 
 import textwrap
-from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -12,22 +11,25 @@ from analysis.evidence import Evidence
 from analysis.measures import tuning
 from analysis.measures.metrics import METRICS
 from analysis.record.results import Results
+from analysis.record.schema import Phase, SavedRange, TrialState
 from analysis.render.chart import Chart
-from analysis.wording import NAMES
+from analysis.render.wording import NAMES
 
 # Shapes too tell the losses apart, in print without colour.
 MARKERS = {"margin": "o", "cross_entropy": "s", "pointwise": "^", "ranknet": "v"}
 MOST_POINTS = 200  # of a training curve
 
 
-def _by_loss(study: Results) -> Iterator[tuple[str, pd.DataFrame]]:
-    complete = study.trials[study.trials["state"] == "complete"]
-    return ((str(loss), trials) for loss, trials in complete.groupby("loss", sort=False))
+def _by_loss(study: Results) -> dict[str, pd.DataFrame]:
+    """Each loss's complete trials."""
+    complete = study.trials[study.trials["state"] == TrialState.COMPLETE]
+    return {str(loss): trials for loss, trials in complete.groupby("loss", sort=False)}
 
 
 def landscape(evidence: Evidence, measure: str) -> Chart:
-    """`measure` is pair_accuracy, calibration_loss, or value: whatever the search maximised."""
-    title, better, scale = ("Calibration", "lower", 1) if measure == "calibration_loss" else ("Ranking", "higher", 100)
+    """Plots a measure of the trials: pair_accuracy, calibration_loss, or value, which is what the search maximised."""
+    is_calibration = measure != "value" and METRICS[measure].of_calibration
+    title, better = ("Calibration", "lower") if is_calibration else ("Ranking", "higher")
     caption = (
         f"Each point is one trial, and {better} is better; a ring marks each loss's best trial. "
         "The other settings vary between the points too."
@@ -35,33 +37,35 @@ def landscape(evidence: Evidence, measure: str) -> Chart:
     chart = Chart(evidence, f"search-{measure}", f"{title} against each searched setting", caption)
     for study in evidence.studies:
         metric = METRICS[study.metric if measure == "value" else measure]
-        label = textwrap.fill(f"Cross-validated {metric.label}{' (%)' * metric.in_points}", 36)
-        for name, span in study.manifest["config"]["search"]["space"].items():
-            if not (having := [(loss, t) for loss, t in _by_loss(study) if name in t["params"].iloc[0]]):
+        scale, unit = (100, " (%)") if metric.in_points else (1, "")
+        label = textwrap.fill(f"Cross-validated {metric.label}{unit}", 36)
+        for name, span in study.info.config.search.space.items():
+            tried = {loss: trials for loss, trials in _by_loss(study).items() if name in trials["params"].iloc[0]}
+            if not tried:
                 continue
             setting = NAMES.get(name, name)
             with chart.panel(evidence.label(study, setting), x=setting, y=label) as axes:
-                for loss, trials in having:
+                for loss, trials in tried.items():
                     values = [params[name] for params in trials["params"]]
-                    x = np.array(values if isinstance(span, dict) else list(map(span.index, values)))
-                    y, best = scale * trials[measure].to_numpy(), trials["best"].to_numpy()
-                    axes.plot(
-                        x, y, MARKERS.get(loss, "D"), color=chart.colour(loss), alpha=0.8, markersize=5, label=loss
-                    )
-                    axes.plot(x[best], y[best], "o", color=chart.colour(loss), fillstyle="none", markersize=12)
+                    x = np.array(values if isinstance(span, SavedRange) else list(map(span.index, values)))
+                    y = scale * trials[measure].to_numpy()
+                    best, colour = trials["best"].to_numpy(), chart.colour(loss)
+                    axes.plot(x, y, MARKERS.get(loss, "D"), color=colour, alpha=0.8, markersize=5, label=loss)
+                    axes.plot(x[best], y[best], "o", color=colour, fillstyle="none", markersize=12)
                 _mark_span(axes, span)
                 axes.figure.legend(loc="outside lower center", ncols=4)
     return chart
 
 
-def _mark_span(axes: Axes, span: dict[str, float] | list[object]) -> None:
+def _mark_span(axes: Axes, span: SavedRange | list[object]) -> None:
+    """Makes the x axis show the whole range, or every choice."""
     if isinstance(span, list):
         axes.set_xticks(range(len(span)), [str(choice).rpartition("/")[2] for choice in span])
     else:
-        axes.update_datalim([(span["low"], 0), (span["high"], 0)], updatey=False)
-        if span["log"]:
+        axes.update_datalim([(span.low, 0), (span.high, 0)], updatey=False)
+        if span.log:
             axes.set_xscale("log")
-            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if span["high"] / span["low"] <= 100 else (1,)))
+            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if span.high / span.low <= 100 else (1,)))
             axes.xaxis.set_major_formatter("{x:g}")
             axes.xaxis.set_minor_formatter(NullFormatter())
     axes.margins(0.08)
@@ -74,16 +78,15 @@ def importance(evidence: Evidence) -> Chart:
     )
     chart = Chart(evidence, "importance", "Which setting matters", caption)
     for study in evidence.studies:
-        for loss, trials in _by_loss(study):
-            if shares := tuning.importances(trials, study.manifest["config"]["search"]["space"]):
-                with chart.panel(
-                    evidence.label(study, loss), x="Importance", size=(4.4, 1 + 0.4 * len(shares))
-                ) as axes:
-                    axes.barh(
-                        [NAMES.get(name, name) for name in shares], list(shares.values()), color=chart.colour(loss)
-                    )
-                    axes.set_xlim(0, 1)
-                    axes.invert_yaxis()
+        for loss, trials in _by_loss(study).items():
+            shares = tuning.importances(trials, study.info.config.search.space)
+            if not shares:
+                continue
+            settings = [NAMES.get(name, name) for name in shares]
+            with chart.panel(evidence.label(study, loss), x="Importance", size=(4.4, 1 + 0.4 * len(shares))) as axes:
+                axes.barh(settings, list(shares.values()), color=chart.colour(loss))
+                axes.set_xlim(0, 1)
+                axes.invert_yaxis()
     return chart
 
 
@@ -94,10 +97,10 @@ def expected_best(evidence: Evidence) -> Chart:
     )
     chart = Chart(evidence, "expected-best", "What more trials buy", caption)
     for study in evidence.studies:
-        if by_loss := list(_by_loss(study)):
+        if study.winners:
             label = textwrap.fill(f"Expected best {METRICS[study.metric].label} (%)", 36)
             with chart.panel(evidence.label(study, ""), x="Trials per loss", y=label) as axes:
-                for loss, trials in by_loss:
+                for loss, trials in _by_loss(study).items():
                     best = 100 * tuning.expected_best(trials["value"].to_numpy())
                     style = MARKERS.get(loss, "D") + "-"
                     axes.plot(range(1, len(best) + 1), best, style, color=chart.colour(loss), markersize=3, label=loss)
@@ -113,7 +116,7 @@ def curves(evidence: Evidence) -> Chart:
     )
     chart = Chart(evidence, "curves", "Training curves", caption)
     for study in evidence.studies:
-        finals = study.fits[(study.fits["phase"] == "final") & ~study.fits["failed"]]
+        finals = study.fits[(study.fits["phase"] == Phase.FINAL) & ~study.fits["failed"]]
         for loss, fits in finals.groupby("loss", sort=False):
             with chart.panel(evidence.label(study, str(loss)), x="Step", y="Training loss") as axes:
                 for curve, collapsed in zip(fits["curve"], fits["collapsed"], strict=True):

@@ -1,18 +1,35 @@
-"""What Li, Chen and Van Durme (2019) published beyond COPA."""
+"""The figures and examples of Li, Chen and Van Durme (2019), and other published figures on COPA test."""
 
 from typing import NamedTuple
 
 
+class Published(NamedTuple):
+    system: str
+    source: str
+    accuracy: float
+    sd: float | None = None
+
+
+PAPER = "Li, Chen and Van Durme 2019"
+PAPER_ACCURACY = {"cross_entropy": 73.4, "margin": 75.4}
+PUBLISHED = [
+    Published("PMI", "Jabeen et al. 2014", 58.8),
+    Published("PMI_EX", "Gordon et al. 2011", 65.4),
+    Published("CS", "Luo et al. 2016", 70.2),
+    Published("CS_MWP", "Sasaki et al. 2017", 71.2),
+    Published("BERT-base, cross-entropy", PAPER, PAPER_ACCURACY["cross_entropy"]),
+    Published("BERT-base, margin", PAPER, PAPER_ACCURACY["margin"]),
+    Published("BERT-large", "Kavumba et al. 2019", 76.5, 2.7),
+    Published("RoBERTa-large", "Kavumba et al. 2019", 87.7, 0.9),
+    Published("RoBERTa-large, Balanced COPA", "Kavumba et al. 2019", 89.0, 0.3),
+]
+
+
 class Example(NamedTuple):
-    """Each hypothesis has its published cross-entropy and margin scores, normalised to sum to 1."""
+    """A premise with each hypothesis's published cross-entropy and margin scores, normalised to sum to 1."""
 
     premise: str
     published: dict[str, tuple[float, float]]
-    asks_for: None = None
-
-    @property
-    def hypotheses(self) -> list[str]:
-        return list(self.published)
 
 
 # Every final fit stores its scores of these, in this order.

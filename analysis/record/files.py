@@ -1,6 +1,5 @@
 """Reading other people's scores: CSV, Parquet, or COPA's official answers."""
 
-import csv
 import io
 import math
 import re
@@ -9,7 +8,9 @@ from typing import NamedTuple
 
 import charset_normalizer
 import pandas as pd
+import pyarrow as pa
 
+from analysis.errors import ResultsError
 from analysis.published.copa import parse_answers
 from analysis.record.scores import OPTIONAL, REQUIRED, clean_scores
 from analysis.verdicts.searches import search_rows
@@ -26,16 +27,16 @@ class ScoreFile(NamedTuple):
 
 
 def read_scores(path: Path) -> ScoreFile:
-    """Reads and checks a file of scores. A fault is a ValueError that names the file."""
+    """Reads and checks a file of scores. A fault is a ResultsError that names the file."""
     try:
         table = _name_columns(_read(path))
         scores = clean_scores(table)
         if scores.empty:
-            raise ValueError("it holds no final scores")
+            raise ResultsError("it holds no final scores")
     except OSError as error:
-        raise ValueError(f"cannot read {path}: {error.strerror or error}") from error
-    except (ValueError, csv.Error) as error:
-        raise ValueError(f"{path}: {error}") from error
+        raise ResultsError(f"cannot read {path}: {error.strerror or error}") from error
+    except ResultsError as error:
+        raise ResultsError(f"{path}: {error}") from error
     for system, own in scores["score"].groupby(scores["system"]):
         if own.between(0, 1).all() and not own.isin([0, 0.5, 1]).all():
             warning = f"{system}: its scores look like probabilities, but calibration reads them as logits."
@@ -46,35 +47,41 @@ def read_scores(path: Path) -> ScoreFile:
 
 def _read(path: Path) -> pd.DataFrame:
     if path.suffix.lower() in (".parquet", ".pq"):
-        table = pd.read_parquet(path)
+        try:
+            table = pd.read_parquet(path)
+        except (ValueError, pa.ArrowException) as error:
+            raise ResultsError(f"it cannot be read as Parquet: {error}") from error
         table = table.reset_index(drop=not any(table.index.names))
         return table.set_axis(table.index + 1)
     matches = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=math.inf)
     if not matches:
-        raise ValueError("it is neither text nor a .parquet file; save a spreadsheet as CSV")
+        raise ResultsError("it is neither text nor a .parquet file; save a spreadsheet as CSV")
     text = str(min(matches, key=lambda match: ENCODINGS.index(match.encoding)))
     lines = io.StringIO(text, newline=None).readlines()
     for start, line in enumerate(lines):
-        if len({cell.strip("\"' \n") for cell in re.split(f"[{DELIMITERS}]", line.lower())} & set(REQUIRED)) >= 3:
+        cells = {cell.strip("\"' \n") for cell in re.split(f"[{DELIMITERS}]", line.lower())}
+        if len(cells.intersection(REQUIRED)) >= 3:  # enough to be the header
             return _parse_table(lines, start)
     return parse_answers("".join(lines), path.stem)
 
 
 def _parse_table(lines: list[str], start: int) -> pd.DataFrame:
-    """Every cell stays text, and rows keep the numbers that a spreadsheet shows."""
-    delimiter = max(DELIMITERS, key=lines[start].count)
-    text = io.StringIO("".join(lines))
-    cells = pd.read_csv(
-        text,
-        sep=delimiter,
-        header=None,
-        skiprows=start,
-        dtype=str,
-        na_filter=False,
-        skip_blank_lines=False,
-        skipinitialspace=True,
-    )
-    table = _name_columns(cells[1:].set_axis(cells.iloc[0].tolist(), axis=1).set_axis(cells.index[1:] + start + 1))
+    """Parses the table whose header is the line `start`. Cells stay text, and rows keep a spreadsheet's numbers."""
+    try:
+        cells = pd.read_csv(
+            io.StringIO("".join(lines)),
+            sep=max(DELIMITERS, key=lines[start].count),
+            header=None,
+            skiprows=start,
+            dtype=str,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
+    except ValueError as error:
+        raise ResultsError(str(error)) from error
+    header, body = cells.iloc[0].tolist(), cells[1:]
+    table = _name_columns(body.set_axis(header, axis=1).set_axis(body.index + start + 1))
     table = table[(table != "").any(axis=1)]
     for column in {"grade", "score"}.intersection(table):
         table[column] = table[column].str.replace("\N{MINUS SIGN}", "-")
@@ -94,5 +101,5 @@ def _parse_table(lines: list[str], start: int) -> pd.DataFrame:
 def _name_columns(table: pd.DataFrame) -> pd.DataFrame:
     names = [str(column).strip().lower() for column in table]
     if repeated := [name for name in REQUIRED + OPTIONAL if names.count(name) > 1]:
-        raise ValueError(f"two columns are called {repeated[0]}")
+        raise ResultsError(f"two columns are called {repeated[0]}")
     return table.set_axis(names, axis=1).loc[:, ~pd.Index(names).duplicated()]

@@ -1,170 +1,141 @@
-"""A study folder as pandas frames."""
+"""Loading a study folder."""
 
-import json
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from analysis.measures.tuning import measure_trials
-from analysis.record.folder import (
-    COLLAPSED_BELOW,
-    GIVEN_UP,
-    SCORES,
-    Record,
-    exported_fit,
-    read_fit,
-    read_manifest,
-    read_trials,
-    stored_fits,
-)
-from analysis.record.scores import TAG
-from analysis.wording import count
+from analysis.errors import ResultsError
+from analysis.record.folder import exported_fit, read_fit, read_manifest, read_trials, stored_fits
+from analysis.record.frames import fits_frame, scores_frame, trials_frame
+from analysis.record.schema import FitRecord, Manifest, Phase, StoredFit, TrialRecord, TrialState
+from analysis.record.troubles import describe_troubles
+from analysis.record.winners import Contender, find_winners, trial_state, trial_value
 
 RECORDED = Path(__file__).parents[1] / "recorded"
-FIT_COLUMNS = {
-    "fit": "str",
-    "phase": "str",
-    "loss": "str",
-    "trial": "Int64",
-    "fold": "Int64",
-    "seed": "Int64",
-    "error": "str",
-    "train_pair_accuracy": "float",
-    "seconds": "float",
-    "device": "str",
-    "precision": "str",
-    "curve": "object",
-    "recipe": "object",
-    "examples": "object",
-    "start": "str",
-}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Results:
-    """docs/formats.md describes the frames' columns."""
+    """A study, finished or not. docs/formats.md describes the frames' columns."""
 
     name: str
     folder: Path
-    manifest: Record
+    info: Manifest
     problems: pd.DataFrame
     fits: pd.DataFrame
     scores: pd.DataFrame
     warnings: list[str]
-    _trials: list[Record]
+    _trials: Sequence[TrialRecord] = field(repr=False)
+    _stored: Mapping[str, StoredFit] = field(repr=False)  # by id
+
+    @cached_property
+    def manifest(self) -> dict[str, Any]:
+        """study.json as a dict."""
+        return self.info.to_json()
 
     @property
     def backbone(self) -> str:
-        return " or ".join(self.manifest["revisions"])
+        return " or ".join(self.info.revisions)
 
     @property
     def metric(self) -> str:
         """What the search maximised."""
-        return _search_metric(self.manifest)
+        return self.info.config.search.metric
 
     @cached_property
     def trials(self) -> pd.DataFrame:
-        return measure_trials(self._trials, self.fits, self.scores, self.metric)
+        best = {winner.trial for winner in self.winners.values()}
+        return trials_frame(self._trials, self._values, best, self.scores)
+
+    @cached_property
+    def winners(self) -> dict[str, Contender]:
+        """Each loss's best trial, with the best of all first."""
+        contenders = []
+        for trial in self._trials:
+            value = self._values[trial.trial]
+            if value is not None and trial_state(value) == TrialState.COMPLETE:
+                contenders.append(Contender(trial.loss, trial.trial, trial.params, value))
+        return find_winners(contenders)
+
+    def tested_trial(self, loss: str) -> int | None:
+        """The trial whose settings the loss's finals have. While a search is extended, it may no longer be the best."""
+        finals = [self._stored[fit].record for fit in self.info.finals.get(loss, []) if fit in self._stored]
+        if not finals:
+            return self.winners[loss].trial if loss in self.winners else None
+        if finals[0].trial is not None:
+            return finals[0].trial
+        # They ran before there was a search, which may since have tried the same recipe.
+        searched = (fit.record for fit in self._stored.values() if fit.record.fold is not None)
+        return next((fit.trial for fit in searched if fit.recipe == finals[0].recipe), None)
 
     @property
     def models(self) -> dict[str, Path]:
         """The exported models of the current finals, by loss."""
-        folders = {loss: self.folder / "models" / loss for loss in self.manifest.get("finals", {})}
-        return {loss: path for loss, path in folders.items() if exported_fit(path) in self.manifest["finals"][loss]}
+        folders = {loss: self.folder / "models" / loss for loss in self.info.finals}
+        return {loss: path for loss, path in folders.items() if exported_fit(path) in self.info.finals[loss]}
+
+    @cached_property
+    def _values(self) -> dict[int, float | None]:
+        return {
+            trial.trial: trial_value(list(map(self._stored.get, trial.fits)), self.metric) for trial in self._trials
+        }
 
 
 def load(folder: str | PathLike[str], *, name: str | None = None) -> Results:
     """Reads a study, finished or not. With a name, its systems are called NAME/LOSS."""
     folder = Path(folder).expanduser()
-    manifest, trials = read_manifest(folder), read_trials(folder)
-    losses, finals = manifest["config"]["losses"], {fit for fits in manifest.get("finals", {}).values() for fit in fits}
+    manifest = read_manifest(folder)
+    trials = read_trials(folder)
+    stored = _read_fits(folder, manifest, trials)
+    problems = _read_problems(folder)
+    records = [fit.record for fit in stored]
 
-    def order(record: Record) -> tuple[float, ...]:
-        trial = -1 if record["trial"] is None else record["trial"]
-        return record["fold"] is None, losses.index(record["recipe"]["loss"]), trial, record["seed"]
-
-    stored = [read_fit(folder, fit) for fit in stored_fits(folder)]
-    # Trials with the same settings share their fits, which all count as the first one's.
-    first_trial = {fit: trial["trial"] for trial in reversed(trials) for fit in trial["fits"]}
-    for record, _ in stored:
-        record["trial"] = first_trial.get(record["id"], record["trial"])
-    stored.sort(key=lambda fit: order(fit[0]))
-    fits = _fits([record for record, _ in stored], finals)
-    problems = pd.read_parquet(folder / "problems.parquet")
-    prefix = f"{name}/" if name else ""
-    warnings = [f"{name}: {line}" if name else line for line in _warnings(manifest, trials, fits)]
-
-    scores = pa.concat_tables([SCORES.empty_table(), *(table for _, table in stored)]).to_pandas()
-    owner = fits.iloc[np.repeat(np.arange(len(fits)), [len(table) for _, table in stored]).astype(int)]
-    of_fit = ["fit", "phase", "trial", "fold", "seed", "precision", "train_pair_accuracy"]
-    scores[of_fit] = owner[of_fit].reset_index(drop=True)
-    scores["search_metric"] = _search_metric(manifest)
-    scores["system"] = prefix + owner["loss"].reset_index(drop=True)
-    scores["split"] = pd.Series(np.where(scores["phase"] == "search", "train", "test"), dtype=str)
-    tags = pd.DataFrame(map(json.loads, problems["tags"])).add_prefix(TAG)
-    known = problems[["split", "problem", "group", "fingerprint"]].join(tags)
-    known["benchmark"] = np.where(known["split"] == "test", manifest["data"]["benchmark"] or "", "")
-    scores = scores.merge(known, on=["split", "problem"], how="left").drop(columns="split")
-    scores["study"] = name or folder.resolve().name
-    scores["warning"] = pd.Series("\n".join(warnings), index=scores.index[scores["phase"] == "final"], dtype=str)
-    first = ["system", "seed", "problem", "hypothesis", "grade", "score", "group"]
+    fits = fits_frame(records, manifest)
+    scores = scores_frame(stored, fits, problems, manifest)
+    warnings = list(describe_troubles(manifest, trials, records))
+    if name:
+        scores["system"] = f"{name}/" + scores["system"]
+        warnings = [f"{name}: {warning}" for warning in warnings]
+    name = name or folder.resolve().name
+    scores["study"] = name
+    scores["warning"] = pd.Series("\n".join(warnings), index=scores.index[scores["phase"] == Phase.FINAL], dtype=str)
     return Results(
-        name=name or folder.resolve().name,
+        name=name,
         folder=folder,
-        manifest=manifest,
+        info=manifest,
         problems=problems,
         fits=fits,
-        scores=scores[[*first, *scores.columns.drop(first)]],
+        scores=scores,
         warnings=warnings,
         _trials=trials,
+        _stored={fit.record.id: fit for fit in stored},
     )
 
 
-def _search_metric(manifest: Record) -> str:
-    return str(manifest["config"]["search"].get("metric", "pair_accuracy"))
+def _read_fits(folder: Path, manifest: Manifest, trials: Sequence[TrialRecord]) -> list[StoredFit]:
+    """The stored fits, with the search's first, and then by loss, trial and seed."""
+
+    def order(record: FitRecord) -> tuple[int, ...]:
+        trial = -1 if record.trial is None else record.trial
+        return record.fold is None, manifest.config.losses.index(record.loss), trial, record.seed
+
+    # Trials with the same settings share their fits, which all count as the first one's.
+    first_trial = {fit: trial.trial for trial in reversed(trials) for fit in trial.fits}
+    fits = []
+    for fit in stored_fits(folder):
+        record, scores = read_fit(folder, fit)
+        fits.append(StoredFit(record.model_copy(update={"trial": first_trial.get(fit, record.trial)}), scores))
+    return sorted(fits, key=lambda fit: order(fit.record))
 
 
-def _fits(records: list[Record], finals: set[str]) -> pd.DataFrame:
-    def phase(record: Record) -> str:
-        if record.get("intermediate"):
-            return "intermediate"
-        return "search" if record["fold"] is not None else "final" if record["id"] in finals else "superseded"
-
-    rows = [
-        record | {"fit": record["id"], "loss": record["recipe"]["loss"], "phase": phase(record)} for record in records
-    ]
-    fits = pd.DataFrame(rows, columns=list(FIT_COLUMNS), dtype=object).astype(FIT_COLUMNS)
-    return fits.assign(failed=fits["error"].notna(), collapsed=fits["train_pair_accuracy"] < COLLAPSED_BELOW)
-
-
-def _warnings(manifest: Record, trials: list[Record], fits: pd.DataFrame) -> Iterator[str]:
-    if caveat := manifest["data"]["caveat"]:
-        yield caveat
-    if not manifest.get("finished"):
-        yield "The study is unfinished, so these results may change. The command that began it continues it."
-    diverged = set(fits["fit"][fits["failed"]])
-    if crashed := int(fits["error"].str.startswith(GIVEN_UP).sum()):
-        yield f"{count(crashed, 'fit')} kept killing the worker process, and counted as failed."
-    for loss in manifest["config"]["losses"]:
-        if {diverged.isdisjoint(trial["fits"]) for trial in trials if trial["loss"] == loss} == {False}:
-            yield f"{loss}: every trial failed, so it has no winner to test."
-        finals = fits[(fits["phase"] == "final") & (fits["loss"] == loss)]
-        seeds = count(len(finals), "final seed")
-        if collapsed := finals["collapsed"].sum():
-            yield (
-                f"{loss}: {collapsed} of {seeds} collapsed. Such seeds count in every figure and weaken the verdict: "
-                "they lower accuracy, yet can look well calibrated."
-            )
-        if failed := finals["failed"].sum():
-            yield f"{loss}: {failed} of {seeds} failed and gave no scores, which flatters the rest."
-    for phase in ("search", "final"):
-        for loss in fits["loss"][fits["collapsed"] & fits["fit"].isin(fits["start"][fits["phase"] == phase])]:
-            yield f"{loss}: {phase} fits started from an intermediate model that had learned next to nothing."
-    if superseded := int((fits["phase"] == "superseded").sum()):
-        yield f"The test split was also scored by {count(superseded, 'fit')} of earlier winners, not counted here."
+def _read_problems(folder: Path) -> pd.DataFrame:
+    path = folder / "problems.parquet"
+    try:
+        return pd.read_parquet(path)
+    except (OSError, ValueError) as error:
+        raise ResultsError(f"{path} is missing or damaged; the study's command writes it again") from error

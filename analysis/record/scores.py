@@ -3,6 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from analysis.errors import ResultsError
+from analysis.record.schema import Phase
+
 REQUIRED = ["system", "seed", "problem", "hypothesis", "grade", "score"]
 # What a study knows of its problems and fits beyond that; docs/formats.md describes them.
 OPTIONAL = ["group", "fingerprint", "benchmark", "study", "warning", "precision", "train_pair_accuracy"]
@@ -15,9 +18,11 @@ LARGEST = 1e38
 def clean_scores(scores: pd.DataFrame) -> pd.DataFrame:
     """The final rows, with identifiers as text and every optional column present. Faults are named by row."""
     if missing := [column for column in REQUIRED if column not in scores]:
-        raise ValueError(f"a table of scores needs the columns {', '.join(REQUIRED)}; {', '.join(missing)} is missing")
+        raise ResultsError(
+            f"a table of scores needs the columns {', '.join(REQUIRED)}; {', '.join(missing)} is missing"
+        )
     if "phase" in scores:
-        scores = scores[as_text(scores["phase"]).isin(["final", ""]).to_numpy()]
+        scores = scores[as_text(scores["phase"]).isin([Phase.FINAL, ""]).to_numpy()]
     tags = [column for column in scores if str(column).startswith(TAG)]
     columns = [*REQUIRED, *OPTIONAL, "trained_in", *tags]
     rows, scores = scores.index, scores.reset_index(drop=True).reindex(columns=columns)
@@ -28,7 +33,7 @@ def clean_scores(scores: pd.DataFrame) -> pd.DataFrame:
             at = int(faulty.argmax())
             row = clean.iloc[at]
             where = ", ".join(f"{column} {row[column]}" for column in REQUIRED[:4] if row[column])
-            raise ValueError(f"{fault.format(**scores.iloc[at].to_dict())}: row {rows[at]} ({where})")  # type: ignore[arg-type]
+            raise ResultsError(f"{fault.format(**scores.iloc[at].to_dict())}: row {rows[at]} ({where})")  # type: ignore[arg-type]
 
     for column in ("system", "problem", "hypothesis"):
         refuse(clean[column] == "", f"the {column} is empty")

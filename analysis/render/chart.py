@@ -38,7 +38,7 @@ def _style() -> AbstractContextManager[None]:
 
 @dataclass(repr=False)
 class Chart:
-    """Panels are separate figures, so that they can wrap on a narrow page and be placed singly in a paper."""
+    """A figure and its caption. Its panels are separate, to wrap on a narrow page and go singly into a paper."""
 
     evidence: Evidence
     name: str
@@ -56,11 +56,12 @@ class Chart:
             axes = figure.subplots()
             axes.set(title=textwrap.fill(name, 48), xlabel=x, ylabel=y)
             if self.evidence.caveats:
-                figure.suptitle(", ".join(c.partition(":")[0] for c in self.evidence.caveats), color=GUIDE, fontsize=8)
+                labels = ", ".join(dict.fromkeys(caveat.label for caveat in self.evidence.caveats))
+                figure.suptitle(textwrap.fill(labels, 60), color=GUIDE, fontsize=8)
             yield axes
 
     def colour(self, system: str) -> str:
-        """A loss has one colour in every study and figure."""
+        """A system's colour. A built-in loss has the same one in every study and figure."""
         others = [other.name for other in self.evidence.systems if other.name.rpartition("/")[2] not in LOSS_COLOURS]
         if system in others:
             return OTHER_COLOURS[others.index(system) % len(OTHER_COLOURS)]

@@ -13,31 +13,35 @@ from analysis.evidence import Evidence
 from analysis.published.copa import format_answers, is_on_copa_test
 from analysis.render.chart import Chart
 from analysis.render.table import Table
+from analysis.render.wording import duration
 from analysis.verdicts.sentences import describe_comparison
-from analysis.wording import duration
 
 Sections = dict[str, Sequence[Table | Chart]]
 
 
 def write_report(evidence: Evidence, out: Path) -> Path:
-    """Returns the page's path."""
+    """Writes the page, summary.json, the tables and the figures. Returns the page's path."""
     sections = _sections(evidence)
     files = {
         "summary.json": json.dumps(evidence.summary, indent=2, allow_nan=False) + "\n",
         "report.html": _render(evidence, sections),
         **dict(_exports(evidence, sections)),
     }
-    # A stale table could end up in a paper. Only what an earlier report wrote is removed.
     index = out / ".report-files"
-    stale = set(index.read_text().splitlines()) - set(files) if index.exists() else set()
-    for path in out.glob("*/*"):
-        if path.relative_to(out).as_posix() in stale:
-            path.unlink()
+    _remove_stale(out, index, keep=set(files))
     files[index.name] = "\n".join(files)
     for name, content in files.items():
         (out / name).parent.mkdir(parents=True, exist_ok=True)
         (out / name).write_bytes(content if isinstance(content, bytes) else content.encode(errors="replace"))
     return out / "report.html"
+
+
+def _remove_stale(out: Path, index: Path, keep: set[str]) -> None:
+    """Deletes what only an earlier report wrote, as its index lists. A stale table could end up in a paper."""
+    stale = set(index.read_text().splitlines()) - keep if index.exists() else set()
+    for path in out.glob("*/*"):
+        if path.relative_to(out).as_posix() in stale:
+            path.unlink()
 
 
 def _sections(evidence: Evidence) -> Sections:
@@ -89,7 +93,6 @@ def _exports(evidence: Evidence, sections: Sections) -> Iterator[tuple[str, str 
 
 
 def _file_name(*parts: str) -> str:
-    """Whatever a system is called, its file stays in its folder."""
-    return quote("-".join(filter(None, parts)).replace("/", "--").replace(" ", "-").replace("ξ", "margin"), safe="")[
-        :200
-    ]
+    """Joins the parts into a name that stays in its folder, whatever a system is called."""
+    name = "-".join(filter(None, parts)).replace("/", "--").replace(" ", "-").replace("ξ", "margin")
+    return quote(name, safe="")[:200]

@@ -24,6 +24,10 @@ LATEX = {
 }
 
 
+class Percent(float):
+    """A number that is a percentage already, and so shows to one place."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Table:
     """A cell is text, a number, an interval as a pair, or None. Numbers show as `formats` says, or to three places."""
@@ -44,7 +48,7 @@ class Table:
 
     @property
     def columns(self) -> list[str]:
-        """Those with anything in them."""
+        """The names of the columns that have anything in them."""
         names = dict.fromkeys(name for row in self.rows for name in row)
         return [name for name in names if any(not _is_empty(row.get(name)) for row in self.rows)]
 
@@ -59,25 +63,29 @@ class Table:
             if isinstance(value, tuple):
                 return " to ".join(show(name, end) for end in value)
             if isinstance(value, float):
-                return format(value, self.formats.get(name, ".1f" if "%" in name else ".3f"))
+                return format(value, self.formats.get(name, ".1f" if isinstance(value, Percent) else ".3f"))
             return " ".join(str(value).split())
 
         columns = self.columns
         return [[show(name, row.get(name)) for name in columns] for row in self.rows]
 
     def to_csv(self) -> str:
-        """Unrounded, with an interval in two columns."""
-        intervals = {name for row in self.rows for name, value in row.items() if isinstance(value, tuple)}
+        """The unrounded values, with an interval in two columns."""
+        columns: dict[str, list[Any]] = {}
+        for name in self.columns:
+            values = [row.get(name) for row in self.rows]
+            if any(isinstance(value, tuple) for value in values):
+                columns[f"{name}, low"] = [value and value[0] for value in values]
+                columns[f"{name}, high"] = [value and value[1] for value in values]
+            else:
+                columns[name] = values
+        if self.caveat:
+            columns["Caveat"] = [self.caveat] * len(self.rows)
 
-        def spread(name: str, value: Any) -> list[Any]:
-            values = list(value or (None, None)) if name in intervals else [value]
-            return [None if _is_empty(value) else defuse(value) for value in values]
-
-        text, columns = io.StringIO(), self.columns
-        header = [c for n in columns for c in spread(n, (f"{n}, low", f"{n}, high") if n in intervals else n)]
-        body = ([cell for name in columns for cell in spread(name, row.get(name))] for row in self.rows)
-        marks = [["Caveat"], [self.caveat]] if self.caveat else [[], []]
-        csv.writer(text).writerows([header + marks[0], *(cells + marks[1] for cells in body)])
+        text = io.StringIO()
+        writer = csv.writer(text)
+        for cells in [columns, *zip(*columns.values(), strict=True)]:
+            writer.writerow(None if _is_empty(cell) else defuse(cell) for cell in cells)
         return text.getvalue()
 
     def to_markdown(self) -> str:
@@ -89,7 +97,7 @@ class Table:
         return "\n".join([f"**{escape_markdown(self.title)}**", "", *lines, "", escape_markdown(self.caption), ""])
 
     def to_latex(self) -> str:
-        """Needs the booktabs package."""
+        """A table environment, which needs the booktabs package."""
 
         def escape(text: str) -> str:
             return "".join(LATEX.get(char, char) for char in " ".join(text.split()))
@@ -137,5 +145,5 @@ def _is_empty(value: Any) -> bool:
 
 
 def defuse(value: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula."""
+    """Puts a quote before text that starts like a formula, which a spreadsheet would run."""
     return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(tuple("=+-@")) else value

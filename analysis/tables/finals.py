@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 
 from analysis.evidence import Evidence
-from analysis.measures.accuracy import pair_credit
 from analysis.measures.calibration import SATURATED
-from analysis.measures.metrics import GRADED
+from analysis.measures.metrics import METRICS
+from analysis.measures.pairs import pair_credit
 from analysis.record.results import Results
-from analysis.render.table import Table
+from analysis.record.schema import Phase
+from analysis.render.table import Percent, Table
 from analysis.tables.common import Row, make_table, measured, percent
+from analysis.verdicts.systems import System
 
 MOST_DISAGREEMENTS = 10
 
@@ -109,12 +111,11 @@ def confidence(evidence: Evidence) -> Table:
         "A calibrated scorer's mean confidence equals its pair accuracy. The temperature is the seeds' median: below 1 "
         "it sharpens, above 1 it softens. Calibration loss is raw NLL minus scaled NLL: what the scale alone costs."
     )
-    formats = {"Temperature": ".3g", "95% interval": ".3f"}
-    return make_table(evidence, "confidence", "Over- or under-confident", note, rows, **formats)
+    return make_table(evidence, "confidence", "Over- or under-confident", note, rows, Temperature=".3g")
 
 
 def agreement(evidence: Evidence) -> Table:
-    names = dict(zip(GRADED, ["Spearman within", "Spearman across", "NDCG", "MRR"], strict=True))
+    names = {name: metric.heading for name, metric in METRICS.items() if metric.heading}
 
     def row(name: str, test: Row) -> Row:
         cells = {"System": name, "Problems": test["problems"]}
@@ -129,8 +130,7 @@ def agreement(evidence: Evidence) -> Table:
         "NDCG takes the grade as gain, and MRR looks for the first hypothesis with the premise's top grade."
     )
     rows = (row(name, test) for name, test in measured(evidence).items() if test.keys() & names)
-    formats = {f"{label}, 95% interval": ".1f" for label in names.values()}
-    return make_table(evidence, "agreement", "Agreement with the grades", note, rows, **formats)
+    return make_table(evidence, "agreement", "Agreement with the grades", note, rows)
 
 
 def by_grade(evidence: Evidence) -> Table:
@@ -151,26 +151,32 @@ def by_grade(evidence: Evidence) -> Table:
 
 
 def disagreements(evidence: Evidence) -> Table:
-    def rows(study: Results) -> Iterable[Row]:
-        right = pd.DataFrame(
-            {
-                f"{system.name} %": pd.Series(100 * pair_credit(system.gaps).mean(axis=0))
-                .groupby(system.problems.index[system.pair_problem])
-                .mean()
-                for system in evidence.systems
-                if system.study == study.name
-            }
-        )
-        spread = (right.max(axis=1) - right.min(axis=1)).sort_values(ascending=False, kind="stable")
-        test = study.problems[study.problems["split"] == "test"].set_index("problem")
-        finals = study.scores[study.scores["phase"] == "final"]
-        for problem in spread.index[spread > 0][:MOST_DISAGREEMENTS]:
-            text, scored = test.loc[problem], finals[finals["problem"] == problem]
-            grades, asks_for = scored.groupby("hypothesis")["grade"].first(), scored.iloc[0].get("tag_asks_for")
-            ranked = [] if text["hypotheses"] is None else text["hypotheses"][np.argsort(-grades, kind="stable")]
-            about = {"Premise": text["premise"], "Asks for": asks_for, "Hypotheses, best first": " / ".join(ranked)}
-            yield {"Problem": evidence.label(study, problem), **about, **right.loc[problem].to_dict()}
-
     note = "The share of each problem's pairs ranked right, over all seeds. Tuning on these would spoil the test."
-    found = (row for study in evidence.studies for row in rows(study))
-    return make_table(evidence, "disagreements", "Where the losses disagree most", note, found)
+    rows = (row for study in evidence.studies for row in _widest_gaps(evidence, study))
+    return make_table(evidence, "disagreements", "Where the losses disagree most", note, rows)
+
+
+def _widest_gaps(evidence: Evidence, study: Results) -> Iterable[Row]:
+    """The problems on which the study's best and worst systems lie furthest apart."""
+    systems = [system for system in evidence.systems if system.study == study.name]
+    right = pd.DataFrame({f"{system.name} %": _percent_right(system) for system in systems})
+    gap = (right.max(axis=1) - right.min(axis=1)).sort_values(ascending=False, kind="stable")
+    for problem in gap.index[gap > 0][:MOST_DISAGREEMENTS]:
+        shares = {str(name): Percent(share) for name, share in right.loc[problem].items()}
+        yield {"Problem": evidence.label(study, problem), **_describe_problem(study, problem), **shares}
+
+
+def _percent_right(system: System) -> "pd.Series[float]":
+    """Of each problem's pairs, over all seeds."""
+    by_pair = pd.Series(100 * pair_credit(system.gaps).mean(axis=0))
+    return by_pair.groupby(system.problems.index[system.pair_problem]).mean()
+
+
+def _describe_problem(study: Results, problem: str) -> Row:
+    """A test problem's text, if the study kept it."""
+    text = study.problems[(study.problems["split"] == "test") & (study.problems["problem"] == problem)].iloc[0]
+    scored = study.scores[(study.scores["phase"] == Phase.FINAL) & (study.scores["problem"] == problem)]
+    grades = scored.groupby("hypothesis")["grade"].first()
+    ranked = [] if text["hypotheses"] is None else text["hypotheses"][np.argsort(-grades, kind="stable")]
+    asks_for = scored.iloc[0].get("tag_asks_for")
+    return {"Premise": text["premise"], "Asks for": asks_for, "Hypotheses, best first": " / ".join(ranked)}

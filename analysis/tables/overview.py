@@ -1,15 +1,14 @@
 """Tables of the verdicts and the headline results."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from analysis.evidence import Evidence
 from analysis.measures.metrics import METRICS
 from analysis.record.results import Results
 from analysis.render.table import Table
+from analysis.render.wording import describe_settings
 from analysis.tables.common import Row, make_table, measured, percent, searched_column
 from analysis.verdicts.comparison import Comparison
-from analysis.wording import describe_settings
 
 
 def verdicts(evidence: Evidence, *metrics: str) -> Table:
@@ -44,11 +43,14 @@ def verdicts(evidence: Evidence, *metrics: str) -> Table:
 
 def results(evidence: Evidence) -> Table:
     def row(study: Results, loss: str) -> Row:
-        name, trial = evidence.label(study, loss), _tested_trial(study, loss)
-        test, searched = measured(evidence).get(name, {}), study.manifest["config"]["search"]["trials"]
+        name = evidence.label(study, loss)
+        test = measured(evidence).get(name, {})
+        trials = {trial["trial"]: trial for trial in study.trials.to_dict("records")}
+        trial = trials.get(study.tested_trial(loss), {})
+        settings = describe_settings(trial["params"]) if trial else None
         return {
             "Loss": name,
-            "Best settings": describe_settings(trial["params"]) if trial else None if searched else "not searched",
+            "Best settings": settings if study.info.config.search.trials else "not searched",
             "CV %": percent(trial.get("pair_accuracy")),
             **searched_column(study, trial),
             "Test %": percent(test.get("pair_accuracy")),
@@ -61,44 +63,35 @@ def results(evidence: Evidence) -> Table:
         }
 
     note = (
-        "CV and Test are pair accuracies. CV is the chosen trial's, which choosing flatters. Test figures are means "
-        "over fresh seeds, with the standard deviation between them; calibration is that of the raw scores."
+        "CV is the validation pair accuracy of the best trial. It is optimistic, because the trial was chosen by it. "
+        "Test is the mean pair accuracy over fresh seeds, with the standard deviation between them. "
+        "Calibration is that of the raw scores."
     )
-    rows = (row(study, loss) for study in evidence.studies for loss in study.manifest["config"]["losses"])
+    rows = (row(study, loss) for study in evidence.studies for loss in study.info.config.losses)
     return make_table(evidence, "results", "Results by loss", note, rows)
-
-
-def _tested_trial(study: Results, loss: str) -> Mapping[Any, Any]:
-    """The loss's winner; but while a search is being extended, the finals still belong to an earlier one."""
-    trials = study.trials[study.trials["loss"] == loss].to_dict("records")
-    recipes = study.fits["recipe"][(study.fits["phase"] == "final") & (study.fits["loss"] == loss)]
-    if recipes.empty:
-        return next((trial for trial in trials if trial["best"]), {})
-    recipe = recipes.iloc[0]
-    settings = recipe | {f"{loss}.{name}": value for name, value in recipe.get("loss_options", {}).items()}
-    return next((trial for trial in trials if trial["params"].items() <= settings.items()), {})
 
 
 def studies(evidence: Evidence) -> Table:
     def row(study: Results) -> Row:
-        config = study.manifest["config"]
-        names = {evidence.label(study, loss): loss for loss in config["losses"]}
-        cells = {"Study": study.name, "Backbone": study.backbone, "Data": study.manifest["data"]["name"]}
+        names = {evidence.label(study, loss): loss for loss in study.info.config.losses}
+        cells: dict[str, object] = {"Study": study.name, "Backbone": study.backbone, "Data": study.info.data.name}
         for name, loss in names.items():
             test = measured(evidence).get(name, {})
             cells[f"{loss} %"] = percent(test.get("pair_accuracy"))
             cells[f"{loss} SD %"] = percent(test.get("sd", {}).get("pair_accuracy"))
         for metric in ("pair_accuracy", "calibration_loss"):
-            cells[f"Verdict on {METRICS[metric].label}"] = "; ".join(
-                f"{names[c.a]} against {names[c.b]}: {'equivalent' if c.equivalent and not c.loser else c.verdict} "
-                f"({METRICS[metric].amount(c.difference, '+')})"
-                for c in evidence.within(study, metric)
-            )
+            verdicts = [_in_brief(comparison, names) for comparison in evidence.within(study, metric)]
+            cells[f"Verdict on {METRICS[metric].label}"] = "; ".join(verdicts)
         return cells
 
     note = (
         "Mean test pair accuracy and its standard deviation over seeds. Verdicts are corrected over this whole report."
     )
-    return make_table(
-        evidence, "studies", "Studies", note, map(row, evidence.studies) if len(evidence.studies) > 1 else []
-    )
+    rows = map(row, evidence.studies) if len(evidence.studies) > 1 else []
+    return make_table(evidence, "studies", "Studies", note, rows)
+
+
+def _in_brief(comparison: Comparison, names: Mapping[str, str]) -> str:
+    verdict = "equivalent" if comparison.equivalent and not comparison.loser else comparison.verdict
+    difference = METRICS[comparison.metric].amount(comparison.difference, "+")
+    return f"{names[comparison.a]} against {names[comparison.b]}: {verdict} ({difference})"

@@ -1,10 +1,10 @@
 """Tables of the search and of training."""
 
 from analysis.evidence import Evidence
-from analysis.record.folder import COLLAPSED_BELOW
+from analysis.record.schema import COLLAPSED_BELOW, Phase
 from analysis.render.table import Table
+from analysis.render.wording import describe_settings
 from analysis.tables.common import make_table, percent, searched_column
-from analysis.wording import describe_settings
 
 
 def trials(evidence: Evidence) -> Table:
@@ -32,7 +32,7 @@ def troubles(evidence: Evidence) -> Table:
             "Phase": fit["phase"],
             "Trial": fit["trial"],
             "Fold": fit["fold"],
-            "Seed": None if fit["phase"] in ("search", "intermediate") else fit["seed"],
+            "Seed": None if fit["phase"] in (Phase.SEARCH, Phase.INTERMEDIATE) else fit["seed"],
             "What happened": fit["error"] if fit["failed"] else "collapsed",
             "Training pairs right %": percent(fit["train_pair_accuracy"]),
         }

@@ -7,7 +7,7 @@ from typing import Literal
 from analysis.measures.metrics import METRICS
 from analysis.verdicts.intervals import ALPHA, ROUNDING, Estimate, estimate_difference, holm, search_term
 from analysis.verdicts.matching import on_shared_problems, pair_up
-from analysis.verdicts.needs import Needs, Source, find_needs, largest_source
+from analysis.verdicts.needs import Luck, Needs, find_needs, largest_source
 from analysis.verdicts.systems import System
 from analysis.verdicts.tolerance import check_tolerance
 
@@ -24,7 +24,7 @@ class Comparison:
     difference: float
     problems: int
     paired: bool
-    limited_by: Source
+    limited_by: Luck
     tolerance: float  # as a fraction, like the difference
     verdict: Verdict = "inconclusive"
     # One seed or one group gives none of the rest.

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from analysis.verdicts.intervals import Estimate, SeedSpread
 
-Source = Literal["problems", "seeds", "search"]
+Luck = Literal["problems", "seeds", "search"]
 
 MOST_SEEDS = 1000
 MOST_GROWTH = 10_000  # of the test split
@@ -23,11 +23,11 @@ class Needs(NamedTuple):
     steadier_search: bool = False  # then no number of seeds or problems will do
 
 
-def largest_source(estimate: Estimate) -> Source:
+def largest_source(estimate: Estimate) -> Luck:
     """Where most of the variance comes from. Noise that more seeds would average out counts towards the seeds."""
     lasting = _lasting_variance(estimate)
     of_seeds = sum(spread.variance for spread in estimate.seed_spreads) + estimate.problem_variance - lasting
-    variances: dict[Source, float] = {"problems": lasting, "seeds": of_seeds, "search": estimate.search.variance}
+    variances: dict[Luck, float] = {"problems": lasting, "seeds": of_seeds, "search": estimate.search.variance}
     return max(variances, key=variances.__getitem__)
 
 

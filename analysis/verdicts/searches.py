@@ -4,16 +4,18 @@ from dataclasses import replace
 
 import pandas as pd
 
+from analysis.errors import ResultsError
 from analysis.measures.metrics import SEARCHABLE
+from analysis.record.schema import Phase
 from analysis.record.scores import as_text, clean_scores
-from analysis.verdicts.systems import Search, System, split_systems
+from analysis.verdicts.systems import System, Validation, split_systems
 
 
 def search_rows(scores: pd.DataFrame) -> pd.DataFrame:
     """The rows that numbered trials scored in validation. A table need not have any."""
     if "phase" not in scores or "trial" not in scores:
         return scores.iloc[:0]
-    in_search = (as_text(scores["phase"]) == "search") & (as_text(scores["trial"]) != "")
+    in_search = (as_text(scores["phase"]) == Phase.SEARCH) & (as_text(scores["trial"]) != "")
     return scores[in_search.to_numpy()]
 
 
@@ -25,19 +27,19 @@ def with_searches(systems: list[System], rows: pd.DataFrame) -> tuple[list[Syste
         own = rows[names == system.name]
         try:
             found.append(replace(system, search=_read_search(own)) if len(own) else system)
-        except ValueError as error:
+        except ResultsError as error:
             found.append(system)
             warnings.append(f"{system.name}: its verdicts leave out the luck of its search, in whose rows {error}.")
     return found, warnings
 
 
-def _read_search(rows: pd.DataFrame) -> Search:
+def _read_search(rows: pd.DataFrame) -> Validation:
     metrics = set(as_text(rows["search_metric"])) - {""} if "search_metric" in rows else set()
     if len(metrics) > 1 or not metrics <= set(SEARCHABLE):
-        raise ValueError(f"search_metric is not one of {', '.join(SEARCHABLE)}")
+        raise ResultsError(f"search_metric is not one of {', '.join(SEARCHABLE)}")
     # A trial that failed, or is still running, lacks some of its scores.
     trial = as_text(rows["trial"]).to_numpy()
     scored = pd.to_numeric(rows["score"], errors="coerce").groupby(trial).transform("count").to_numpy()
-    complete = rows.assign(seed=trial, phase="final")[scored == scored.max()]
+    complete = rows.assign(seed=trial, phase=Phase.FINAL.value)[scored == scored.max()]
     [validation] = split_systems(clean_scores(complete))
-    return Search(metric=min(metrics, default="pair_accuracy"), validation=validation)
+    return Validation(metric=min(metrics, default="pair_accuracy"), scored=validation)

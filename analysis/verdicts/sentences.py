@@ -1,10 +1,10 @@
 """A comparison in words."""
 
 from analysis.measures.metrics import METRICS
+from analysis.render.wording import describe_p
 from analysis.verdicts.comparison import Comparison
 from analysis.verdicts.intervals import ROUNDING
 from analysis.verdicts.needs import MOST_SEEDS, Needs
-from analysis.wording import describe_p
 
 SOURCES = {"problems": "the test problems", "seeds": "the seeds", "search": "the luck of the search"}
 

@@ -1,28 +1,25 @@
 """From a table of scores to the dict that summary.json holds."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.measures.calibration import fit_temperature, measure_calibration
+from analysis.measures.calibration import fit_temperature, measure_calibration, overconfidence
+from analysis.measures.kinds import PerPair
 from analysis.measures.metrics import METRICS
 from analysis.record.scores import TAG, clean_scores
 from analysis.verdicts.comparison import Comparison, compare
 from analysis.verdicts.intervals import ALPHA, ROUNDING, estimate_mean
-from analysis.verdicts.matching import pair_up
 from analysis.verdicts.searches import search_rows, with_searches
 from analysis.verdicts.sentences import describe_comparison
 from analysis.verdicts.systems import System, split_systems
 from analysis.verdicts.tolerance import TOLERANCE
-from analysis.wording import count
+from analysis.verdicts.warnings import pair_warnings, system_warnings
 
 # A tag with more values than this names problems; it does not slice them.
 MOST_SLICES = 30
-# The share of its last epoch's training pairs that a well-trained scorer ranks right, at the least.
-UNDERTRAINED_BELOW = 0.8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +50,7 @@ def examine(finals: pd.DataFrame, searched: pd.DataFrame, baseline: str | None, 
     """Compares the systems of a clean table. `searched` holds the rows of their searches."""
     systems, of_searches = with_searches(split_systems(finals), searched)
     comparisons = compare(systems, baseline, tolerance)
-    warnings = [*_system_warnings(systems, finals), *of_searches, *_pair_warnings(systems, comparisons, baseline)]
+    warnings = [*system_warnings(systems, finals), *of_searches, *pair_warnings(systems, comparisons, baseline)]
     return Findings(systems=systems, comparisons=comparisons, warnings=list(dict.fromkeys(warnings)))
 
 
@@ -105,7 +102,7 @@ def _measure(system: System) -> dict[str, Any]:
 
 
 def _interval(system: System, metric: str) -> list[float] | None:
-    """None where the data cannot show how much the measure varies."""
+    """The 95% interval of a mean over seeds, or None where the data cannot show how much the measure varies."""
     estimate = estimate_mean(system.sample(metric))
     if system.has_one_seed or system.groups < 2 or estimate.error < ROUNDING:
         return None
@@ -114,7 +111,7 @@ def _interval(system: System, metric: str) -> list[float] | None:
 
 def _tendency(system: System) -> str:
     """Whether mean confidence differs from pair accuracy by more than noise."""
-    excess = estimate_mean(system.sample("overconfidence"))
+    excess = estimate_mean(system.measure(PerPair(overconfidence)))
     if system.groups < 2 or excess.p >= ALPHA:
         return "no clear bias"
     return "over-confident" if excess.value > 0 else "under-confident"
@@ -137,36 +134,3 @@ def _slices(system: System) -> dict[str, dict[str, dict[str, float]]]:
                 accuracies = {metric: float(part.by_seed(metric).mean()) for metric in ("accuracy", "pair_accuracy")}
                 slices.setdefault(str(column)[len(TAG) :], {})[value] = {"problems": len(part.problems), **accuracies}
     return slices
-
-
-def _system_warnings(systems: Sequence[System], clean: pd.DataFrame) -> Iterator[str]:
-    yield from (line for warning in clean["warning"].unique() for line in warning.splitlines() if line)
-    listed = clean.groupby("system")["problem"].nunique()
-    for system in systems:
-        if skipped := int(listed[system.name]) - len(system.problems):
-            yield f"{system.name}: {count(skipped, 'problem')} without two different grades left out."
-        if system.choices_only:
-            yield f"{system.name} gives choices, not scores, so its calibration is not judged."
-        trained = system.train_pair_accuracy.mean()
-        if trained < UNDERTRAINED_BELOW:
-            yield (
-                f"{system.name} looks undertrained: in their last epoch, its final fits ranked {trained:.1%} of their "
-                "training pairs right. More epochs or a higher learning rate may change how it compares."
-            )
-
-
-def _pair_warnings(systems: Sequence[System], comparisons: Sequence[Comparison], baseline: str | None) -> Iterator[str]:
-    shared = {(comparison.a, comparison.b): comparison.problems for comparison in comparisons}
-    for a, b in pair_up(systems, baseline):
-        both, problems = f"{a.name} and {b.name}", shared.get((a.name, b.name))
-        if not problems:
-            yield f"{both} share no problems, so they are not compared."
-            continue
-        if problems < max(len(a.problems), len(b.problems)):
-            yield (
-                f"{both} are compared on the {problems:,} problems that they share. "
-                "Their own figures cover different problems, and cannot be set side by side."
-            )
-        if a.precisions and b.precisions and len(a.precisions | b.precisions) > 1:
-            of_a, of_b = (" and ".join(sorted(system.precisions)) for system in (a, b))
-            yield f"{a.name} ran in {of_a}, and {b.name} in {of_b}. The precision may be part of their difference."

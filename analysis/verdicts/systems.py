@@ -7,12 +7,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from analysis.measures.accuracy import pair_credit, top_credit
-from analysis.measures.agreement import spearman_across
-from analysis.measures.calibration import confidence, cross_fit, deal_folds, pair_nll
-from analysis.measures.metrics import GRADED, METRICS, PER_PROBLEM
+from analysis.errors import ResultsError
+from analysis.measures.accuracy import top_credit
+from analysis.measures.calibration import cross_fit, deal_folds
+from analysis.measures.kinds import Kind, Overall, PerPair, PerProblem, PerScaledPair
+from analysis.measures.metrics import METRICS
 from analysis.measures.pairs import Floats, Indices, ordered_pairs
-from analysis.record.folder import COLLAPSED_BELOW
+from analysis.record.schema import COLLAPSED_BELOW
 from analysis.verdicts.intervals import Sample, Trials, sample_by_resampling, sample_of_mean
 
 MOST_GRADES = 10
@@ -20,13 +21,15 @@ MOST_GRADES = 10
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class System:
+    """One way of scoring, with each seed's scores of the same hypotheses."""
+
     name: str
     seeds: list[str]  # [""] for a deterministic system
     rows: pd.DataFrame  # one per hypothesis, sorted by problem
     scores: Floats  # (seeds, rows)
     train_pair_accuracy: Floats  # per seed; NaN where it is not known
     precisions: set[str]  # those that its seeds are known to have been trained in
-    search: "Search | None" = None
+    search: "Validation | None" = None
     _samples: dict[str, Sample] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -64,7 +67,7 @@ class System:
 
     @cached_property
     def gaps(self) -> Floats:
-        """(seeds, pairs)"""
+        """The better score minus the worse, with a row per seed and a column per ordered pair."""
         return self.scores[:, self._pairs[0]] - self.scores[:, self._pairs[1]]
 
     @cached_property
@@ -78,7 +81,7 @@ class System:
 
     @property
     def has_one_seed(self) -> bool:
-        """Trained once, so how much it varies is unknown."""
+        """Whether it was trained once, so that how much it varies is unknown."""
         return len(self.seeds) == 1 and self.seeds != [""]
 
     @property
@@ -87,22 +90,21 @@ class System:
         return bool((self.train_pair_accuracy < COLLAPSED_BELOW).any())
 
     def shares_seeds_with(self, other: "System") -> bool:
-        """Within a study, a seed gives every system the same head, order and dropout."""
+        """Whether their seeds pair up. Within a study, a seed gives every system the same head, order and dropout."""
         ours, theirs = (system.rows["trained_in"].iloc[0] for system in (self, other))
         return bool(ours) and ours == theirs and self.seeds == other.seeds != [""]
 
     @property
     def choices_only(self) -> bool:
-        """Its scores mark a choice, and say nothing of confidence."""
+        """Whether its scores mark a choice, and say nothing of confidence."""
         values = set(np.unique(self.scores))
         return self.seeds == [""] and {0, 1} <= values <= {0, 0.5, 1}
 
     @property
     def metrics(self) -> list[str]:
-        """Those that say something of their own on this data."""
-        telling = dict.fromkeys(GRADED, len(self.grade) > 2 * len(self.problems))
-        telling["spearman_across"] = len(np.unique(self.grade)) > 2
-        return [metric for metric in METRICS if telling.get(metric, True)]
+        """The measures that say something of their own on this data."""
+        has_many = {"hypotheses": len(self.grade) > 2 * len(self.problems), "grades": len(np.unique(self.grade)) > 2}
+        return [name for name, metric in METRICS.items() if not metric.needs_many or has_many[metric.needs_many]]
 
     def is_judged_on(self, metric: str) -> bool:
         return metric in self.metrics and not (self.choices_only and METRICS[metric].of_calibration)
@@ -112,38 +114,48 @@ class System:
         return top_credit(self.problem, self.grade, score)
 
     def by_seed(self, metric: str) -> Floats:
-        if metric == "spearman_across":  # spares the resampling
-            return self._correlations()(np.ones(self.groups))
+        """A measure's value under each seed."""
+        kind = METRICS[metric].kind
+        if isinstance(kind, Overall):  # spares the resampling
+            return self._by_group_weights(kind)(np.ones(self.groups))
         return self.sample(metric).seeds
 
     def sample(self, metric: str) -> Sample:
+        """A measure's value under each seed, and how that depends on the test groups."""
         if metric not in self._samples:
-            self._samples[metric] = self._measure(metric)
+            self._samples[metric] = self.measure(METRICS[metric].kind)
         return self._samples[metric]
 
-    def _measure(self, metric: str) -> Sample:
-        if metric == "spearman_across":
-            return sample_by_resampling(self._correlations(), self.groups)
-        if metric in PER_PROBLEM:
-            group = self._groups[0]
-            values = np.array([PER_PROBLEM[metric](self.problem, self.grade, score) for score in self.scores])
-        else:
-            group, values = self.pair_group, PAIR_METRICS[metric](self)
-        return sample_of_mean(np.bincount(group).astype(float), np.array([np.bincount(group, row) for row in values]))
+    def measure(self, kind: Kind) -> Sample:
+        """As `sample`, for a measure that need not be in the table."""
+        match kind:
+            case Overall():
+                return sample_by_resampling(self._by_group_weights(kind), self.groups)
+            case PerProblem():
+                group = self._groups[0]
+                values = np.array([kind.function(self.problem, self.grade, score) for score in self.scores])
+            case PerPair():
+                group, values = self.pair_group, kind.function(self.gaps)
+            case PerScaledPair():
+                group, values = self.pair_group, kind.function(self.gaps, self.scaled_gaps)
+        sums = np.array([np.bincount(group, of_seed) for of_seed in values], dtype=float)
+        return sample_of_mean(np.bincount(group).astype(float), sums)
 
-    def _correlations(self) -> Callable[[Floats], Floats]:
-        """Each seed's rank correlation across premises, as a function of how often each group counts."""
-        seeds, group = [spearman_across(self.grade, score) for score in self.scores], self._groups[0][self.problem]
+    def _by_group_weights(self, kind: Overall) -> Callable[[Floats], Floats]:
+        """Each seed's value, as a function of how often each group counts."""
+        seeds = [kind.function(self.grade, score) for score in self.scores]
+        group = self._groups[0][self.problem]
         return lambda weights: np.array([seed(weights[group]) for seed in seeds])
 
     def by_grade(self) -> list[tuple[str, Floats]]:
         """The scores, each seed's centred on its own mean, by grade or band of grades from the lowest."""
-        centred, grades = self.scores - self.scores.mean(axis=1, keepdims=True), np.unique(self.grade)
-        bands = np.array_split(grades, min(len(grades), MOST_GRADES))
-        return [
-            (f"{band[0]:.4g}" + f" to {band[-1]:.4g}" * (len(band) > 1), centred[:, np.isin(self.grade, band)])
-            for band in bands
-        ]
+        centred = self.scores - self.scores.mean(axis=1, keepdims=True)
+        grades = np.unique(self.grade)
+        bands = []
+        for band in np.array_split(grades, min(len(grades), MOST_GRADES)):
+            name = f"{band[0]:.4g} to {band[-1]:.4g}" if len(band) > 1 else f"{band[0]:.4g}"
+            bands.append((name, centred[:, np.isin(self.grade, band)]))
+        return bands
 
     def on(self, groups: "pd.Series[str]") -> "System":
         """The system on some of its problems, given as each one's group by its id."""
@@ -155,22 +167,14 @@ class System:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Search:
-    """The search that chose a system's settings. In `validation`, each complete trial takes the place of a seed."""
+class Validation:
+    """The search that chose a system's settings. In `scored`, each complete trial takes the place of a seed."""
 
     metric: str
-    validation: System
+    scored: System
 
     def trials(self, compared: str) -> Trials:
-        return Trials(searched=self.validation.by_seed(self.metric), compared=self.validation.by_seed(compared))
-
-
-PAIR_METRICS: dict[str, Callable[[System], Floats]] = {
-    "pair_accuracy": lambda system: pair_credit(system.gaps),
-    "scaled_nll": lambda system: pair_nll(system.scaled_gaps),
-    "calibration_loss": lambda system: pair_nll(system.gaps) - pair_nll(system.scaled_gaps),
-    "overconfidence": lambda system: confidence(system.gaps) - pair_credit(system.gaps),
-}
+        return Trials(searched=self.scored.by_seed(self.metric), compared=self.scored.by_seed(compared))
 
 
 def split_systems(clean: pd.DataFrame) -> list[System]:
@@ -179,7 +183,7 @@ def split_systems(clean: pd.DataFrame) -> list[System]:
     for name, rows in clean.groupby("system", sort=False):
         rows = rows[rows.groupby("problem")["grade"].transform("nunique") > 1]
         if rows.empty:
-            raise ValueError(f"no problem of the system {name} has two different grades")
+            raise ResultsError(f"no problem of the system {name} has two different grades")
         seeds = sorted(rows["seed"].unique(), key=lambda seed: (len(seed), seed))
         rows = rows.assign(seed=rows["seed"].map({seed: rank for rank, seed in enumerate(seeds)}))
         rows = rows.sort_values(["seed", "problem", "hypothesis"])

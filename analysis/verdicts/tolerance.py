@@ -2,12 +2,14 @@
 
 from argparse import ArgumentParser, ArgumentTypeError
 
+from analysis.errors import ResultsError
+
 TOLERANCE = 2.0  # points
 
 
 def check_tolerance(points: float) -> float:
     if not 0 < points < 100:
-        raise ValueError(f"the tolerance must be above 0 and below 100 points, not {points:g}")
+        raise ResultsError(f"the tolerance must be above 0 and below 100 points, not {points:g}")
     return points
 
 

@@ -26,7 +26,7 @@ stem = cache(snowballstemmer.stemmer("english").stemWord)
 
 
 class Terms:
-    """`forms` are lines such as "woke wake", and `predicates` lines such as "wake up"."""
+    """Turns text into terms. `forms` are lines such as "woke wake", and `predicates` lines such as "wake up"."""
 
     def __init__(self, forms: Iterable[str] = (), predicates: Iterable[str] = ()) -> None:
         self.bases = {words[0]: words[1] for words in map(str.split, forms) if len(words) > 1}
@@ -37,10 +37,12 @@ class Terms:
 
     def __call__(self, text: str) -> list[str]:
         """The stems of the content words, then each predicate in the text as one more term."""
-        stems = self._stems(words := WORD.findall(NEGATED.sub("not", text.lower())))
-        sizes = (2, 3, 4) if self.predicates else ()
-        spans = (tuple(stems[at : at + size]) for size in sizes for at in range(len(stems) - size + 1))
-        content = [own for word, own in zip(words, stems, strict=True) if word not in STOP_WORDS]
+        words = WORD.findall(NEGATED.sub("not", text.lower()))
+        stems = self._stems(words)
+        content = [stemmed for word, stemmed in zip(words, stems, strict=True) if word not in STOP_WORDS]
+        if not self.predicates:
+            return content
+        spans = (tuple(stems[at : at + size]) for size in (2, 3, 4) for at in range(len(stems) - size + 1))
         return content + [" ".join(span) for span in spans if span in self.predicates]
 
 

@@ -13,13 +13,13 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from unittest import mock
 
 import yaml
 
-from study.cluster.nodes import alive_nodes, autoscaler_config, possible_nodes, this_machine
-from study.planning.sizing import GB, Node
+from study.cluster import ray_internals
+from study.cluster.nodes import GB, Node, alive_nodes, autoscaler_config, possible_nodes, this_machine
 from study.stopping import StudyError, interrupt_on_signals
+from trainables.errors import InputError
 
 # `ray up` leaves the cluster's config on its head, with each node type's resources filled in.
 BOOTSTRAP = "ray_bootstrap_config.yaml"
@@ -51,14 +51,15 @@ PRIVATE_ENVIRONMENT = {
 
 
 class Cluster:
-    """Build this before anything imports Ray, which reads the loopback setting at import."""
+    """The Ray that a study uses. Build this before anything imports Ray, which reads its environment at import."""
 
     def __init__(self, address: str | None) -> None:
         self.bootstrap = Path.home() / BOOTSTRAP
         address = address or os.environ.get("RAY_ADDRESS")
-        address = address or ("auto" if self.bootstrap.exists() or _started_here() else None)
+        if not address and (self.bootstrap.exists() or _started_here()):
+            address = "auto"
         if address and address.startswith("ray://"):
-            raise ValueError(f"{address} is a client's address; run the command on a node, as with `ray job submit`")
+            raise InputError(f"{address} is a client's address; run the command on a node, as with `ray job submit`")
         self.address = None if address == "local" else address
         os.environ.update(SHARED_ENVIRONMENT if self.address else SHARED_ENVIRONMENT | PRIVATE_ENVIRONMENT)
 
@@ -69,7 +70,8 @@ class Cluster:
         self._join()
         config = yaml.safe_load(self.bootstrap.read_bytes()) if self.bootstrap.exists() else None
         for second in range(math.ceil(60 * wait_minutes)):
-            if (nodes := possible_nodes(alive_nodes(), config or autoscaler_config())) is not None:
+            nodes = possible_nodes(alive_nodes(), config or autoscaler_config())
+            if nodes is not None:
                 return nodes
             if second % 60 == 0:
                 print("Waiting for the cluster's first worker node, to see what it has.", flush=True)
@@ -81,13 +83,13 @@ class Cluster:
         """Starts or joins Ray, and yields a scratch folder."""
         import ray
 
-        from study.execution.cleanup import hire_janitor
+        from study.execution.cleanup import clean_up_after_driver
 
         scratch = Path(tempfile.mkdtemp(prefix="study", dir="/tmp"))  # not TMPDIR: a long path breaks Ray's sockets
         try:
             if self.address:
                 self._join()
-                hire_janitor(scratch)
+                clean_up_after_driver(scratch)
             else:
                 _start_private(scratch)
             interrupt_on_signals()  # Ray has put its own handler in place
@@ -105,7 +107,7 @@ class Cluster:
         try:
             ray.init(self.address, runtime_env={"env_vars": SHARED_ENVIRONMENT}, logging_level=logging.ERROR)
         except (OSError, ValueError, ray.exceptions.RayError) as error:
-            raise ValueError(f"cannot join the Ray cluster at {self.address}: {error}") from error
+            raise InputError(f"cannot join the Ray cluster at {self.address}: {error}") from error
         interrupt_on_signals()
 
 
@@ -124,19 +126,26 @@ def _started_here() -> bool:
 
 
 def _start_private(scratch: Path) -> None:
-    import ray
-
+    """Starts a Ray that talks to loopback only, and takes orders from this study alone."""
     machine = this_machine()
     os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex(32))
     # Without this file in its home, Ray asks the clouds' metadata services where it runs.
     (scratch / BOOTSTRAP).write_text("{}")
     workers = {"env_vars": {"HOME": str(Path.home())}}
-    with mock.patch.dict(os.environ, HOME=str(scratch), PYTHONUSERBASE=site.getuserbase()):
-        ray.init(
-            address="local",
-            num_cpus=machine.cpus,
-            num_gpus=machine.gpus,
-            include_dashboard=False,
-            runtime_env=workers,
-            _temp_dir=str(scratch / "ray"),
+    with _environment(HOME=str(scratch), PYTHONUSERBASE=site.getuserbase()):
+        ray_internals.start_private(
+            scratch / "ray", num_cpus=machine.cpus, num_gpus=machine.gpus, include_dashboard=False, runtime_env=workers
         )
+
+
+@contextmanager
+def _environment(**variables: str) -> Iterator[None]:
+    """Sets these variables, and afterwards puts the whole environment back."""
+    before = dict(os.environ)
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)

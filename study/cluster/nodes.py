@@ -2,25 +2,35 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
-from study.planning.sizing import GB, Node
+from study.cluster import ray_internals
 
+GB = 2**30
 RAY_MEMORY = 0.8 * GB
 UNLIMITED = 1000  # nodes, for a group without a cap
+
+
+@dataclass(frozen=True, kw_only=True)
+class Node:
+    """A machine, and what it has for the study. `memory` is in bytes."""
+
+    cpus: int
+    gpus: int = 0
+    memory: float = float("inf")
+    driver: bool = False
 
 
 def this_machine() -> Node:
     """The cores, visible CUDA devices and memory that this process may use."""
     import torch
-    from ray._common.utils import get_system_memory
-    from ray._private.utils import get_num_cpus, get_used_memory
 
     # Ray knows a container's limits, but ignores CPU affinity and counts Apple Silicon as a GPU.
-    cpus = max(1, int(get_num_cpus(override_docker_cpu_warning=True)))
+    cpus = max(1, ray_internals.count_cpus())
     if hasattr(os, "sched_getaffinity"):
         cpus = min(cpus, len(os.sched_getaffinity(0)))
-    memory = get_system_memory() - get_used_memory() - RAY_MEMORY
+    memory = ray_internals.free_memory() - RAY_MEMORY
     return Node(cpus=cpus, gpus=torch.cuda.device_count(), memory=memory, driver=True)
 
 
@@ -33,26 +43,41 @@ def alive_nodes() -> list[Node]:
 
 def autoscaler_config() -> dict[str, Any]:
     """What an autoscaler such as KubeRay's has told Ray of its groups, in the form of a cluster.yaml."""
-    from ray._private.state import state
-
-    groups = getattr(state.get_cluster_config(), "node_group_configs", [])
-    caps = (UNLIMITED if group.max_count < 0 else min(group.max_count, UNLIMITED) for group in groups)
-    kinds = {g.name: {"resources": dict(g.resources), "max_workers": cap} for g, cap in zip(groups, caps, strict=True)}
+    kinds = {}
+    for group in ray_internals.node_groups():
+        most = UNLIMITED if group.max_count < 0 else min(group.max_count, UNLIMITED)
+        kinds[group.name] = {"resources": dict(group.resources), "max_workers": most}
     return {"available_node_types": kinds}
 
 
 def possible_nodes(alive: list[Node], cluster: Mapping[str, Any]) -> list[Node] | None:
     """The nodes at the cluster's full size. None while it expects nodes of which nothing is known yet."""
-    kinds = cluster.get("available_node_types", {}).values()
-    caps = [(kind.get("resources", {}), kind.get("max_workers", cluster.get("max_workers", 0))) for kind in kinds]
-    head, joined = [node for node in alive if node.driver], [node for node in alive if not node.driver]
-    if addable := [_node(resources) for resources, cap in caps if resources.get("CPU") for _ in range(cap)]:
-        addable = sorted(addable, key=lambda node: -node.gpus)[: cluster.get("max_workers")]
-        return head + max(addable, joined, key=lambda nodes: (sum(n.gpus for n in nodes), sum(n.cpus for n in nodes)))
-    # The user's own machines are listed without their resources. Those to come are taken to be like one that has.
-    expected = sum(cap for resources, cap in caps if "CPU" not in resources) - len(joined)
-    known = [Node(cpus=node.cpus, gpus=node.gpus, memory=node.memory) for node in head + joined if node.cpus]
-    return None if expected > 0 and not known else alive + known[-1:] * expected
+    head = [node for node in alive if node.driver]
+    joined = [node for node in alive if not node.driver]
+    addable: list[Node] = []
+    undescribed = 0  # the user's own machines are listed without their resources
+    for kind in cluster.get("available_node_types", {}).values():
+        resources = kind.get("resources", {})
+        most = kind.get("max_workers", cluster.get("max_workers", 0))
+        if "CPU" not in resources:
+            undescribed += most
+        elif resources["CPU"]:
+            addable += [_node(resources)] * most
+
+    if addable:
+        addable.sort(key=lambda node: -node.gpus)
+        return head + max(addable[: cluster.get("max_workers")], joined, key=_gpus_and_cpus)
+    to_come = undescribed - len(joined)
+    if to_come <= 0:
+        return alive
+    known = [node for node in head + joined if node.cpus]
+    if not known:
+        return None
+    return alive + [replace(known[-1], driver=False)] * to_come  # they are taken to be like the latest one
+
+
+def _gpus_and_cpus(nodes: list[Node]) -> tuple[int, int]:
+    return sum(node.gpus for node in nodes), sum(node.cpus for node in nodes)
 
 
 def _node(resources: Mapping[str, float], *, driver: bool = False) -> Node:

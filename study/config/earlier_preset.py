@@ -3,24 +3,25 @@
 import shlex
 from typing import Any
 
-from analysis.record.folder import Record
+from analysis.record.schema import Manifest
+from study.config.keys import Settings, flatten
 from study.config.schema import Config
-from study.config.sources import PRESETS, Settings, flatten, load_config, parse_overrides
+from study.config.sources import PRESETS, load_config, parse_overrides
 
 SECTIONS = ("losses", "recipe", "search", "final")  # what a preset may change; its data names the folder
 
 
-def earlier_settings(preset: str, manifest: Record) -> Settings:
+def earlier_settings(preset: str, manifest: Manifest) -> Settings:
     """Where the preset that a saved study began from differs from today's: the values that it had then.
 
     They are what the saved config holds, and its command would not give today. A config file is the user's, and gets
     no such care.
     """
-    words = shlex.split(manifest.get("command", ""))
+    words = shlex.split(manifest.command)
     if preset not in PRESETS or words[3:5] != ["--config", preset]:
         return {}
     overrides = _overrides(words[3:])
-    then = _settings(Config.model_validate(manifest["config"]))
+    then = _settings(Config.model_validate(manifest.config.to_json()))
     today = _settings(load_config(preset, overrides))
     overridden = parse_overrides(overrides)
     changed = [key for key in then | today if then.get(key) != today.get(key) and key not in overridden]
@@ -28,14 +29,14 @@ def earlier_settings(preset: str, manifest: Record) -> Settings:
 
 
 def _overrides(arguments: list[str]) -> list[str]:
-    """A saved command has its flags first, each with one value."""
+    """The KEY=VALUE words of a saved command. Its flags come first, each with one value."""
     while arguments and arguments[0].startswith("--"):
         arguments = arguments[2:]
     return arguments
 
 
 def _settings(config: Config) -> dict[str, Any]:
-    """By dotted key, with each searched field's range as one value."""
+    """The settings that a preset may change, by dotted key, with each searched field's range as one value."""
     tree = config.to_json()
     space = {f"search.space.{name}": values for name, values in tree["search"].pop("space").items()}
     return dict(flatten({section: tree[section] for section in SECTIONS})) | space

@@ -4,11 +4,12 @@ import contextlib
 import math
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator, model_validator
 
 from analysis.measures.metrics import SEARCHABLE
 from study.config.space import FIELD_TYPES, OWN_LOSS_FIELDS, Range
 from trainables.data.readers.columns import Columns
+from trainables.errors import InputError
 from trainables.losses import LOSSES
 from trainables.recipe import NONE, Recipe
 from trainables.scorers import INPUT_FORMATS
@@ -30,7 +31,7 @@ class Search(Section):
     @classmethod
     def _check_metric(cls, metric: str) -> str:
         if metric.lower() not in SEARCHABLE:
-            raise ValueError(f"it must be one of {', '.join(SEARCHABLE)}, not {metric!r}")
+            raise InputError(f"it must be one of {', '.join(SEARCHABLE)}, not {metric!r}")
         return metric.lower()
 
     @field_validator("space", mode="before")
@@ -40,46 +41,54 @@ class Search(Section):
             return space
         flat: dict[str, Any] = {}
         for name, values in space.items():
-            is_loss = name not in FIELD_TYPES and "." not in name
-            flat |= {f"{name}.{option}": own for option, own in values.items()} if is_loss else {name: values}
+            if name in FIELD_TYPES or "." in name:
+                flat[name] = values
+            else:  # one of the user's losses, with its options
+                flat |= {f"{name}.{option}": choices for option, choices in values.items()}
         return {name: _dimension(name, values) for name, values in flat.items() if values is not None}
 
 
 def _dimension(name: str, values: Any) -> Range | list[Any]:
-    """Gives the values the field's type, and checks that a recipe can take them."""
-    kind = FIELD_TYPES.get(name, Any)
-    if kind is Any and isinstance(values, list):
-        values = list(map(_literal, values))
-    typed = TypeAdapter(list[kind])  # type: ignore[valid-type]
+    """A searched setting's range or choices, checked."""
     if name == "loss":
-        raise ValueError("every loss gets its own search; list them as losses=[margin,cross_entropy]")
+        raise InputError("every loss gets its own search; list them as losses=[margin,cross_entropy]")
     for choice, entry in INPUT_FORMATS.items():
         if name == "input_format" and not entry.sees_premise and choice in values:
-            raise ValueError(f"input_format: {choice} is a baseline, which gets a study of its own")
-    dimension: Range | list[Any]
+            raise InputError(f"input_format: {choice} is a baseline, which gets a study of its own")
     try:
-        if isinstance(values, list) and values:
-            dimension = extremes = list(dict.fromkeys(typed.validate_python(values)))
-        elif isinstance(values, dict) and kind is not str:
-            dimension = TypeAdapter(Range).validate_python(values)
-            extremes = typed.validate_python([dimension.low, dimension.high])
-        else:
-            raise ValueError(f"give choices as [a, b], or a range of numbers as {{low: a, high: b}}, not {values!r}")
-        for value in extremes:
-            Recipe().with_settings({name: value})
-    except ValueError as error:
-        raise ValueError(f"{name}: {explain(error)}") from error
+        return _typed(name, values)
+    except (InputError, ValidationError) as error:
+        raise InputError(f"{name}: {explain(error)}") from error
+
+
+def _typed(name: str, values: Any) -> Range | list[Any]:
+    """Gives the values the field's type, and checks that a recipe can take them."""
+    kind = FIELD_TYPES.get(name, Any)
+    as_list = TypeAdapter(list[kind]).validate_python  # type: ignore[valid-type]
+    dimension: Range | list[Any]
+    if isinstance(values, list) and values:
+        choices = list(map(_literal, values)) if kind is Any else as_list(values)
+        dimension = to_check = list(dict.fromkeys(choices))
+    elif isinstance(values, dict) and kind is not str:
+        dimension = TypeAdapter(Range).validate_python(values)
+        to_check = as_list([dimension.low, dimension.high])
+    else:
+        raise InputError(f"give choices as [a, b], or a range of numbers as {{low: a, high: b}}, not {values!r}")
+    for value in to_check:
+        Recipe().with_settings({name: value})
     return dimension
 
 
 def _literal(value: Any) -> Any:
-    """An option of the user's loss has no declared type, so it is what it looks like."""
-    if not isinstance(value, str | int | float):
-        raise ValueError(f"a choice is a number, a word, true or false, not {value!r}")
-    for kind in (int, float) if isinstance(value, str) else ():
+    """A choice as the type that it looks like, since an option of the user's loss declares none."""
+    if isinstance(value, int | float):
+        return value
+    if not isinstance(value, str):
+        raise InputError(f"a choice is a number, a word, true or false, not {value!r}")
+    for kind in (int, float):
         with contextlib.suppress(ValueError):
             return kind(value) if math.isfinite(kind(value)) else value  # JSON cannot hold infinity
-    return {"true": True, "false": False}.get(str(value).lower(), value)
+    return {"true": True, "false": False}.get(value.lower(), value)
 
 
 class Subsample(Section):
@@ -94,7 +103,7 @@ class Final(Section):
 
 
 class Workers(Section):
-    """Whatever is left unset is sized from the hardware."""
+    """The workers that the user asks for. Whatever is left unset is sized from the hardware."""
 
     count: int | None = Field(default=None, ge=1)
     cpus: int | None = Field(default=None, ge=1)
@@ -106,11 +115,13 @@ class Workers(Section):
     @model_validator(mode="after")
     def _check_sharing(self) -> "Workers":
         if self.per_fit > 1 and self.gpus not in (None, 0, 1):
-            raise ValueError(f"per_fit={self.per_fit} needs a whole GPU for each worker, not gpus={self.gpus:g}")
+            raise InputError(f"per_fit={self.per_fit} needs a whole GPU for each worker, not gpus={self.gpus:g}")
         return self
 
 
 class Config(Section):
+    """All of a study's settings. docs/configuration.md describes them."""
+
     data: str = "copa"
     test: str | None = None
     columns: Columns = Columns()
@@ -127,39 +138,42 @@ class Config(Section):
     @model_validator(mode="before")
     @classmethod
     def _name_losses(cls, tree: dict[str, Any]) -> dict[str, Any]:
-        """FILE.py:FUNCTION goes by the function's name."""
-        losses = tree["losses"].split(",") if isinstance(tree.get("losses"), str) else tree.get("losses")
-        if not isinstance(losses, list):
+        """Splits each FILE.py:FUNCTION into a name in `losses` and an entry in `loss_files`."""
+        given = tree.get("losses")
+        if isinstance(given, str):
+            given = given.split(",")
+        if not isinstance(given, list):
             return tree
-        places = [str(loss).strip().rpartition(":") for loss in losses]
-        files = {name: file for file, _, name in places if file}
-        if twice := [name for file, _, name in places if file != files.get(name, file)]:
-            raise ValueError(f"losses: two of them are called {twice[0]}")
-        names = list(dict.fromkeys(name for *_, name in places))
-        files = {name: file for name, file in (tree.get("loss_files", {}) | files).items() if name in names}
-        return tree | {"losses": names, "loss_files": files}
+        files: dict[str, str] = {}  # empty for a loss that is given by its name alone
+        for loss in given:
+            file, _, name = str(loss).strip().rpartition(":")
+            if files.setdefault(name, file) != file:
+                raise InputError(f"losses: two of them are called {name}")
+        saved = tree.get("loss_files", {})
+        own = {name: file or saved[name] for name, file in files.items() if file or name in saved}
+        return tree | {"losses": list(files), "loss_files": own}
 
     @model_validator(mode="after")
     def _check_losses(self) -> "Config":
         for loss in self.losses:
             if loss not in (*LOSSES, *self.loss_files):
-                raise ValueError(f"losses: each must be one of {', '.join(LOSSES)}, or FILE.py:FUNCTION, not {loss!r}")
+                raise InputError(f"losses: each must be one of {', '.join(LOSSES)}, or FILE.py:FUNCTION, not {loss!r}")
         for name in self.search.space:
             if "." in name and name.partition(".")[0] not in self.loss_files:
-                raise ValueError(f"search.space.{name} is no recipe field, and belongs to none of your own losses")
+                raise InputError(f"search.space.{name} is no recipe field, and belongs to none of your own losses")
         return self
 
     @model_validator(mode="after")
     def _check_intermediate(self) -> "Config":
         for name in ("intermediate_size", "intermediate_epochs", "max_length"):
             if isinstance(self.search.space.get(name), Range) and self.choices("intermediate") != [NONE]:
-                raise ValueError(
+                raise InputError(
                     f"search.space.{name}: each value costs an intermediate training, so list a few: [a, b]"
                 )
         return self
 
     def to_json(self) -> dict[str, Any]:
-        """As a config file would give it. Each of `losses` takes the place of the recipe's loss in turn."""
+        """The settings as a config file would give them. The recipe has no loss: each of `losses` fills it in turn."""
         return self.model_dump(mode="json", exclude={"recipe": {"loss", *OWN_LOSS_FIELDS}})
 
     def choices(self, name: str) -> list[Any]:
@@ -171,16 +185,23 @@ class Config(Section):
     def backbones(self) -> list[str]:
         return self.choices("backbone")
 
+    @property
+    def sees_premise(self) -> bool:
+        return all(INPUT_FORMATS[name].sees_premise for name in self.choices("input_format"))
 
-def explain(error: ValueError) -> str:
+
+def explain(error: InputError | ValidationError) -> str:
     """The first fault that pydantic found, on one line that names its key."""
-    if not hasattr(error, "errors"):
+    if isinstance(error, InputError):
         return str(error)
     fault = error.errors()[0]
-    key = ".".join(part for part in fault["loc"] if isinstance(part, str))
     if fault["type"] == "value_error":
         reason = str(fault["ctx"]["error"])
+    elif fault["type"] == "missing":
+        reason = fault["msg"]
     else:
-        reason = fault["msg"] + ("" if fault["type"] == "missing" else f", not {fault['input']!r}")
-    # These dataclasses' own messages start with their field.
-    return f"{key}{'.' if key in ('recipe', 'columns') else ': '}{reason}" if key else reason
+        reason = f"{fault['msg']}, not {fault['input']!r}"
+    key = ".".join(part for part in fault["loc"] if isinstance(part, str))
+    if key in ("recipe", "columns"):  # these dataclasses' own messages start with their field
+        return f"{key}.{reason}"
+    return f"{key}: {reason}" if key else reason

@@ -1,16 +1,17 @@
 """Building a config from its sources: the defaults, then a preset or file, then KEY=VALUE overrides."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from difflib import get_close_matches
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import yaml
+from pydantic import ValidationError
 
+from study.config.keys import RANGE_PART, Settings, check_keys, flatten, unflatten
 from study.config.schema import Config, explain
-from study.config.space import FIELD_TYPES
 from trainables.data.readers.text import read_text
+from trainables.errors import InputError, blaming, did_you_mean
 from trainables.recipe import BORROWING
 
 PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets").glob("*.yaml"))}
@@ -19,37 +20,15 @@ DEFAULT_SPACE = {
     "margin": {"low": 0.05, "high": 5, "log": True},
 }
 
-USUAL_NAMES = {"lr": "learning_rate", "xi": "margin", "model": "backbone"}
-
-Settings = dict[str, Any]  # by dotted key
-
-
-def flatten(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in tree.items():
-        if isinstance(value, dict):
-            yield from flatten(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value
-
-
-KEYS = [
-    *dict(flatten(Config().to_json())),
-    "recipe.loss",
-    *(f"search.space.{field}{part}" for field in FIELD_TYPES for part in ("", ".low", ".high", ".log")),
-]
-RANGE_PART = r"\.(low|high|log)$"
-# These hold the names of the user's losses and of their options.
-OWN_KEYS = re.compile(
-    rf"loss_files\.\w+|search\.space\.(?!({'|'.join(FIELD_TYPES)})\.)\w+(?!{RANGE_PART})\.\w+({RANGE_PART})?"
-)
+NULLS = ("null", "~", "")
 
 
 def load_config(
     source: str | None, overrides: Sequence[str] = (), earlier: Settings | None = None, **flags: str | None
 ) -> Config:
-    """`source` is a preset's name or a file, and `earlier` turns a preset back into what it once was.
+    """Builds a config from a preset's name or a file, then the overrides, and then `flags`, which are top-level keys.
 
-    `flags` are top-level keys, which come last.
+    `earlier` turns a preset back into what it once was.
     """
     settings = dict(flatten(DEFAULT_SPACE, "search.space."))
     if source:
@@ -58,22 +37,16 @@ def load_config(
         settings = _overlay(settings, earlier, fixing=False)
     settings = _overlay(settings, parse_overrides(overrides))
     settings |= {key: value for key, value in flags.items() if value}
-    tree: dict[str, Any] = {}
-    for key, value in settings.items():
-        *sections, name = key.split(".")
-        branch = tree
-        for section in sections:
-            branch = branch.setdefault(section, {})
-        branch[name] = None if value in ("null", "~", "") else value
+    settings = {key: None if value in NULLS else value for key, value in settings.items()}
     try:
-        config = Config.model_validate(tree)
-    except ValueError as error:
-        raise ValueError(explain(error)) from error
+        config = Config.model_validate(unflatten(settings))
+    except ValidationError as error:
+        raise InputError(explain(error)) from error
     if not config.search.trials and not config.final.seeds:
-        raise ValueError("there is nothing to run: search.trials and final.seeds are both 0")
+        raise InputError("there is nothing to run: search.trials and final.seeds are both 0")
     for name in ("backbone", "input_format", *BORROWING):
         if not config.search.trials and name in config.search.space:
-            raise ValueError(f"search.space.{name} needs a search, but search.trials is 0; set recipe.{name}")
+            raise InputError(f"search.space.{name} needs a search, but search.trials is 0; set recipe.{name}")
     return config
 
 
@@ -87,20 +60,21 @@ def parse_overrides(overrides: Sequence[str]) -> Settings:
     for override in overrides:
         key, equals, value = (part.strip() for part in override.partition("="))
         if not equals:
-            raise ValueError(f"{override!r} is not of the form KEY=VALUE, such as search.trials=8")
+            raise InputError(f"{override!r} is not of the form KEY=VALUE, such as search.trials=8")
         settings |= flatten({key: _parse(value, key) if value.startswith(("[", "{")) else value})
-    return _checked(settings, "")
+    return check_keys(settings)
 
 
 def _read(source: str) -> Settings:
     path = PRESETS.get(source, Path(source))
     if not path.exists():
-        hint = "".join(f" Did you mean {name}?" for name in get_close_matches(source, PRESETS, n=1))
-        raise ValueError(f"{source} is neither a file nor a preset ({', '.join(PRESETS)}).{hint}")
+        hint = did_you_mean(source, PRESETS)
+        raise InputError(f"{source} is neither a file nor a preset ({', '.join(PRESETS)}).{hint}")
     tree = _parse(read_text(path), source)
     if not isinstance(tree, dict):
-        raise ValueError(f"{source} must hold YAML keys and values, such as `data: copa`")
-    return _checked(dict(flatten(tree)), f"{source}: ")
+        raise InputError(f"{source} must hold YAML keys and values, such as `data: copa`")
+    with blaming(source):
+        return check_keys(dict(flatten(tree)))
 
 
 class _Loader(yaml.BaseLoader):
@@ -117,29 +91,14 @@ def _parse(text: str, where: str) -> Any:
     try:
         return yaml.load(text, _Loader)
     except yaml.YAMLError as error:
-        raise ValueError(f"{where} is not valid YAML: {error}") from error
-
-
-def _checked(settings: Settings, where: str) -> Settings:
-    for key, value in list(settings.items()):
-        if key in KEYS or OWN_KEYS.fullmatch(key):
-            continue
-        if inside := [known for known in KEYS if known.startswith(f"{key}.")]:
-            if value == "":  # a section whose keys are all commented out
-                del settings[key]
-                continue
-            raise ValueError(f"{where}{key} is a section; set a key in it, such as {inside[0]}")
-        name = key.rpartition(".")[2]
-        same_name = [known for known in KEYS if known.endswith(f".{USUAL_NAMES.get(name, name)}")]
-        nearest = (
-            get_close_matches(key, KEYS, n=1, cutoff=0.9) or same_name or get_close_matches(key, KEYS, n=1, cutoff=0)
-        )
-        raise ValueError(f"{where}unknown key {key}. Did you mean {nearest[0]}?")
-    return {"losses" if key == "recipe.loss" else key: value for key, value in settings.items()}
+        raise InputError(f"{where} is not valid YAML: {error}") from error
 
 
 def _overlay(base: Settings, layer: Settings, *, fixing: bool = True) -> Settings:
-    """With `fixing`, setting a recipe field takes it out of the search, unless the same layer searches it too."""
+    """Lays settings over earlier ones.
+
+    With `fixing`, setting a recipe field takes it out of the search, unless the same layer searches it too.
+    """
 
     def dimension(key: str) -> str:
         return re.sub(RANGE_PART, "", key)
@@ -152,6 +111,8 @@ def _overlay(base: Settings, layer: Settings, *, fixing: bool = True) -> Setting
             return dimension(old) == dimension(new)
         return old.startswith(f"{new}.") or new.startswith(f"{old}.")  # choices for a range, or the reverse
 
-    if clash := [old for old in layer for new in layer if new.startswith(f"{old}.")]:
-        raise ValueError(f"{clash[0]} is given both whole and in parts")
-    return {old: value for old, value in base.items() if not any(replaces(new, old) for new in layer)} | layer
+    for key in layer:
+        if any(other.startswith(f"{key}.") for other in layer):
+            raise InputError(f"{key} is given both whole and in parts")
+    kept = {old: value for old, value in base.items() if not any(replaces(new, old) for new in layer)}
+    return kept | layer

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, get_type_hints
 
+from trainables.errors import InputError
 from trainables.losses import applies
 from trainables.recipe import Recipe
 
@@ -23,9 +24,9 @@ class Range:
 
     def __post_init__(self) -> None:
         if not -math.inf < self.low < self.high < math.inf:
-            raise ValueError(f"low must be below high, and both finite, not {self.low:g} and {self.high:g}")
+            raise InputError(f"low must be below high, and both finite, not {self.low:g} and {self.high:g}")
         if self.log and self.low <= 0:
-            raise ValueError(f"a log range must start above zero, not at {self.low:g}")
+            raise InputError(f"a log range must start above zero, not at {self.low:g}")
 
     def __str__(self) -> str:
         return f"{self.low:g} to {self.high:g}{' (log)' if self.log else ''}"
@@ -35,6 +36,7 @@ Space = Mapping[str, Range | list[Any]]
 
 
 def space_of(loss: str, space: Space) -> Space:
+    """The part of the space that has any effect under a loss."""
     return {name: values for name, values in space.items() if applies(name, loss)}
 
 
@@ -52,6 +54,7 @@ def first_point(recipe: Recipe, space: Space) -> dict[str, Any]:
 
 
 def distributions(space: Space) -> "dict[str, BaseDistribution]":
+    """The space in Optuna's terms."""
     from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
     def convert(name: str, values: Range | list[Any]) -> "BaseDistribution":

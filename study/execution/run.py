@@ -9,32 +9,39 @@ import ray
 from ray import tune
 from ray.tune.search import Searcher
 
+from analysis.published.paper import EXAMPLES
+from analysis.record.schema import Phase
 from study.cluster.connect import Cluster
+from study.execution.cleanup import release_workers
 from study.execution.payload import pack
 from study.execution.searcher import InOrder, TakeTurns
+from study.execution.status import running_fits, status_file
 from study.execution.tracking import make_loggers
-from study.execution.trial import Context, progress_file, release, run_trial, tune_params
+from study.execution.trainer import Context
+from study.execution.trial import run_trial, tune_params
 from study.planning.plan import Plan
-from study.planning.sizing import Workers
-from study.record.state import Ledger
+from study.planning.sizing import Allocation
+from study.record.state import StudyState
 from study.stopping import StudyError
-from study.terminal.progress import Watcher
+from study.terminal.watcher import Watcher
+from trainables.problem import Problem
 
 
 class GiveUp(tune.Stopper):
     """Ends the run at the first error that every fit would meet, or when no worker has come for too long."""
 
-    def __init__(self, scratch: Path, workers: Workers, wait_minutes: float) -> None:
+    def __init__(self, scratch: Path, workers: Allocation, wait_minutes: float) -> None:
         self.scratch, self.workers, self.wait_minutes = scratch, workers, wait_minutes
         self.last_work = time.monotonic()
         self.error: str | None = None
 
     def __call__(self, trial_id: str, result: dict[str, Any]) -> bool:
-        self.error, self.last_work = self.error or result.get("error"), time.monotonic()
+        self.error = self.error or result.get("error")
+        self.last_work = time.monotonic()
         return False
 
     def stop_all(self) -> bool:
-        if any(self.scratch.glob("progress/*.json")):
+        if running_fits(self.scratch):
             self.last_work = time.monotonic()
         elif time.monotonic() - self.last_work > 60 * self.wait_minutes and not self.error:
             waited = f"{self.wait_minutes:g} min (workers.wait_minutes)"
@@ -49,48 +56,61 @@ class Release(tune.Callback):
         self.scratch = scratch
 
     def on_trial_error(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
-        release(progress_file(self.scratch, trial.config))
+        release_workers(status_file(self.scratch, trial.config))
 
     on_trial_recover = on_trial_error
 
 
-def run_study(plan: Plan, ledger: Ledger, cluster: Cluster, watcher: Watcher) -> None:
-    searcher = TakeTurns(ledger)  # built even with nothing to search, to rebuild Optuna's journal
-    if not ledger.is_searching() and not _deal_finals(ledger, plan.workers.count):
+def run_study(plan: Plan, state: StudyState, cluster: Cluster, watcher: Watcher) -> None:
+    """Runs all that is missing of the search, and then of the finals."""
+    searcher = TakeTurns(state)  # built even with nothing to search, to rebuild Optuna's journal
+    if not state.is_searching() and not deal_finals(state, plan.workers.count):
         return
     retries, seeds = plan.config.workers.retries, plan.config.final.seeds
     with cluster.running() as scratch:
-        cargo = pack(plan.data, plan.protocol.revisions if cluster.address else {})
+        backbones = plan.protocol.revisions if cluster.address else {}
+        payload = pack(plan.data, backbones, _examples())
         context = Context(
-            protocol=plan.protocol, cargo=cargo, workers=plan.workers, store=ledger.store, scratch=scratch
+            protocol=plan.protocol, payload=payload, workers=plan.workers, store=state.store, scratch=scratch
         )
         with watcher.following(scratch, lambda: describe_wait(plan.workers)):
-            if ledger.is_searching():
-                _tune("search", searcher, retries, context)
-            # A trial that lost its nodes may yet win, so the test split waits for it.
-            if not ledger.is_searching() and (trials := _deal_finals(ledger, plan.workers.count)):
-                _tune("final", InOrder(trials, plan.config.search.metric), retries * seeds, context)
+            if state.is_searching():
+                _tune(Phase.SEARCH, searcher, retries, context)
+            if state.is_searching():  # a trial that lost its nodes may yet win, so the test split waits for it
+                return
+            trials = deal_finals(state, plan.workers.count)
+            if trials:
+                _tune(Phase.FINAL, InOrder(trials, plan.config.search.metric), retries * seeds, context)
 
 
-def describe_wait(workers: Workers) -> str:
+def _examples() -> list[Problem]:
+    """The paper's examples. They are only scored, so their grades mean nothing."""
+    return [
+        Problem(id="example", premise=premise, hypotheses=tuple(hypotheses), grades=(0,) * len(hypotheses))
+        for premise, hypotheses in EXAMPLES
+    ]
+
+
+def describe_wait(workers: Allocation) -> str:
+    """What a trial needs, and what the cluster has free."""
     have, free = ray.cluster_resources(), ray.available_resources()
     names = ("CPU", "GPU") if workers.gpus else ("CPU",)
-    return f"waiting for {workers.describe()}; " + " and ".join(
-        f"{free.get(name, 0):g} of {have.get(name, 0):g} {name}s are free" for name in names
-    )
+    counts = (f"{free.get(name, 0):g} of {have.get(name, 0):g} {name}s are free" for name in names)
+    return f"waiting for {workers.describe()}; {' and '.join(counts)}"
 
 
-def _deal_finals(ledger: Ledger, workers: int) -> list[dict[str, Any]]:
+def deal_finals(state: StudyState, workers: int) -> list[dict[str, Any]]:
     """The missing finals as trials. A trial is slow to start, so there are only about as many as can run at once."""
-    finals, trials = ledger.begin_finals(), []
-    for winner in ledger.winners():
-        seeds = [fit.seed for fit in ledger.store.missing(finals[winner.loss])]
-        hands = min(len(seeds), math.ceil(workers / len(finals)))
-        trials += [tune_params(winner, seeds[hand::hands]) for hand in range(hands)]
+    finals = state.begin_finals()
+    trials = []
+    for winner in state.winners():
+        seeds = [fit.seed for fit in state.store.missing(finals[winner.loss])]
+        parts = min(len(seeds), math.ceil(workers / len(finals)))
+        trials += [tune_params(winner, seeds[part::parts]) for part in range(parts)]
     return trials
 
 
-def _tune(phase: str, searcher: Searcher, retries: int, context: Context) -> None:
+def _tune(phase: Phase, searcher: Searcher, retries: int, context: Context) -> None:
     stopper = GiveUp(context.scratch, context.workers, context.protocol.config.workers.wait_minutes)
     # Several nodes can have one address, but only one is the head.
     [here] = (node for node in ray.nodes() if node["NodeID"] == ray.get_runtime_context().get_node_id())
@@ -105,7 +125,7 @@ def _tune(phase: str, searcher: Searcher, retries: int, context: Context) -> Non
             trial_dirname_creator=lambda trial: f"{trial.config['loss']}-{trial.trial_id}",
         ),
         run_config=tune.RunConfig(
-            name=phase,
+            name=phase.value,
             storage_path=str(context.store.folder / "tune"),
             stop=stopper,
             verbose=0,

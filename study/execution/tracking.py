@@ -5,17 +5,19 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from trainables.errors import InputError
+
 if TYPE_CHECKING:
     from ray.tune import Callback
 
 
 def check_installed(tracker: str | None) -> None:
     if tracker and not importlib.util.find_spec(tracker):
-        raise ValueError(f"tracker={tracker} needs that package: pip install {tracker}")
+        raise InputError(f"tracker={tracker} needs that package: pip install {tracker}")
 
 
 def make_loggers(tracker: str | None, folder: Path) -> "list[Callback]":
-    """The experiment or project is named after the study's folder."""
+    """The tracker's logger, if there is one. Its experiment or project is named after the study's folder."""
     if tracker == "mlflow":
         from ray.air.integrations.mlflow import MLflowLoggerCallback
 

@@ -1,169 +1,76 @@
-"""A Tune trial. It sits on the driver's node, holds no CPU or GPU, and runs one Ray Train trainer."""
+"""A Tune trial. It sits on the driver's node, holds no CPU or GPU, and has Ray Train run its missing fits."""
 
-import atexit
 import fcntl
-import json
 import math
-import secrets
-import signal
-from collections.abc import Sequence
-from dataclasses import dataclass
-from importlib import import_module
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-import ray.train
-from ray import tune
-from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
-
-from analysis.record.folder import GIVEN_UP, fit_path, read_fit
-from study.execution.cleanup import note_request, remove_group
-from study.execution.crashes import count_crash, crashed_fit
-from study.execution.payload import Cargo
-from study.execution.worker import Assignment, run_fits
-from study.planning.protocol import Finished, Fit, Protocol, Setting
-from study.planning.sizing import Workers
-from study.record.export import Merit, candidates
-from study.record.store import Store, write_atomically
+from analysis.record.schema import Outcome, Phase
+from study.execution import trainer
+from study.execution.status import status_file
+from study.execution.trainer import Context
+from study.planning.protocol import Fit, Setting
+from study.record.candidates import Candidate, best_candidate
+from study.record.store import Finished
 from study.stopping import StudyError
-from trainables.problem import digest
 
-
-@dataclass(frozen=True, kw_only=True)
-class Context:
-    """What all trials share. `scratch` is a temporary folder on the driver's node."""
-
-    protocol: Protocol
-    cargo: Cargo
-    workers: Workers
-    store: Store
-    scratch: Path
+Train = Callable[[list[Fit], Candidate | None, Path, Context], None]
 
 
 def tune_params(setting: Setting, seeds: Sequence[int] | None = None) -> dict[str, Any]:
     """A trial as Tune and its loggers see it: a setting's folds, or some seeds of its finals."""
-    phase = {"phase": "search"} if seeds is None else {"phase": "final", "seeds": list(seeds)}
-    return {**phase, "loss": setting.loss, "trial": setting.trial, "params": dict(setting.params)}
+    params = {"phase": Phase.SEARCH.value, "loss": setting.loss, "trial": setting.trial, "params": dict(setting.params)}
+    return params if seeds is None else params | {"phase": Phase.FINAL.value, "seeds": list(seeds)}
 
 
-def run_trial(params: dict[str, Any], context: Context) -> None:
-    """Tune calls this again when a worker or node dies, and it asks only for the fits still missing."""
+def run_trial(params: dict[str, Any], context: Context, train: Train = trainer.train) -> dict[str, Any]:
+    """Runs the trial's missing fits, and returns its value, with any error that must end the study.
+
+    Tune calls this again when a worker or a node dies.
+    """
     setting = Setting(loss=params["loss"], trial=params["trial"], params=params["params"])
-    if params["phase"] == "search":
+    store, finals = context.store, context.protocol.final_fits(setting)
+    if params["phase"] == Phase.SEARCH:
         fits = context.protocol.search_fits(setting)
     else:
-        fits = [fit for fit in context.protocol.final_fits(setting) if fit.seed in params["seeds"]]
-    progress = progress_file(context.scratch, params)
-    error = _train_intermediate(context.store.missing(fits), progress, context)
-    while not error and (missing := context.store.missing(fits)):  # again only after a fit was given up
-        kept = candidates(context.store, setting.loss, context.protocol.final_fits(setting))
-        error = _train(missing, min(kept, default=None), progress, context)
+        fits = [fit for fit in finals if fit.seed in params["seeds"]]
+    status = status_file(context.scratch, params)
+
+    result: dict[str, Any] = {}
+    try:
+        _train_intermediate(store.missing(fits), status, context, train)
+        while missing := store.missing(fits):  # again only after a fit was given up
+            train(missing, best_candidate(store, finals), status, context)
+    except StudyError as error:
+        result["error"] = str(error)
     metric = context.protocol.config.search.metric
-    value = context.store.value(fits, metric)
-    tune.report({metric: math.nan if value is None else value} | ({"error": error} if error else {}))
+    value = store.value(fits, metric)
+    return {metric: math.nan if value is None else value} | result
 
 
-def _train_intermediate(fits: list[Fit], progress: Path, context: Context) -> str | None:
-    """The first trial to need an intermediate model trains it, while the others wait and hold no worker."""
-    if not fits or not (start := fits[0].start):
-        return None
+def _train_intermediate(fits: list[Fit], status: Path, context: Context, train: Train) -> None:
+    """Trains the model that these fits start from, if they need one and it is not at hand.
+
+    The first trial to need it trains it, while the others wait at a lock and hold no worker.
+    """
+    start = fits[0].start if fits else None
+    if not start:
+        return
     store = context.store
     with (context.scratch / f"lock-{start.id}").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        while not (store.has(start.id) and store.has_weights(start.id)):
-            if store.has(start.id) and (failure := read_fit(store.folder, start.id)[0]["error"]):
-                if failure.startswith(GIVEN_UP):  # a node may be to blame, and every fit would pay for it
-                    fit_path(store.folder, start.id).unlink()
-                    return f"intermediate training was {failure}"
-                for fit in fits:
-                    store.save_fit(Finished(fit=fit, outcome={"error": f"intermediate training failed: {failure}"}))
-                break
-            fit_path(store.folder, start.id).unlink(missing_ok=True)  # a finished study has deleted the weights
-            if error := _train([start], None, progress, context):
-                return error
-    return None
+        if store.has(start.id) and not store.record(start.id).error and not store.has_weights(start.id):
+            store.forget(start.id)  # a finished study has deleted the weights
+        while not store.has(start.id):
+            train([start], None, status, context)
 
-
-def _train(fits: list[Fit], kept: Merit | None, progress: Path, context: Context) -> str | None:
-    """Returns the error, if there is one, that trying again would not mend."""
-    config, cargo, backbone = context.protocol.config, context.cargo, fits[0].recipe.backbone
-    if start := fits[0].start:
-        cargo, backbone = cargo.with_model(folder := context.store.weights(start.id)), str(folder)
-    assignment = Assignment(
-        fits=fits, cargo=cargo, backbone=backbone, folds=config.search.folds, threads=context.workers.cpus, kept=kept
-    )
-    trainer = _trainer(
-        context.workers,
-        train_loop_config={"assignment": assignment},
-        run_config=ray.train.RunConfig(
-            name=secrets.token_hex(4),
-            storage_path=str(context.scratch / "train"),
-            callbacks=[Recorder(context.store, progress)],
-            failure_config=ray.train.FailureConfig(max_preemption_failures=0),  # Train would redo stored fits
-        ),
-    )
-    note_request(context.scratch, trainer.train_run_context.run_id)
-    try:
-        trainer.fit()
-    except ray.train.TrainingFailedError as error:
-        if isinstance(cause := getattr(error, "controller_failure", None), OSError):
-            return f"a fit could not be stored: {cause}"
-        for cause in getattr(error, "worker_failures", {}).values():
-            if isinstance(cause, StudyError):
-                return str(cause)
-        crashed = crashed_fit(error, progress, alone=context.workers.count == 1)
-        if not crashed or (crashes := count_crash(context.scratch, crashed)) <= config.workers.retries:
-            raise
-        outcome = {"error": f"{GIVEN_UP}: its worker process died in each of {crashes} tries"}
-        context.store.save_fit(Finished(fit=next(fit for fit in fits if fit.id == crashed), outcome=outcome))
-    finally:
-        release(progress)
-    return None
-
-
-def progress_file(scratch: Path, params: dict[str, Any]) -> Path:
-    return scratch / "progress" / f"{digest(params)}.json"
-
-
-def release(progress: Path) -> None:
-    """If a trial's process or Train's controller dies, the workers' places would stay taken."""
-    if progress.exists():
-        remove_group(json.loads(progress.read_bytes())["group"])
-        progress.unlink()
-
-
-def _trainer(workers: Workers, **options: Any) -> DataParallelTrainer:
-    options["scaling_config"] = ray.train.ScalingConfig(
-        num_workers=workers.per_fit,
-        use_gpu=workers.gpus > 0,
-        resources_per_worker={"CPU": workers.cpus, "GPU": workers.gpus},
-    )
-    # Without a process group, workers can share a GPU, and no helper imports torch.
-    kind = DataParallelTrainer if workers.per_fit == 1 else import_module("ray.train.torch").TorchTrainer
-
-    class Trainer(kind):  # type: ignore[valid-type, misc]
-        def _create_default_callbacks(self) -> list[Any]:
-            """Each costs a process a trial. No Ray Data is used, and without a dashboard the cleaner never ends."""
-            idle = "DatasetsCallback", "PlacementGroupCleanerCallback"
-            return [own for own in super()._create_default_callbacks() if type(own).__name__ not in idle]
-
-    return Trainer(run_fits, **options)
-
-
-class Recorder(ray.train.UserCallback):
-    """Runs in Train's controller, on the driver's node, so a cluster needs no shared disk."""
-
-    def __init__(self, store: Store, progress: Path) -> None:
-        self.store, self.progress = store, progress
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Arrives in the controller. Ray's C++ exit handler can deadlock there, and leave the process for good."""
-        self.__dict__.update(state)
-        atexit.register(signal.alarm, 10)
-
-    def after_report(self, run_context: object, metrics: list[dict[str, Any]], checkpoint: object) -> None:
-        report = metrics[0]
-        if "finished" in report:
-            self.store.save_fit(report["finished"])
-        else:
-            write_atomically(self.progress, json.dumps(report | {"nodes": [own["node"] for own in metrics]}).encode())
+        outcome = store.record(start.id)
+        if outcome.never_ended:  # a node may be to blame, and every fit would pay for it
+            store.forget(start.id)
+            raise StudyError(f"intermediate training was {outcome.error}")
+        if outcome.error:
+            for fit in fits:
+                store.save_fit(
+                    Finished(fit=fit, outcome=Outcome(error=f"intermediate training failed: {outcome.error}"))
+                )

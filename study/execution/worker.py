@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any
 import ray.train
 
 import trainables
-from analysis.published.paper import EXAMPLES
-from study.execution.payload import Cargo
+from analysis.record.schema import Outcome, Phase
+from study.execution.payload import Payload
+from study.execution.status import FitStatus
 from study.planning.borrowing import problems_of
-from study.planning.protocol import Finished, Fit
-from study.record.export import Merit, merit
+from study.planning.protocol import Fit
+from study.record.candidates import Candidate
+from study.record.store import Finished
 from study.stopping import StudyError
 from trainables import Problem
 from trainables.export import model_files
@@ -29,16 +31,18 @@ REPORT_SECONDS = 3
 
 @dataclass(frozen=True, kw_only=True)
 class Assignment:
+    """All that a worker is told."""
+
     fits: list[Fit]
-    cargo: Cargo
+    payload: Payload
     backbone: str  # the recipe's own, or the folder of the intermediate model
     folds: int
     threads: int
-    kept: Merit | None  # of the best model that the study has for this loss
+    best: Candidate | None  # of the models that the study already has for this loss
 
 
 def run_fits(config: dict[str, Assignment]) -> None:
-    """A StudyError is one that the next fit would only meet too. After any other, Tune tries again."""
+    """Runs the assignment. An error that the next fit would meet too becomes a StudyError; any other is retried."""
     import torch
 
     shared = ray.train.get_context().get_world_size() > 1
@@ -46,8 +50,8 @@ def run_fits(config: dict[str, Assignment]) -> None:
         _run_fits(config["assignment"], shared)
     except Exception as error:
         # These may be this machine's fault, or among several workers come from the loss of another.
-        passing = isinstance(error, OSError | torch.AcceleratorError) or (shared and isinstance(error, RuntimeError))
-        if passing and not isinstance(error, torch.OutOfMemoryError):
+        may_pass = isinstance(error, OSError | torch.AcceleratorError) or (shared and isinstance(error, RuntimeError))
+        if may_pass and not isinstance(error, torch.OutOfMemoryError):
             raise
         traceback.print_exc()
         raise StudyError(f"{type(error).__name__}: {error}") from None
@@ -57,15 +61,27 @@ def _run_fits(assignment: Assignment, shared: bool) -> None:
     import torch
 
     torch.set_num_threads(assignment.threads)
-    data, kept, first = ray.get(assignment.cargo.data), assignment.kept, ray.train.get_context().get_world_rank() == 0
-    with assignment.cargo.unpacked(assignment.backbone) as backbone:
+    payload, best = assignment.payload, assignment.best
+    data = ray.get(payload.data)
+    is_first_worker = ray.train.get_context().get_world_rank() == 0
+    with payload.unpacked(assignment.backbone) as backbone:
         for fit in assignment.fits:
             train, held_out = problems_of(fit, data, assignment.folds)
-            here = replace(fit, recipe=replace(fit.recipe, backbone=backbone, extra_data=NONE, intermediate=NONE))
-            finished = run_fit(here, train, held_out, kept, Progress(fit, shared).report, _ddp if shared else None)
-            ray.train.report({"finished": replace(finished, fit=fit)} if first else {})
-            kept = merit(fit, finished.outcome) if finished.weights else kept
-            if finished.outcome["error"] and fit.fold is not None:
+            # What the recipe borrows is now in `train`, or in the backbone.
+            recipe = replace(fit.recipe, backbone=backbone, extra_data=NONE, intermediate=NONE)
+            finished = run_fit(
+                replace(fit, recipe=recipe),
+                train,
+                held_out,
+                best=best,
+                examples=payload.examples,
+                on_step=StatusReporter(fit, shared).report,
+                ddp=_ddp if shared else None,
+            )
+            ray.train.report({"finished": replace(finished, fit=fit)} if is_first_worker else {})
+            if finished.weights:
+                best = Candidate(finished.outcome.collapsed, fit.seed)
+            if finished.outcome.error and fit.fold is not None:  # a failed fold ends its trial
                 break
 
 
@@ -79,67 +95,85 @@ def run_fit(
     fit: Fit,
     train: Sequence[Problem],
     held_out: Sequence[Problem],
-    kept: Merit | None,
-    on_step: Callable[[int, int], None],
+    *,
+    best: Candidate | None = None,
+    examples: Sequence[Problem] = (),
+    on_step: Callable[[int, int], None] | None = None,
     ddp: "Wrap | None" = None,
 ) -> Finished:
-    """A final fit brings its weights along if it has a better claim to be exported than the one that is kept."""
+    """Trains and scores one fit. Outside the search, it brings its weights along if they beat the `best` so far."""
     import torch
 
     from trainables.hardware import choose_device, device_name
     from trainables.parallel import shared_score
 
     start = time.perf_counter()
-    outcome: dict[str, Any] = {
-        "error": None,
-        "device": device_name(choose_device()),
-        "threads": torch.get_num_threads(),
-    }
+    outcome = Outcome(error=None, device=device_name(choose_device()), threads=torch.get_num_threads())
+
+    def ended(**facts: Any) -> Outcome:
+        return outcome.model_copy(update=facts | {"seconds": time.perf_counter() - start})
+
     try:
         scorer = trainables.fit(fit.recipe, train, fit.seed, revision=fit.revision, on_step=on_step, ddp=ddp)
-        outcome |= asdict(scorer.history)
+        outcome = outcome.model_copy(update=asdict(scorer.history))
         scored = shared_score(scorer, held_out) if ddp else scorer.score(held_out)
         scores = [float(score) for problem in scored for score in problem]
         if not all(map(math.isfinite, scores)):
             raise FloatingPointError("diverged in its last step: some scores are NaN or infinite")
     except FloatingPointError as error:
-        return Finished(fit=fit, outcome=outcome | {"error": str(error), "seconds": time.perf_counter() - start})
-    weights: dict[str, bytes] = {}
-    if fit.fold is None:
-        outcome["examples"] = [example.tolist() for example in scorer.score(EXAMPLES)]
-        weights = model_files(scorer) if kept is None or merit(fit, outcome) < kept else {}
+        return Finished(fit=fit, outcome=ended(error=str(error)))
+
     columns: dict[str, list[Any]] = {
         "problem": [problem.id for problem in held_out for _ in problem.grades],
         "hypothesis": [index for problem in held_out for index in range(len(problem.grades))],
         "grade": [float(grade) for problem in held_out for grade in problem.grades],
         "score": scores,
     }
-    outcome["seconds"] = time.perf_counter() - start
-    return Finished(fit=fit, outcome=outcome, scores=columns, weights=weights)
+    if fit.fold is not None:
+        return Finished(fit=fit, outcome=ended(), scores=columns)
+    of_examples = [example.tolist() for example in scorer.score(examples)]
+    is_best = best is None or Candidate(outcome.collapsed, fit.seed) < best
+    weights = model_files(scorer) if is_best else {}
+    return Finished(fit=fit, outcome=ended(examples=of_examples), scores=columns, weights=weights)
 
 
-class Progress:
+class StatusReporter:
     """Reports a fit as it starts, and then its step and pace every few seconds."""
 
     def __init__(self, fit: Fit, shared: bool) -> None:
-        part = f"final, seed {fit.seed}" if fit.fold is None else f"trial {fit.trial}, fold {fit.fold}"
-        name = f"{fit.recipe.loss}, {'intermediate training' if fit.intermediate else part}"
-        self.about = {"fit": fit.id, "name": name, "final": fit.fold is None, "intermediate": fit.intermediate}
+        if fit.intermediate:
+            phase, part = Phase.INTERMEDIATE, "intermediate training"
+        elif fit.fold is None:
+            phase, part = Phase.FINAL, f"final, seed {fit.seed}"
+        else:
+            phase, part = Phase.SEARCH, f"trial {fit.trial}, fold {fit.fold}"
         place = ray.get_runtime_context()
-        self.about |= {"node": place.get_node_id(), "group": place.get_placement_group_id()}
-        self.shared, self.first_step, self.last_report = shared, math.nan, time.monotonic()
-        ray.train.report(self.about)
+        self.status = FitStatus(
+            fit=fit.id,
+            name=f"{fit.recipe.loss}, {part}",
+            phase=phase,
+            nodes=[place.get_node_id()],
+            placement_group=place.get_placement_group_id(),
+        )
+        self.shared = shared
+        self.first_step = math.nan
+        self.last_report = time.monotonic()
+        ray.train.report({"status": self.status})
 
     def report(self, step: int, steps: int) -> None:
         now = time.monotonic()
-        due = [now - self.last_report >= REPORT_SECONDS]
-        if self.shared:  # all must report together
-            from torch.distributed import broadcast_object_list
-
-            broadcast_object_list(due)
         if step == 1:  # it includes loading the model, so it says nothing of the pace
             self.first_step = now
-        elif due[0]:
+        elif self._is_due(now):
             self.last_report = now
             pace = (now - self.first_step) / (step - 1)
-            ray.train.report(self.about | {"step": step, "steps": steps, "step_seconds": pace})
+            ray.train.report({"status": replace(self.status, step=step, steps=steps, step_seconds=pace)})
+
+    def _is_due(self, now: float) -> bool:
+        """Whether it is time to report. All workers must report together, so the first decides."""
+        decision = [now - self.last_report >= REPORT_SECONDS]
+        if self.shared:
+            from torch.distributed import broadcast_object_list
+
+            broadcast_object_list(decision)
+        return decision[0]

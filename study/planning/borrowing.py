@@ -8,31 +8,34 @@ from study.planning.protocol import Fit
 from trainables.data.catalog import Dataset, load_training_split
 from trainables.data.catalog.borrowing import extend, without_overlap
 from trainables.data.splits import split, take_groups
+from trainables.errors import InputError, blaming
+from trainables.losses import describe_loss
 from trainables.problem import Problem
 from trainables.recipe import BORROWING, NONE
 
 
 def borrow(data: Dataset, config: Config, data_dir: Path | None) -> Dataset:
-    """Fetches all that a trial may ask for."""
+    """Adds all the other data that a trial may ask for."""
     for field in BORROWING:
-        for name in (name for name in config.choices(field) if name != NONE):
-            try:
-                whole = load_training_split(name, data_dir=data_dir, columns=config.columns)
-                data = _add(data, field, name, whole, config)
-            except ValueError as error:
-                raise ValueError(f"recipe.{field}: {error}") from error
+        for name in config.choices(field):
+            if name != NONE:
+                with blaming(f"recipe.{field}"):
+                    whole = load_training_split(name, data_dir=data_dir, columns=config.columns)
+                    data = _add(data, field, name, whole, config)
     return data
 
 
 def _add(data: Dataset, field: str, name: str, whole: list[Problem], config: Config) -> Dataset:
-    if field == "extra_data" and "pointwise" in config.losses and _scale(whole) != _scale(data.train):
-        raise ValueError(
-            f"{name} has grades {_scale(whole)} and {data.name} {_scale(data.train)}; pointwise needs one scale"
-        )
+    for loss in config.losses:
+        if field == "extra_data" and describe_loss(loss).needs_scale and _scale(whole) != _scale(data.train):
+            raise InputError(
+                f"{name} has grades {_scale(whole)} and {data.name} {_scale(data.train)}; {loss} needs one scale"
+            )
     # One intermediate model serves every fold, so it must not see the training split either.
     kept = without_overlap(whole, data.test + (data.train if field == "intermediate" else []))
-    if not (new := len(extend(data.train, kept, held_out=[])) - len(data.train)):
-        raise ValueError(f"every problem of {name} overlaps {data.name}, so none is left to use")
+    new = len(extend(data.train, kept, held_out=[])) - len(data.train)
+    if not new:
+        raise InputError(f"every problem of {name} overlaps {data.name}, so none is left to use")
     use, scored = f"training adds {new:,}", "the test split"
     if field == "intermediate":
         counts = " or ".join(f"{len(take_groups(kept, size)):,}" for size in config.choices("intermediate_size"))
@@ -49,9 +52,14 @@ def _scale(problems: list[Problem]) -> str:
 
 
 def problems_of(fit: Fit, data: Dataset, folds: int) -> tuple[list[Problem], list[Problem]]:
-    """Those to train on, and those to score."""
+    """The problems that a fit trains on, and those that it scores."""
     borrowed = {field: data.borrowed[f"{field}={name}"] for field, name in fit.recipe.borrows.items()}
     if fit.intermediate:
         return take_groups(borrowed["intermediate"], fit.recipe.intermediate_size), []
-    train, held_out = (data.train, data.test) if fit.fold is None else split(data.train, fold=fit.fold, folds=folds)
-    return extend(train, borrowed["extra_data"], held_out=held_out) if "extra_data" in borrowed else train, held_out
+    if fit.fold is None:
+        train, held_out = data.train, data.test
+    else:
+        train, held_out = split(data.train, fold=fit.fold, folds=folds)
+    if "extra_data" in borrowed:
+        train = extend(train, borrowed["extra_data"], held_out=held_out)
+    return train, held_out

@@ -4,73 +4,108 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
-from analysis.record.folder import read_fit, read_trials
+from analysis.record.folder import read_trials
+from analysis.record.schema import Manifest
 from study.config.schema import Config
 from study.planning.protocol import Protocol
 from study.record.store import Store
+from trainables.errors import InputError
 from trainables.recipe import BORROWING, NONE
+
+# These recipe fields name a folder or a file, which may move. A study knows each by its content.
+MOVABLE = ("backbone", *BORROWING)
 
 
 def check_continues(protocol: Protocol, folder: Path) -> None:
-    """A study may grow by trials, seeds and losses. Any other change would mix results that do not belong together."""
-    if differences := list(_differences(protocol, Store(folder))):
-        raise ValueError(
-            f"{folder} holds a different study:\n"
-            + "".join(f"  {difference}\n" for difference in differences)
-            + "Use its settings to continue it, or --out to start a new one."
+    """Refuses any change but more trials, seeds or losses, since it would mix results that do not belong together."""
+    store = Store(folder)
+    saved = store.manifest()
+    if not saved:
+        return
+    differences = [
+        *_changed_settings(protocol, saved),
+        *_edited_losses(protocol, saved, store),
+        *_hidden_results(protocol.config, saved, store),
+    ]
+    if differences:
+        lines = "".join(f"  {difference}\n" for difference in differences)
+        raise InputError(
+            f"{folder} holds a different study:\n{lines}Use its settings to continue it, or --out to start a new one."
         )
 
 
-def _differences(protocol: Protocol, store: Store) -> Iterator[str]:
-    if not (saved := store.manifest()):
-        return
-    old, new = Config.model_validate(saved["config"]), protocol.config
-    before = _settings(old, saved["revisions"], saved["data"], old.losses)
+def relocate(params: Mapping[str, Any], saved: Manifest, config: Config) -> dict[str, Any]:
+    """A stored trial's settings, with each searched model or data set at the place that the config now gives."""
+    moved = dict(params)
+    for name in MOVABLE:
+        earlier_places = saved.config.search.space.get(name)
+        if isinstance(earlier_places, list) and params[name] in earlier_places:
+            moved[name] = config.choices(name)[earlier_places.index(params[name])]
+    return moved
+
+
+def _changed_settings(protocol: Protocol, saved: Manifest) -> Iterator[str]:
+    old, new = Config.model_validate(saved.config.to_json()), protocol.config
+    before = _settings(old, saved.revisions, saved.data.checksums, old.losses)
     after = _settings(new, protocol.revisions, protocol.checksums, old.losses)
     for key in sorted(before | after):
-        if before.get(key) != after.get(key):
-            there, here = before.get(key, "not set"), after.get(key, "not set")
+        there, here = before.get(key, "not set"), after.get(key, "not set")
+        if there != here:
             if key == "recipe.backbone":
                 there, here = f"{old.recipe.backbone} ({there})", f"{new.recipe.backbone} ({here})"
             yield f"{key} is {there} there, and {here} here"
     for split in ("train", "test"):
-        if saved["data"][split] != protocol.checksums[split]:
+        if saved.data.checksums[split] != protocol.checksums[split]:
             yield f"the data differs: its {split} split has other problems"
-    for loss, recipe in protocol.own_losses.items():
-        fits = [fit for trial in read_trials(store.folder) if trial["loss"] == loss for fit in trial["fits"]]
-        fit = next(filter(store.has, fits + saved.get("finals", {}).get(loss, [])), None)
-        if fit and read_fit(store.folder, fit)[0]["recipe"]["loss_source"] != recipe.loss_source:
-            yield f"{new.loss_files[loss]} has been edited since {loss} was trained there"
-
-    # Shrinking would hide results that have been seen.
-    for loss in old.losses:
-        if loss not in new.losses:
-            yield f"losses has {loss} there, but not here"
-    trials = max(Counter(trial.loss for trial in store.trials()).values(), default=0)
-    seeds = max(map(len, saved.get("finals", {}).values()), default=0)
-    for key, begun, asked in (("search.trials", trials, new.search.trials), ("final.seeds", seeds, new.final.seeds)):
-        if asked < begun:
-            yield f"{key} has reached {begun} there, so it cannot be lowered to {asked}"
 
 
 def _settings(
     config: Config, revisions: Mapping[str, str], checksums: Mapping[str, str], losses: list[str]
 ) -> dict[str, object]:
-    """What must stay the same. Backbones and data are known by their content. A new loss may bring its own options."""
-    space = {
-        name: values
-        for name, values in config.search.space.items()
-        if "." not in name or name.partition(".")[0] in losses
+    """What must stay the same, by dotted key. A loss that is not among `losses` may bring its own options."""
+
+    def content(field: str, name: str) -> str:
+        if field == "backbone":
+            return f"revision {revisions[name][:12]}"
+        return NONE if name == NONE else f"data with checksum {checksums[f'{field}={name}']}"
+
+    search = config.search
+    settings: dict[str, object] = {
+        "search.folds": search.folds,
+        "search.metric": search.metric,
+        "search.seed": search.seed,
     }
-    recipe = asdict(config.recipe) | {"backbone": "revision " + ", ".join(revisions[b][:12] for b in config.backbones)}
-    for field in BORROWING:
-        if known := [checksums[f"{field}={name}"] for name in config.choices(field) if name != NONE]:
-            recipe[field] = f"data with checksum {', '.join(known)}"
-    return {
-        **{f"recipe.{name}": value for name, value in recipe.items()},
-        **{f"search.space.{name}": values for name, values in space.items()},
-        "search.folds": config.search.folds,
-        "search.metric": config.search.metric,
-        "search.seed": config.search.seed,
-    }
+    settings |= {f"recipe.{name}": value for name, value in asdict(config.recipe).items()}
+    for name, values in search.space.items():
+        owner, is_option, _ = name.partition(".")
+        if not is_option or owner in losses:
+            settings[f"search.space.{name}"] = values
+    for field in MOVABLE:
+        key = f"search.space.{field}" if field in search.space else f"recipe.{field}"
+        del settings[f"recipe.{field}"]  # if the field is searched, its value only picks the first trial
+        settings[key] = " or ".join(content(field, name) for name in config.choices(field))
+    return settings
+
+
+def _edited_losses(protocol: Protocol, saved: Manifest, store: Store) -> Iterator[str]:
+    """The user's own losses whose source is not that of their stored fits."""
+    for loss, recipe in protocol.own_losses.items():
+        searched = [fit for trial in read_trials(store.folder) if trial.loss == loss for fit in trial.fits]
+        stored = next(filter(store.has, searched + saved.finals.get(loss, [])), None)
+        if stored and store.record(stored).recipe["loss_source"] != recipe.loss_source:
+            yield f"{protocol.config.loss_files[loss]} has been edited since {loss} was trained there"
+
+
+def _hidden_results(config: Config, saved: Manifest, store: Store) -> Iterator[str]:
+    """The ways in which the study would shrink, and so hide results that have been seen."""
+    for loss in saved.config.losses:
+        if loss not in config.losses:
+            yield f"losses has {loss} there, but not here"
+    trials = max(Counter(trial.loss for trial in read_trials(store.folder)).values(), default=0)
+    if config.search.trials < trials:
+        yield f"search.trials has reached {trials} there, so it cannot be lowered to {config.search.trials}"
+    seeds = max(map(len, saved.finals.values()), default=0)
+    if config.final.seeds < seeds:
+        yield f"final.seeds has reached {seeds} there, so it cannot be lowered to {config.final.seeds}"

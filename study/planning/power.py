@@ -1,7 +1,7 @@
 """The gap that a planned study could detect."""
 
+from analysis.render.wording import count
 from analysis.verdicts.intervals import Estimate, SeedSpread
-from analysis.wording import count
 
 # The share of the test groups on which two runs are assumed to disagree, and the part of it that no seed changes.
 # The recorded COPA studies have 9% to 15%, and up to 1%.

@@ -4,17 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from analysis.record.folder import SCORES
 from study.config.schema import Config
 from study.config.space import first_point, space_of
 from trainables.problem import digest
-from trainables.recipe import NONE, Recipe
+from trainables.recipe import INTERMEDIATE_FIELDS, NONE, Recipe
 
 # Finals count their seeds from zero, so they never reuse one that the search chose on.
 SEARCH_SEED = 1_000_000
 INTERMEDIATE_SEED = SEARCH_SEED - 1
 # Intermediate training takes these from the trial and the rest from the loss's first, so that trials share it.
-SHAPING = ("backbone", "input_format", "max_length", "intermediate", "intermediate_size", "intermediate_epochs")
+SHAPING = ("backbone", "input_format", "max_length", *INTERMEDIATE_FIELDS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,17 +40,9 @@ class Fit:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Finished:
-    """How a fit went, and its scores as columns, and perhaps its model's files. Ray would log them with the repr."""
-
-    fit: Fit
-    outcome: dict[str, Any] = field(repr=False)
-    scores: dict[str, list[Any]] = field(default_factory=lambda: {name: [] for name in SCORES.names}, repr=False)
-    weights: dict[str, bytes] = field(default_factory=dict, repr=False)
-
-
-@dataclass(frozen=True, kw_only=True)
 class Protocol:
+    """All that determines a study's fits."""
+
     config: Config
     checksums: Mapping[str, str]  # by split, and of borrowed data
     revisions: Mapping[str, str]  # by backbone
@@ -69,26 +60,42 @@ class Protocol:
     def _fit(self, setting: Setting, fold: int | None, seed: int) -> Fit:
         recipe = self.recipe(setting.loss).with_settings(setting.params)
         start = self._intermediate_fit(recipe) if recipe.intermediate != NONE else None
-        identity = {
-            "recipe": self._identify(recipe) | ({"intermediate": start.id} if start else {}),
-            "train": self.checksums["train"],
-            "scored": self.checksums["test"] if fold is None else [fold, self.config.search.folds],
-            "seed": seed,
-        }
-        place: dict[str, Any] = {"trial": setting.trial, "fold": fold, "seed": seed, "start": start}
-        return Fit(id=digest(identity), recipe=recipe, revision=self.revisions[recipe.backbone], **place)
+        identity = self._identify(recipe)
+        if start:
+            identity["intermediate"] = start.id
+        scored = self.checksums["test"] if fold is None else [fold, self.config.search.folds]
+        return Fit(
+            id=digest({"recipe": identity, "train": self.checksums["train"], "scored": scored, "seed": seed}),
+            recipe=recipe,
+            revision=self.revisions[recipe.backbone],
+            trial=setting.trial,
+            fold=fold,
+            seed=seed,
+            start=start,
+        )
 
-    def _intermediate_fit(self, trial: Recipe) -> Fit:
-        shape = {name: getattr(trial, name) for name in SHAPING}
-        first = self.recipe(trial.loss)
+    def _intermediate_fit(self, of_trial: Recipe) -> Fit:
+        first = self.recipe(of_trial.loss)
         if self.config.search.trials:
-            first = first.with_settings(first_point(first, space_of(trial.loss, self.config.search.space)))
-        recipe = replace(first, **shape, epochs=trial.intermediate_epochs, extra_data=NONE)
-        place: dict[str, Any] = {"trial": None, "fold": None, "seed": INTERMEDIATE_SEED, "intermediate": True}
-        return Fit(id=digest(self._identify(recipe)), recipe=recipe, revision=self.revisions[recipe.backbone], **place)
+            first = first.with_settings(first_point(first, space_of(first.loss, self.config.search.space)))
+        shape = {name: getattr(of_trial, name) for name in SHAPING}
+        recipe = replace(first, **shape, epochs=of_trial.intermediate_epochs, extra_data=NONE)
+        return Fit(
+            id=digest(self._identify(recipe)),
+            recipe=recipe,
+            revision=self.revisions[recipe.backbone],
+            trial=None,
+            fold=None,
+            seed=INTERMEDIATE_SEED,
+            intermediate=True,
+        )
 
     def _identify(self, recipe: Recipe) -> dict[str, object]:
-        """What the model and the borrowed data are, not where they lie."""
-        borrowed = {name: self.checksums[f"{name}={data}"] for name, data in recipe.borrows.items()}
-        changes = {k: v for k, v in recipe.changes().items() if "intermediate" in borrowed or "intermediate" not in k}
-        return changes | {"backbone": self.revisions[recipe.backbone]} | borrowed
+        """The recipe's part of a fit's id. The model and borrowed data count by their content, not by their place."""
+        identity = recipe.changes()
+        if recipe.intermediate == NONE:
+            identity = {name: value for name, value in identity.items() if name not in INTERMEDIATE_FIELDS}
+        identity["backbone"] = self.revisions[recipe.backbone]
+        for name, data in recipe.borrows.items():
+            identity[name] = self.checksums[f"{name}={data}"]
+        return identity

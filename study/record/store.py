@@ -1,41 +1,41 @@
-"""Writing a study folder. A file appears whole or not at all."""
+"""Writing a study folder."""
 
 import fcntl
 import json
-import math
 import os
-import secrets
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from analysis.measures.metrics import search_value
-from analysis.record.folder import SCORES, Record, fit_path, read_fit, read_manifest, read_trials
-from study.planning.protocol import Finished, Fit, Setting
+from analysis.record.folder import fit_path, read_fit, read_manifest
+from analysis.record.schema import SCORES, FitRecord, Manifest, Outcome, Record, TrialRecord
+from analysis.record.winners import trial_value
+from study.planning.protocol import Fit, Setting
+from study.record.files import write_atomically
 from study.stopping import StudyError
 from trainables.data.catalog import Dataset
+from trainables.errors import InputError
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
-    try:
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+@dataclass(frozen=True, kw_only=True)
+class Finished:
+    """A fit that has ended, with its scores as columns, and perhaps its model's files. Ray logs the repr."""
+
+    fit: Fit
+    outcome: Outcome = field(repr=False)
+    scores: dict[str, list[Any]] = field(default_factory=lambda: {name: [] for name in SCORES.names}, repr=False)
+    weights: dict[str, bytes] = field(default_factory=dict, repr=False)
 
 
 class Store:
+    """A study's folder. Each of its files appears whole or not at all."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder.absolute()  # Ray's processes run in other directories
 
@@ -48,7 +48,7 @@ class Store:
             try:
                 fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
-                raise ValueError(f"another process is already running the study in {self.folder}") from None
+                raise InputError(f"another process is already running the study in {self.folder}") from None
             for pattern in (".*.partial", "fits/.*.partial", "trials/.*.partial", "weights/*/.*.partial"):
                 for path in self.folder.glob(pattern):
                     path.unlink(missing_ok=True)
@@ -58,7 +58,7 @@ class Store:
 
     @contextmanager
     def watching_space(self) -> Iterator[None]:
-        """A full disk breaks whatever writes next, in Ray or here, and the error seldom says so."""
+        """Names a full disk as the cause of an error. It breaks whatever writes next, which seldom says why."""
         try:
             yield
         except Exception as error:
@@ -67,12 +67,19 @@ class Store:
                 raise StudyError(f"{fault}. Stored fits are kept: make room, and run the same command.") from error
             raise
 
-    def manifest(self) -> Record:
-        """Empty for a new study."""
-        return read_manifest(self.folder) if (self.folder / "study.json").exists() else {}
+    def manifest(self) -> Manifest | None:
+        """What study.json holds, or None for a new study."""
+        return read_manifest(self.folder) if (self.folder / "study.json").exists() else None
+
+    def save_manifest(self, manifest: Manifest) -> None:
+        """Writes study.json. What the manifest leaves unset stays as it was."""
+        saved = self.manifest()
+        if saved:
+            manifest = Manifest(**saved.to_json() | manifest.to_json())
+        self._write_record(self.folder / "study.json", manifest)
 
     def update_manifest(self, **changes: Any) -> None:
-        self._write_json(self.folder / "study.json", self.manifest() | changes)
+        self._write_record(self.folder / "study.json", read_manifest(self.folder).model_copy(update=changes))
 
     def save_problems(self, data: Dataset, *, keep_text: bool) -> None:
         rows = [
@@ -90,52 +97,58 @@ class Store:
         ]
         self._write_table(self.folder / "problems.parquet", pa.Table.from_pylist(rows))
 
-    def trials(self) -> list[Setting]:
-        return [Setting(loss=t["loss"], trial=t["trial"], params=t["params"]) for t in read_trials(self.folder)]
-
     def save_trial(self, setting: Setting, fits: Sequence[Fit]) -> None:
-        record = asdict(setting) | {"fits": [fit.id for fit in fits]}
-        self._write_json(self.folder / "trials" / f"{setting.trial:04}.json", record)
+        record = TrialRecord(**asdict(setting), fits=[fit.id for fit in fits])
+        self._write_record(self.folder / "trials" / f"{setting.trial:04}.json", record)
 
     def has(self, fit: str) -> bool:
         return fit_path(self.folder, fit).exists()
+
+    def record(self, fit: str) -> FitRecord:
+        return read_fit(self.folder, fit).record
+
+    def forget(self, fit: str) -> None:
+        """Deletes a fit's file, if it has one, so that it runs again."""
+        fit_path(self.folder, fit).unlink(missing_ok=True)
 
     def weights(self, fit: str) -> Path:
         """Where a final or intermediate fit's model waits until the study ends."""
         return self.folder / "weights" / fit
 
     def has_weights(self, fit: str) -> bool:
-        """A copy of a running study may hold only some of the files."""
-        names = read_fit(self.folder, fit)[0].get("weights", [])
+        """Whether a stored fit's model is here, whole. A copy of a running study may hold only some of the files."""
+        names = self.record(fit).weights
         return bool(names) and all((self.weights(fit) / name).is_file() for name in names)
 
     def save_fit(self, finished: Finished) -> None:
-        if not self.has(finished.fit.id):
-            # The weights come first, so those of a stored fit are whole, and are the ones that gave its scores.
-            shutil.rmtree(self.weights(finished.fit.id), ignore_errors=True)
-            for name, content in finished.weights.items():
-                write_atomically(self.weights(finished.fit.id) / name, content)
-            start = finished.fit.start and finished.fit.start.id
-            record = asdict(finished.fit) | finished.outcome | {"start": start, "weights": sorted(finished.weights)}
-            schema = SCORES.with_metadata({"fit": json.dumps(record)})
-            self._write_table(fit_path(self.folder, finished.fit.id), pa.table(finished.scores, schema=schema))
+        """Stores a fit, unless it is stored already."""
+        fit = finished.fit
+        if self.has(fit.id):
+            return
+        # The weights come first, so those of a stored fit are whole, and are the ones that gave its scores.
+        shutil.rmtree(self.weights(fit.id), ignore_errors=True)
+        for name, content in finished.weights.items():
+            write_atomically(self.weights(fit.id) / name, content)
+        about: dict[str, Any] = asdict(fit) | {"start": fit.start.id if fit.start else None}
+        record = FitRecord(**about, **finished.outcome.to_json(), weights=sorted(finished.weights))
+        schema = SCORES.with_metadata({"fit": json.dumps(record.to_json())})
+        self._write_table(fit_path(self.folder, fit.id), pa.table(finished.scores, schema=schema))
 
-    def value(self, fits: Sequence[Fit], metric: str = "pair_accuracy") -> float | None:
-        """The fits' pooled measure: NaN if one failed, else None while one is missing."""
-        stored = [read_fit(self.folder, fit.id) for fit in fits if self.has(fit.id)]
-        if any(record["error"] for record, _ in stored):
-            return math.nan
-        return search_value([scores for _, scores in stored], metric) if len(stored) == len(fits) else None
+    def value(self, fits: Sequence[Fit], metric: str) -> float | None:
+        """The value of the trial that has these fits: NaN if one failed, and else None while one is missing."""
+        return trial_value([read_fit(self.folder, fit.id) if self.has(fit.id) else None for fit in fits], metric)
 
     def missing(self, fits: Sequence[Fit]) -> list[Fit]:
         """What is left to run of one trial's fits. A failed fold ends its trial; a failed seed does not."""
-        if fits and fits[0].fold is not None and self.value(fits) is not None:
+        if any(fit.fold is not None and self.has(fit.id) and self.record(fit.id).error for fit in fits):
             return []
         return [fit for fit in fits if not self.has(fit.id)]
 
     @staticmethod
-    def _write_json(path: Path, record: Record) -> None:
-        write_atomically(path, (json.dumps(record, indent=2) + "\n").encode())
+    def _write_record(path: Path, record: Record) -> None:
+        content = (json.dumps(record.to_json(), indent=2) + "\n").encode()
+        if not path.exists() or path.read_bytes() != content:
+            write_atomically(path, content)
 
     @staticmethod
     def _write_table(path: Path, table: pa.Table) -> None:

@@ -11,8 +11,8 @@ import analysis
 from analysis import plots, report, tables
 from analysis.evidence import gather
 from analysis.render.page import write_report
-from analysis.render.table import Table
-from tests.simulated import open_ledger, simulate, toy_plan
+from analysis.render.table import Percent, Table
+from tests.simulated import begin_study, simulate, toy_plan
 from tests.tiny import toy_problems
 from trainables.data.catalog import Dataset, load_dataset
 
@@ -73,7 +73,7 @@ def test_the_report_is_whole_self_contained_and_needs_neither_torch_nor_ray(tmp_
 
 
 def test_a_study_that_has_only_begun_has_a_report(tmp_path):
-    open_ledger(toy_plan(tmp_path))
+    begin_study(toy_plan(tmp_path))
     page = write_report(gather([tmp_path]), tmp_path).read_text()
     assert "There is no verdict" in page
     assert "The study is unfinished" in page
@@ -85,12 +85,19 @@ def test_a_caveat_names_its_study_unless_all_share_it(tmp_path):
     simulate(plain)
     for name in "ab":
         simulate(toy_plan(tmp_path / name, "search.trials=0", data=plain.data.noting(caveat="SUBSAMPLE: few.")))
-    assert gather([tmp_path / "plain", tmp_path / "a"]).caveats == ["(a) SUBSAMPLE: few."]
-    assert gather([tmp_path / "a", tmp_path / "b"]).caveats == ["SUBSAMPLE: few."]
+    assert gather([tmp_path / "plain", tmp_path / "a"]).caveats == [("(a) SUBSAMPLE", "few.")]
+    assert gather([tmp_path / "a", tmp_path / "b"]).caveats == [("SUBSAMPLE", "few.")]
+
+
+def test_a_figure_shows_every_caveat(tmp_path):
+    data = load_dataset("sample", most_train=20).noting(caveat="LEAK: 1 of 80 test problems.")
+    simulate(toy_plan(tmp_path, "search.trials=0", data=data))
+    [figure] = plots.seeds(gather([tmp_path])).panels.values()
+    assert figure.get_suptitle() == "SAMPLE DATA, SUBSAMPLE, LEAK"
 
 
 def test_a_new_report_removes_the_last_ones_files_and_no_others(tmp_path):
-    open_ledger(toy_plan(tmp_path))
+    begin_study(toy_plan(tmp_path))
     write_report(gather([tmp_path]), tmp_path)
     assert "UNFINISHED" in (tmp_path / "tables" / "results.tex").read_text()
     (tmp_path / "tables" / "mine.tex").touch()
@@ -147,7 +154,8 @@ def test_the_disagreements_are_the_problems_with_the_widest_gap(tmp_path):
 
 
 def test_text_stays_text_in_every_format():
-    table = Table(name="t", title="T", note="N", rows=[{"System": TRICKY, "Gap %": -1.26, "Interval %": (-2.0, 0.5)}])
+    row = {"System": TRICKY, "Gap %": Percent(-1.26), "Interval %": (Percent(-2), Percent(0.5))}
+    table = Table(name="t", title="T", note="N", rows=[row])
     assert list(csv.reader(table.to_csv().splitlines())) == [
         ["System", "Gap %", "Interval %, low", "Interval %, high"],
         [f"'{TRICKY}", "-1.26", "-2.0", "0.5"],
@@ -163,6 +171,11 @@ def test_text_stays_text_in_every_format():
         (lambda folder: (folder / "study.json").unlink(), "is not a study folder"),
         (lambda folder: (folder / "study.json").write_text('{"format_version": 2}'), "has format version 2"),
         (lambda folder: next(folder.glob("fits/*")).write_text(""), ".parquet is damaged"),
+        (
+            lambda folder: (folder / "study.json").write_text('{"format_version": 1}'),
+            "damaged: command: Field required",
+        ),
+        (lambda folder: (folder / "problems.parquet").write_text(""), "problems.parquet is missing or damaged"),
     ],
 )
 def test_a_folder_that_cannot_be_read_is_one_message_with_status_2(tmp_path, monkeypatch, capsys, damage, message):

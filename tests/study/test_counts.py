@@ -5,8 +5,8 @@ import pytest
 
 from analysis.evidence import gather
 from study import counts
+from study.baselines.cooccurrence import Counts
 from study.baselines.english import Terms, causal_spans
-from study.counts import Counts
 
 
 def test_pmi_by_hand():

@@ -9,8 +9,9 @@ from typing import Any, ClassVar
 from torch import Tensor
 from transformers import PreTrainedModel
 
+from trainables.problem import Question
 from trainables.scorers.backbone import length_limit, load_backbone
-from trainables.scorers.encoding import BATCH, Pair, Question, Texts, as_segments, count_too_long
+from trainables.scorers.encoding import BATCH, Pair, Texts, as_segments, count_too_long
 
 # Runs a model on pairs, given the padding token. It returns a row of logits for each pair, from its `read_at`.
 Logits = Callable[[PreTrainedModel, Sequence[Pair], int], Tensor]

@@ -9,9 +9,10 @@ from torch import Tensor
 from transformers import AutoModelForMaskedLM, PreTrainedModel, PreTrainedTokenizerBase
 
 from trainables.errors import InputError, blaming
+from trainables.problem import Question, cause_first
 from trainables.scorers.backbone import load_weights
 from trainables.scorers.base import Logits, Reader, Usage
-from trainables.scorers.encoding import Pair, Question, Texts, as_one_sentence, cause_first, first_clause, later_clause
+from trainables.scorers.encoding import Pair, Texts, as_one_sentence, first_clause, later_clause
 
 WORDS = (" so", " but")
 CODE = r"""

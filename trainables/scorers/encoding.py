@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -12,30 +12,12 @@ BATCH = 1000  # texts to tokenise at once
 Texts = tuple[str, ...]  # what the model reads of one hypothesis: one text, or two
 
 
-class Question(Protocol):
-    """A problem, which for scoring needs no grades."""
-
-    @property
-    def premise(self) -> str: ...
-    @property
-    def hypotheses(self) -> Sequence[str]: ...
-    @property
-    def asks_for(self) -> str | None: ...
-
-
 class Pair(NamedTuple):
     """One premise with one hypothesis. `types` is empty for a model without token types."""
 
     tokens: tuple[int, ...]
     types: tuple[int, ...] = ()
     read_at: int = 0  # the position that the head reads
-
-
-def cause_first(problem: Question) -> list[tuple[str, str]]:
-    """The premise with each hypothesis, as cause and effect. The premise is the cause unless one is asked for."""
-    if problem.asks_for == "cause":
-        return [(hypothesis, problem.premise) for hypothesis in problem.hypotheses]
-    return [(problem.premise, hypothesis) for hypothesis in problem.hypotheses]
 
 
 def first_clause(sentence: str) -> str:
@@ -77,7 +59,10 @@ def _tokenize(texts: Sequence[Texts], tokenizer: PreTrainedTokenizerBase, max_le
     # Tokenizers refuse lone surrogates, which a cut emoji leaves in JSON.
     sides = [[text.encode(errors="replace").decode() for text in side] for side in zip(*texts, strict=True)]
     first, second = sides if len(sides) == 2 else (sides[0], None)
-    return tokenizer(first, second, truncation=True, max_length=max_length, return_special_tokens_mask=True)
+    encoded: BatchEncoding = tokenizer(
+        first, second, truncation=True, max_length=max_length, return_special_tokens_mask=True
+    )
+    return encoded
 
 
 def count_too_long(inputs: Sequence[Texts], tokenizer: PreTrainedTokenizerBase, max_length: int) -> int:

@@ -1,8 +1,9 @@
 """A baseline that reads the hypothesis alone."""
 
+from trainables.problem import Question
 from trainables.scorers.base import Usage
 from trainables.scorers.classifier import Classifier
-from trainables.scorers.encoding import Question, Texts
+from trainables.scorers.encoding import Texts
 
 CODE = """
 import torch

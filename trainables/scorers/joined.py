@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from trainables.problem import Question
 from trainables.scorers.base import Usage
 from trainables.scorers.classifier import Classifier
-from trainables.scorers.encoding import Pair, Question, Texts, as_one_sentence, first_clause, later_clause
+from trainables.scorers.encoding import Pair, Texts, as_one_sentence, first_clause, later_clause
 
 CODE = r"""
 import re

@@ -1,8 +1,9 @@
 """The paper's format: a sentence pair with the cause first, under a classification head."""
 
+from trainables.problem import Question, cause_first
 from trainables.scorers.base import Usage
 from trainables.scorers.classifier import Classifier
-from trainables.scorers.encoding import Question, Texts, cause_first
+from trainables.scorers.encoding import Texts
 
 CODE = """
 import torch

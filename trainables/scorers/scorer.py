@@ -11,8 +11,9 @@ from torch import Tensor
 
 from trainables.errors import InputError
 from trainables.hardware import choose_device
+from trainables.problem import Question
 from trainables.scorers import INPUT_FORMATS
-from trainables.scorers.encoding import Pair, Question, padded_logits
+from trainables.scorers.encoding import Pair, padded_logits
 from trainables.speed.kernels import CpuKernels
 from trainables.speed.memory import shrink_to_fit
 from trainables.speed.packing import PACKABLE, packed_logits

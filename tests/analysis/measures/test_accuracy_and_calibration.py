@@ -12,8 +12,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss, log_loss
 
 from analysis import summarize
-from analysis.measures.calibration import cross_fit, fit_temperature, measure_calibration, pair_nll, reliability
-from analysis.measures.pairs import ordered_pairs
+from analysis.measures.calibration import cross_fit, fit_temperature, measure_calibration, reliability
+from analysis.measures.pairs import ordered_pairs, pair_nll
 from tests.simulated import calibrated_gaps, table
 
 

@@ -74,12 +74,12 @@ def test_two_way_problems_get_no_graded_measures():
 @pytest.mark.parametrize("metric", ["accuracy", "spearman", "ndcg", "mrr"])
 def test_the_search_maximises_its_metric(tmp_path, metric):
     data = Dataset(name="toy", train=toy_problems(40, graded=True), test=toy_problems(10, seed=1, graded=True))
-    ledger = simulate(
+    state = simulate(
         toy_plan(tmp_path, f"search.metric={metric}", "search.folds=1", data=data), lambda _: {"skill": 0.2}
     )
     results = analysis.load(tmp_path)
-    for trial, value in ledger.values.items():
+    for trial, value in state.values.items():
         rows = results.scores.query(f"phase == 'search' and trial == {trial}").assign(phase="final")
         [measured] = analysis.summarize(rows)["systems"].values()
         assert (measured["problems"], measured[metric]) == (8, pytest.approx(value))
-    assert set(results.trials["trial"][results.trials["best"]]) == {winner.trial for winner in ledger.winners()}
+    assert set(results.trials["trial"][results.trials["best"]]) == {winner.trial for winner in state.winners()}

@@ -5,16 +5,19 @@ import pandas as pd
 import pytest
 
 import analysis
-from analysis.measures.tuning import edge_warnings, expected_best, importances
+from analysis.evidence.search_warnings import edge_warnings
+from analysis.measures.tuning import expected_best, importances
+from analysis.record.schema import SavedRange
+from analysis.record.winners import Contender
 from tests.simulated import simulate, toy_plan
 
-SPACE = {"learning_rate": {"low": 1e-5, "high": 1e-3, "log": True}, "margin": {"low": 0.05, "high": 5, "log": True}}
+SPACE = {"learning_rate": SavedRange(low=1e-5, high=1e-3, log=True), "margin": SavedRange(low=0.05, high=5, log=True)}
 
 
 def test_a_trials_measures_are_those_of_its_folds_together(tmp_path):
-    ledger = simulate(toy_plan(tmp_path, "search.folds=3"))
+    state = simulate(toy_plan(tmp_path, "search.folds=3"))
     results = analysis.load(tmp_path)
-    assert results.trials["pair_accuracy"].tolist() == list(ledger.values.values())
+    assert results.trials["pair_accuracy"].tolist() == list(state.values.values())
     folds = results.scores.query("phase == 'search' and trial == 1").assign(phase="final", seed=0)
     pooled = analysis.summarize(folds)["systems"]["cross_entropy"]
     for measure in ("pair_accuracy", "calibration_loss", "scaled_nll"):
@@ -37,5 +40,5 @@ def test_importance_finds_the_setting_that_matters():
 
 @pytest.mark.parametrize(("rate", "warned"), [(1.1e-5, True), (3e-5, False), (9e-4, True)])
 def test_a_winner_at_the_edge_of_its_range_is_flagged(rate, warned):
-    trials = pd.DataFrame({"loss": "margin", "best": [True, False], "params": [{"learning_rate": rate}, {"margin": 5}]})
-    assert len(list(edge_warnings(trials, SPACE))) == warned
+    winner = Contender("margin", 0, {"learning_rate": rate, "margin": 0.5}, 0.7)
+    assert len(list(edge_warnings([winner], SPACE))) == warned

@@ -1,12 +1,14 @@
 import re
 
+import pandas as pd
 import pytest
 
 from analysis.evidence import gather
-from analysis.published.copa import format_answers
+from analysis.published.copa import KEY, format_answers
 from analysis.record.files import read_scores
 from analysis.record.results import RECORDED
 from analysis.tables.paper import published
+from trainables.data.catalog import load_dataset
 
 CSV = """system,seed,problem,hypothesis,grade,score
 café,,007,NA,1,0.5
@@ -86,7 +88,7 @@ def test_our_answers_read_back_with_the_same_accuracy(tmp_path):
 
 def test_a_given_file_is_not_passed_off_as_our_own_run(tmp_path):
     (tmp_path / "theirs.test").write_text("".join(f"{item} 1 0\n" for item in range(501, 1001)))
-    table = published(gather([RECORDED / "paper", tmp_path / "theirs.test"]))
+    table = published(gather([RECORDED / "paper-adamw", tmp_path / "theirs.test"]))
     sources = {row["System"]: row["Source"] for row in table.rows}
     assert sources["margin"] == "measured here: google-bert/bert-base-uncased"
     assert sources["theirs"] == "measured from a given file"
@@ -101,3 +103,11 @@ def test_the_published_answers_score_as_published(real_data):
     assert [(c["metric"], c["problems"]) for c in summary["comparisons"]] == [("pair_accuracy", 500)] * 3 + [
         ("accuracy", 500)
     ] * 3
+
+
+def test_the_answer_key_is_that_of_real_copa(real_data):
+    key = pd.read_csv(KEY, dtype=str).set_index("problem")
+    copa = load_dataset("copa", data_dir=real_data)
+    expected = {p.id: [str(p.grades.index(1) + 1), p.group, p.fingerprint, p.asks_for] for p in copa.train + copa.test}
+    assert key[["answer", "group", "fingerprint", "tag_asks_for"]].T.to_dict("list") == expected
+    assert key["tag_subset"].dropna().to_dict() == {p.id: p.tags["subset"] for p in copa.test}

@@ -4,8 +4,8 @@ import pytest
 from scipy import stats
 
 from analysis import summarize
-from analysis.measures.accuracy import pair_credit
-from analysis.measures.calibration import cross_fit, pair_nll
+from analysis.measures.calibration import cross_fit
+from analysis.measures.pairs import pair_credit, pair_nll
 from analysis.verdicts.intervals import estimate_difference, sample_of_mean
 from tests.simulated import calibrated_gaps, table
 

@@ -2,7 +2,10 @@ import json
 import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from study.config.keys import flatten, unflatten
 from study.config.sources import PRESETS, load_config
 from study.config.space import Range, distributions, first_point
 
@@ -65,6 +68,8 @@ def test_any_field_can_be_searched():
         ("recipe.lerning_rate=1", "Did you mean recipe.learning_rate?"),
         ("recipe.lr=1", "Did you mean recipe.learning_rate?"),
         ("search.space.margn=[1]", "Did you mean search.space.margin?"),
+        ("recipe.early_stopping=3", "unknown key recipe.early_stopping. docs/configuration.md lists the keys."),
+        ("search.space.lr=[1]", "Did you mean search.space.learning_rate?"),
         ("search=3", "search is a section"),
         ("search.trials", "not of the form KEY=VALUE"),
         ("search.folds=0", "search.folds: Input should be greater than or equal to 1"),
@@ -110,3 +115,24 @@ def test_a_mistake_in_a_file_names_the_file(tmp_path, text, message):
     (tmp_path / "a.yaml").write_text(text)
     with pytest.raises(ValueError, match=rf"a\.yaml.*{message}"):
         load_config(str(tmp_path / "a.yaml"))
+
+
+VALUES = {
+    "recipe.epochs": st.integers(1, 99),
+    "recipe.learning_rate": st.floats(1e-9, 1),
+    "recipe.optimizer": st.sampled_from(["adamw", "bert_adam"]),
+    "search.folds": st.integers(1, 99),
+    "final.seeds": st.integers(1, 99),
+}
+LAYERS = st.fixed_dictionaries({}, optional=VALUES)
+
+
+@given(in_file=LAYERS, overridden=LAYERS)
+def test_the_last_source_to_set_a_key_wins_and_fixes_it(tmp_path_factory, in_file, overridden):
+    file = tmp_path_factory.getbasetemp() / "layer.yaml"
+    file.write_text(json.dumps(unflatten(in_file)))
+    config = load_config(str(file), [f"{key}={value}" for key, value in overridden.items()])
+    found, defaults = (dict(flatten(each.to_json())) for each in (config, load_config(None)))
+    expected = defaults | in_file | overridden
+    assert {key: found[key] for key in VALUES} == {key: expected[key] for key in VALUES}
+    assert ("learning_rate" in config.search.space) == ("recipe.learning_rate" not in in_file | overridden)

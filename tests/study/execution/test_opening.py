@@ -4,11 +4,11 @@ import pytest
 
 from study.config.space import Range
 from study.execution.opening import opening_points
-from tests.simulated import open_ledger, simulate, toy_plan
+from tests.simulated import begin_study, simulate, toy_plan
 
 
-def rates(ledger, loss):
-    return [trial.params["learning_rate"] for trial in ledger.trials if trial.loss == loss]
+def rates(state, loss):
+    return [trial.params["learning_rate"] for trial in state.trials if trial.loss == loss]
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -25,8 +25,8 @@ def test_the_opening_is_the_recipe_and_then_a_value_in_each_other_fifth_of_a_ran
 
 
 def test_all_losses_open_with_the_same_five_rates_and_then_go_their_own_ways(tmp_path):
-    ledger = simulate(toy_plan(tmp_path, "search.trials=7"))
-    margin, cross_entropy = rates(ledger, "margin"), rates(ledger, "cross_entropy")
+    state = simulate(toy_plan(tmp_path, "search.trials=7"))
+    margin, cross_entropy = rates(state, "margin"), rates(state, "cross_entropy")
     assert margin[:5] == cross_entropy[:5]
     assert len({*margin, *cross_entropy}) == 5 + 2 + 2
 
@@ -38,7 +38,7 @@ def test_a_study_that_is_extended_opens_as_one_that_ran_at_once(tmp_path):
 
 
 def test_a_loss_that_joins_a_study_takes_the_rates_that_were_tried(tmp_path):
-    ledger = open_ledger(toy_plan(tmp_path, "losses=margin"))
+    state = begin_study(toy_plan(tmp_path, "losses=margin"))
     for rate in (3e-5, 7e-5):
-        ledger.add_trial("margin", {"learning_rate": rate, "margin": 1.0})
+        state.add_trial("margin", {"learning_rate": rate, "margin": 1.0})
     assert rates(simulate(toy_plan(tmp_path)), "cross_entropy") == [3e-5, 7e-5]

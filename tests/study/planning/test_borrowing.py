@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import pytest
 
+import analysis
 from study.config.sources import load_config
 from study.planning.borrowing import borrow, problems_of
 from study.planning.identity import check_continues
 from study.planning.protocol import Setting
-from tests.simulated import open_ledger, toy_plan
+from study.stopping import StudyError
+from tests.simulated import begin_study, simulate, toy_plan
 from tests.tiny import toy_problems, write_xml
 from trainables import Problem, Recipe, fit, read_problems
 from trainables.data.catalog import Dataset, load_dataset
@@ -94,7 +96,7 @@ def test_borrowed_data_is_known_by_its_content(tmp_path, field):
     first, moved, edited = plan("a.xml", 2), plan("b.xml", 2), plan("a.xml", 3)
     ids = [p.protocol.final_fits(Setting(loss="margin"))[0].id for p in (first, moved, edited, toy_plan(tmp_path))]
     assert (ids[0] == ids[1], len(set(ids))) == (True, 3)
-    open_ledger(first)
+    begin_study(first)
     check_continues(moved.protocol, first.folder)
     with pytest.raises(ValueError, match=f"recipe.{field} is data with checksum"):
         check_continues(edited.protocol, first.folder)
@@ -127,3 +129,16 @@ def test_mistakes(tmp_path):
             plan_with(tmp_path, *override.split())
     with pytest.raises(ValueError, match=r"only a study fetches recipe\.intermediate"):
         fit(Recipe(intermediate="e-care"), toy_problems(2))
+
+
+def test_what_becomes_of_the_fits_whose_intermediate_model_fails(tmp_path):
+    other = write_xml(tmp_path / "other.xml", [replace(p, premise=f"new {p.id}") for p in toy_problems(9, seed=2)])
+    plan = plan_with(tmp_path / "study", f"recipe.intermediate={other}", "losses=margin", "search.trials=0")
+    with pytest.raises(StudyError, match="intermediate training was given up"):
+        simulate(plan, lambda _: {"error": "given up", "device": None})
+    assert analysis.load(plan.folder).fits.empty
+
+    simulate(plan, lambda _: {"error": "diverged"})
+    results = analysis.load(plan.folder)
+    assert results.fits["error"].tolist() == [*["intermediate training failed: diverged"] * 2, "diverged"]
+    assert not any("killing" in warning for warning in results.warnings)

@@ -1,6 +1,5 @@
 """The command up to the point where Ray would start."""
 
-import json
 import socket
 import subprocess
 import sys
@@ -10,11 +9,8 @@ import pytest
 
 from study import search
 from study.cluster.connect import Cluster
+from study.cluster.nodes import Node
 from study.config.sources import PRESETS
-from study.planning.protocol import Setting
-from study.planning.sizing import Node
-from study.terminal.progress import Watcher
-from tests.simulated import open_ledger, store_fit, toy_plan
 from tests.tiny import toy_problems, write_xml
 from trainables.data.catalog import public
 
@@ -135,17 +131,7 @@ def test_help_imports_nothing_heavy():
     assert not {line.split()[-1] for line in done.stderr.splitlines()} & {"torch", "ray", "pandas", "transformers"}
 
 
-def test_time_left_follows_from_the_first_steps(tmp_path):
-    plan = toy_plan(tmp_path / "study", "search.trials=0")
-    watcher = Watcher(open_ledger(plan), workers=2)
-    assert str(watcher.look()) == "0/4 fits"
-    done, running = plan.protocol.final_fits(Setting(loss="margin"))
-    store_fit(plan, watcher.ledger.store, done)
-    watcher.scratch = tmp_path
-    (tmp_path / "progress").mkdir()
-    report = {"fit": running.id, "name": "margin", "final": True, "step": 5, "steps": 10, "step_seconds": 4}
-    (tmp_path / "progress" / "a.json").write_text(json.dumps(report | {"intermediate": True}))
-    assert str(watcher.look()) == "1/4 fits; margin: step 5/10, about 20 s to go"
-    (tmp_path / "progress" / "a.json").write_text(json.dumps(report | {"intermediate": False}))
-    # Two and a half fits of 40 s, on two workers.
-    assert str(watcher.look()) == "1/4 fits, about 50 s left; margin: step 5/10"
+def test_a_fault_of_ours_is_no_mistake_and_keeps_its_traceback(command, monkeypatch):
+    monkeypatch.setattr("study.planning.plan.size_workers", lambda *_, **__: int("ours"))
+    with pytest.raises(ValueError, match="invalid literal"):
+        command("--config", "sample")

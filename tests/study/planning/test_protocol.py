@@ -8,11 +8,13 @@ import pytest
 from optuna.storages.journal import JournalFileBackend
 
 import analysis
+from analysis import tables
+from analysis.evidence import gather
 from study.execution.searcher import TakeTurns
 from study.planning.identity import check_continues
 from study.planning.protocol import Setting
 from study.record.store import Store
-from tests.simulated import open_ledger, simulate, store_fit, toy_plan
+from tests.simulated import begin_study, simulate, store_fit, toy_plan
 from tests.tiny import toy_problems
 from trainables import Recipe
 
@@ -58,10 +60,10 @@ def test_no_seeds_leave_the_test_split_unscored(tmp_path):
 
 def test_an_interrupted_trial_is_taken_up_for_its_missing_folds(tmp_path):
     plan = toy_plan(tmp_path)
-    ledger = open_ledger(plan)
-    searcher = TakeTurns(ledger)
+    state = begin_study(plan)
+    searcher = TakeTurns(state)
     begun = [searcher.suggest(name) for name in "abc"]
-    store_fit(plan, ledger.store, ledger.fits[2][0])
+    store_fit(plan, state.store, state.fits[2][0])
     (tmp_path / "optuna.journal").write_text("{half a line")
 
     ran = []
@@ -94,11 +96,11 @@ def test_a_study_grows_and_a_new_winner_gets_its_own_finals(tmp_path):
 
 def test_when_time_is_up_the_losses_draw_level_and_stay_so(tmp_path):
     plan = toy_plan(tmp_path, "search.trials=50", "search.minutes=1")
-    ledger = open_ledger(plan)
-    searcher = TakeTurns(ledger)
+    state = begin_study(plan)
+    searcher = TakeTurns(state)
     for name in "abc":
         searcher.suggest(name)
-    ledger.search_seconds = 60
+    state.search_seconds = 60
     assert searcher.suggest("d")["loss"] == "cross_entropy"
     assert searcher.suggest("e") == "FINISHED"
     assert len(simulate(plan).trials) == 4
@@ -147,7 +149,7 @@ def test_other_data_is_refused_but_workers_paths_and_tags_are_no_part_of_a_study
     tagged = replace(plan.data, test=[replace(problem, tags={"a": "b"}) for problem in plan.data.test])
     same = toy_plan(moved, "workers.count=7", "recipe.backbone=/elsewhere", "data=elsewhere.xml", data=tagged)
     check_continues(same.protocol, moved)
-    assert open_ledger(same).fits_left() == 0
+    assert begin_study(same).fits_left() == 0
     with pytest.raises(ValueError, match="its test split has other problems"):
         check_continues(toy_plan(moved, data=replace(plan.data, test=toy_problems(5))).protocol, moved)
 
@@ -171,7 +173,7 @@ def test_a_folder_takes_one_process_at_a_time(tmp_path):
 
 
 def test_a_write_that_fails_leaves_the_old_file_whole(tmp_path, monkeypatch):
-    store = open_ledger(toy_plan(tmp_path)).store
+    store = begin_study(toy_plan(tmp_path)).store
     before = sorted(tmp_path.iterdir()), store.manifest()
 
     def full(descriptor):
@@ -181,3 +183,30 @@ def test_a_write_that_fails_leaves_the_old_file_whole(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         store.update_manifest(finished=True)
     assert (sorted(tmp_path.iterdir()), store.manifest()) == before
+
+
+def test_a_searched_backbone_may_move(tmp_path):
+    def plan(place, *overrides, revisions="xy"):
+        plain = toy_plan(tmp_path, f"search.space.backbone=[/{place}/a, /{place}/b]", *overrides)
+        by_place = dict(zip(plain.config.backbones, revisions, strict=True))
+        return replace(plain, protocol=replace(plain.protocol, revisions=by_place))
+
+    simulate(plan("old"))
+    before = set(analysis.load(tmp_path).fits["fit"])
+    check_continues(plan("new").protocol, tmp_path)
+    assert begin_study(plan("new")).fits_left() == 0
+    simulate(plan("newer", "search.trials=3"))
+    evidence = gather([tmp_path])
+    assert before < set(evidence.studies[0].fits["fit"])
+    assert set(evidence.studies[0].trials["backbone"]) == {"/newer/a", "/newer/b"}
+    assert all("backbone /newer/" in row["Best settings"] for row in tables.results(evidence).rows)
+    with pytest.raises(ValueError, match="backbone is revision x or revision y there, and revision x or revision z"):
+        check_continues(plan("newer", "search.trials=3", revisions="xz").protocol, tmp_path)
+
+
+def test_finals_from_before_a_search_count_as_those_of_the_trial_with_their_recipe(tmp_path):
+    simulate(toy_plan(tmp_path, "search.trials=0"))
+    simulate(toy_plan(tmp_path), lambda fit: {"skill": 9 if fit.trial < 2 else 0})
+    results = analysis.load(tmp_path)
+    assert Counter(results.fits["phase"]) == {"search": 8, "final": 4}
+    assert [results.tested_trial(loss) for loss in ("margin", "cross_entropy")] == [0, 1]

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from study.cluster.nodes import possible_nodes, this_machine
+from study.cluster.nodes import GB, Node, possible_nodes, this_machine
 from study.config import schema
-from study.planning.sizing import GB, Node, Workers, size_workers
+from study.planning.sizing import Allocation, size_workers
 
 MINILM, BERT = 22_700_000, 110_000_000
 CLUSTER = yaml.safe_load((Path(__file__).parents[3] / "cluster.yaml").read_bytes())
@@ -17,17 +17,17 @@ def size(*nodes, parameters=MINILM, trials=100, **asked):
 
 
 def test_a_worker_per_core_as_far_as_memory_and_trials_go_with_spare_cores_as_threads():
-    assert size(Node(cpus=2, memory=20 * GB, driver=True)) == Workers(count=2, cpus=1, gpus=0)
+    assert size(Node(cpus=2, memory=20 * GB, driver=True)) == Allocation(count=2, cpus=1, gpus=0)
     laptop = Node(cpus=8, memory=6 * GB, driver=True)
-    assert size(laptop) == Workers(count=3, cpus=2, gpus=0)
-    assert size(laptop, parameters=BERT) == Workers(count=1, cpus=8, gpus=0)
-    assert size(Node(cpus=16, memory=60 * GB, driver=True), trials=4) == Workers(count=4, cpus=4, gpus=0)
+    assert size(laptop) == Allocation(count=3, cpus=2, gpus=0)
+    assert size(laptop, parameters=BERT) == Allocation(count=1, cpus=8, gpus=0)
+    assert size(Node(cpus=16, memory=60 * GB, driver=True), trials=4) == Allocation(count=4, cpus=4, gpus=0)
     assert size(Node(cpus=2, memory=0, driver=True)).count == 1
 
 
 def test_gpus_are_used_where_there_are_any_and_can_be_shared():
     head, gpu = Node(cpus=0, memory=10 * GB, driver=True), Node(cpus=4, gpus=1)
-    assert size(head, gpu, gpu) == Workers(count=2, cpus=1, gpus=1)
+    assert size(head, gpu, gpu) == Allocation(count=2, cpus=1, gpus=1)
     assert size(head, gpu, gpu, gpus=0.25).count == 8
     assert size(head, gpu, gpu, gpu, gpus=0.25).count == 10  # the head's memory
     assert size(Node(cpus=8, gpus=2), gpus=0.4).count == 4  # no share spans two devices
@@ -46,8 +46,8 @@ def test_only_the_cores_that_this_process_may_use_count(monkeypatch):
 
 
 def test_a_fit_that_spans_workers_takes_whole_gpus():
-    assert size(*[Node(cpus=4, gpus=1)] * 5, per_fit=2) == Workers(count=2, cpus=1, gpus=1, per_fit=2)
-    assert size(Node(cpus=4), per_fit=2, trials=1) == Workers(count=1, cpus=2, gpus=0, per_fit=2)
+    assert size(*[Node(cpus=4, gpus=1)] * 5, per_fit=2) == Allocation(count=2, cpus=1, gpus=1, per_fit=2)
+    assert size(Node(cpus=4), per_fit=2, trials=1) == Allocation(count=1, cpus=2, gpus=0, per_fit=2)
     with pytest.raises(ValueError, match="needs a whole GPU"):
         size(Node(cpus=4, gpus=1), per_fit=2, gpus=0.5)
 

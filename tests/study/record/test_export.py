@@ -16,18 +16,19 @@ from study import score
 from study.execution.worker import run_fit
 from study.planning.protocol import Setting
 from study.ranking import Ranker
-from study.record.export import Merit, export_models
-from tests.simulated import open_ledger, simulate, toy_plan
+from study.record.candidates import Candidate
+from study.record.export import export_models
+from tests.simulated import begin_study, simulate, toy_plan
 from tests.tiny import toy_problems
-from trainables.data.catalog import Dataset
+from trainables.data.catalog import Dataset, load_dataset
 from trainables.export import About, read_about
 from trainables.scorers.pair import SentencePair
 
 
 def finish(plan, behave):
     """Every final fit brings weights, which name it."""
-    ledger = simulate(plan, lambda fit: {"weights": {"w": fit.id.encode()} if fit.fold is None else {}} | behave(fit))
-    export_models(ledger, evidence := gather([plan.folder]))
+    state = simulate(plan, lambda fit: {"weights": {"w": fit.id.encode()} if fit.fold is None else {}} | behave(fit))
+    export_models(state, plan.data, evidence := gather([plan.folder]))
     fits = evidence.studies[0].fits.set_index("fit")
     return {path.parent.name: fits.loc[path.read_text()] for path in plan.folder.glob("models/*/w")}, evidence
 
@@ -77,6 +78,23 @@ def test_the_recommendation_says_why_it_passes_over_the_first_loss(tmp_path, fau
     assert f"models/cross_entropy, since {why}." in evidence.recommendations[-1]
 
 
+def test_on_a_tie_the_recommended_settings_and_model_are_the_same_losss(tmp_path):
+    # Cross-entropy's first trial is perfect, and so is margin's second, which comes later.
+    _, evidence = finish(toy_plan(tmp_path), lambda fit: {"skill": 0 if fit.trial == 0 else 99})
+    settings, model = evidence.recommendations
+    assert "recommends the cross_entropy loss" in settings
+    assert model == "Recommended model: models/cross_entropy, the search's best loss."
+
+
+def test_the_card_tells_of_a_blank_that_the_hypotheses_fill(tmp_path):
+    rows = [f"the _ number {n} sat,cat{n},dog,{1 + n % 2}" for n in range(50)]
+    (tmp_path / "a.csv").write_text("\n".join(["sentence,option1,option2,answer", *rows]))
+    finish(toy_plan(tmp_path / "a", "search.trials=0", data=load_dataset(str(tmp_path / "a.csv"))), lambda _: {})
+    finish(toy_plan(tmp_path / "b", "search.trials=0"), lambda _: {})
+    cards = [(tmp_path / name / "models" / "margin" / "README.md").read_text() for name in "ab"]
+    assert ["a sentence with a blank" in card for card in cards] == [True, False]
+
+
 @pytest.fixture(scope="module", params=["bert", "roberta"])
 def study(request, tmp_path_factory, backbones):
     """A real final fit, stored and exported. Some of its texts are truncated."""
@@ -86,18 +104,19 @@ def study(request, tmp_path_factory, backbones):
     settings = "losses=margin", "search.trials=0", "final.seeds=1", "recipe.max_length=20", "recipe.precision=fp32"
     recipe = f"recipe.backbone={backbones(request.param)}", "recipe.learning_rate=1e-2", "recipe.epochs=12"
     plan = toy_plan(tmp_path_factory.mktemp("study"), *settings, *recipe, data=data)
-    ledger = open_ledger(plan)
-    [fit] = ledger.begin_finals()["margin"]
-    ledger.store.save_fit(run_fit(fit, data.train, data.test, None, lambda *_: None))
-    export_models(ledger, gather([plan.folder]))
+    state = begin_study(plan)
+    [fit] = state.begin_finals()["margin"]
+    state.store.save_fit(run_fit(fit, data.train, data.test))
+    export_models(state, plan.data, gather([plan.folder]))
     return plan
 
 
 def test_a_worker_sends_no_weights_that_could_not_be_exported(study):
     [fit] = study.protocol.final_fits(Setting(loss="margin"))
-    finished = run_fit(replace(fit, seed=1), study.data.train[:2], study.data.test, Merit(False, 0), lambda *_: None)
+    test = study.data.test
+    finished = run_fit(replace(fit, seed=1), test[:2], test, best=Candidate(False, 0), examples=test[:2])
     assert not finished.weights
-    assert list(map(len, finished.outcome["examples"])) == [3, 5]
+    assert list(map(len, finished.outcome.examples)) == [3, 3]
 
 
 def test_stock_libraries_give_the_scores_that_the_study_evaluated(study):
@@ -190,10 +209,10 @@ def test_each_input_format_learns_and_its_card_gives_the_scores(backbones, tmp_p
         train=[replace(p, asks_for="effect") for p in toy_problems(40)],
         test=[replace(p, asks_for="effect") for p in toy_problems(20, seed=1)],
     )
-    ledger = open_ledger(plan := toy_plan(tmp_path, *settings, *recipe, data=data))
-    [fit] = ledger.begin_finals()["margin"]
-    ledger.store.save_fit(run_fit(fit, data.train, data.test, None, lambda *_: None))
-    export_models(ledger, evidence := gather([plan.folder]))
+    state = begin_study(plan := toy_plan(tmp_path, *settings, *recipe, data=data))
+    [fit] = state.begin_finals()["margin"]
+    state.store.save_fit(run_fit(fit, data.train, data.test))
+    export_models(state, plan.data, evidence := gather([plan.folder]))
     assert evidence.summary["systems"]["margin"]["accuracy"] >= 0.9
 
     folder, problem = tmp_path / "models" / "margin", data.test[0]

@@ -1,4 +1,3 @@
-import random
 import re
 from collections import Counter
 from dataclasses import replace
@@ -8,7 +7,6 @@ import pytest
 from tests.tiny import toy_problems, write_xml
 from trainables import read_problems
 from trainables.data.catalog import load_dataset
-from trainables.data.splits import split
 from trainables.problem import checksum
 
 XML = """<?xml version="1.0" encoding="UTF-8"?>
@@ -61,18 +59,6 @@ def test_items_that_share_a_premise_or_their_alternatives_share_a_group(tmp_path
     a, b, c, d = toy_problems(4)
     related = [a, b, replace(c, premise=a.premise, hypotheses=b.hypotheses[::-1]), d]
     assert [p.group for p in read_problems(write_xml(tmp_path / "a.xml", related))] == [a.id, a.id, a.id, d.id]
-
-
-def test_folds_cover_every_problem_once_and_never_split_a_group():
-    generator = random.Random(0)
-    for folds in range(2, 11):
-        problems = [replace(p, group=str(generator.randrange(25))) for p in toy_problems(80)]
-        parts = [split(problems, fold=fold, folds=folds) for fold in range(folds)]
-        assert Counter(p.id for _, held_out in parts for p in held_out) == Counter(p.id for p in problems)
-        for train, held_out in parts:
-            assert len(train) + len(held_out) == 80
-            assert not {p.group for p in train} & {p.group for p in held_out}
-        assert split(problems[::-1], fold=0, folds=folds)[1] == parts[0][1][::-1]
 
 
 def test_a_checksum_covers_content_but_not_tags():

@@ -8,10 +8,10 @@ import analysis
 from analysis import tables
 from analysis.evidence import gather
 from study.config.sources import load_config
+from study.planning.checks import load_own_loss
 from study.planning.identity import check_continues
-from study.planning.plan import _own_loss
 from study.planning.protocol import Setting
-from tests.simulated import open_ledger, simulate, toy_plan
+from tests.simulated import begin_study, simulate, toy_plan
 from tests.tiny import LISTNET
 from trainables import Recipe
 from trainables.losses.choose import choose_loss
@@ -28,7 +28,7 @@ def file(tmp_path, monkeypatch):
 
 def own_plan(folder, *overrides):
     plan = toy_plan(folder, *SETTINGS, *overrides)
-    return replace(plan, protocol=replace(plan.protocol, own_losses={"listnet": _own_loss("listnet", plan.config)}))
+    return replace(plan, protocol=replace(plan.protocol, own_losses={"listnet": load_own_loss("listnet", plan.config)}))
 
 
 def test_it_is_the_mean_over_problems_and_sees_no_padding():
@@ -57,7 +57,7 @@ def test_an_edit_changes_its_fits_ids_and_a_move_does_not(tmp_path, file):
 
     simulate(toy_plan(tmp_path / "study", "losses=margin"))
     check_continues((plan := own_plan(tmp_path / "study")).protocol, plan.folder)
-    open_ledger(plan)
+    begin_study(plan)
     file.write_text(LISTNET.replace("/ heat", "* heat"))
     edited = own_plan(plan.folder)
     assert [a == b for a, b in zip(ids(plan), ids(edited), strict=True)] == [True, False]

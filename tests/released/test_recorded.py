@@ -10,7 +10,7 @@ from study.config.earlier_preset import earlier_settings
 from study.config.sources import load_config
 from study.planning.identity import check_continues
 from study.planning.protocol import Protocol
-from study.record.state import Ledger
+from study.record.state import StudyState
 from study.record.store import Store
 
 
@@ -18,15 +18,12 @@ from study.record.store import Store
 def test_a_recorded_study_continues_under_its_command_and_holds_no_text(preset):
     results = analysis.load(RECORDED / preset)
     assert results.problems[["premise", "hypotheses"]].isna().all(axis=None)
-    checksums = {
-        key: value for key, value in results.manifest["data"].items() if key in ("train", "test") or "=" in key
-    }
-    words = shlex.split(results.manifest["command"])
+    words = shlex.split(results.info.command)
     source, overrides = words[words.index("--config") + 1], [word for word in words if "=" in word]
-    config = load_config(source, overrides, earlier_settings(source, results.manifest))
-    protocol = Protocol(config=config, checksums=checksums, revisions=results.manifest["revisions"])
+    config = load_config(source, overrides, earlier_settings(source, results.info))
+    protocol = Protocol(config=config, checksums=results.info.data.checksums, revisions=results.info.revisions)
     check_continues(protocol, results.folder)
-    ledger = Ledger(protocol, Store(results.folder))
-    planned = [*ledger.fits.values(), *map(protocol.final_fits, ledger.winners())]
+    state = StudyState(protocol, Store(results.folder))
+    planned = [*state.fits.values(), *map(protocol.final_fits, state.winners())]
     assert set(results.fits["fit"]) <= {own.id for fits in planned for fit in fits for own in (fit, fit.start) if own}
-    assert (ledger.fits_left() == 0) == results.manifest.get("finished", False)
+    assert (state.fits_left() == 0) == results.info.finished

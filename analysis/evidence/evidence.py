@@ -1,0 +1,80 @@
+"""All that a report or a notebook shows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from analysis.evidence.advice import recommend_model, recommend_seeds, recommend_settings
+from analysis.evidence.search_warnings import edge_warnings, reversal_warnings
+from analysis.record.results import Results
+from analysis.record.schema import Caveat
+from analysis.verdicts.comparison import Comparison
+from analysis.verdicts.sentences import describe_comparison
+from analysis.verdicts.systems import System
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    """The studies, their systems and any others, and how those compare. `summary` is what summary.json holds."""
+
+    studies: list[Results]
+    systems: list[System]
+    comparisons: list[Comparison]
+    summary: dict[str, Any]
+
+    def label(self, study: Results, text: str) -> str:
+        """The text, after the study's name if there are several. A loss's label is its system's name."""
+        return "/".join(filter(None, [study.name, text])) if len(self.studies) > 1 else text
+
+    def verdicts(self, *metrics: str) -> list[Comparison]:
+        """The comparisons on some metrics: by default on the paper's claims, and on what a search maximised."""
+        searched = (study.metric for study in self.studies)
+        metrics = metrics or ("pair_accuracy", "calibration_loss", "spearman_across", *searched)
+        return [comparison for comparison in self.comparisons if comparison.metric in metrics]
+
+    def sentences(self, *metrics: str) -> list[str]:
+        return [describe_comparison(comparison) for comparison in self.verdicts(*metrics)]
+
+    def within(self, study: Results, *metrics: str) -> list[Comparison]:
+        """The verdicts between two of a study's own systems."""
+        own = {system.name for system in self.systems if system.study == study.name}
+        return [comparison for comparison in self.verdicts(*metrics) if {comparison.a, comparison.b} <= own]
+
+    @property
+    def next_steps(self) -> list[str]:
+        """For each study that more seeds alone would settle, the command that adds them."""
+        steps = [recommend_seeds(study, self.within(study)) for study in self.studies]
+        return [step for step in steps if step]
+
+    @property
+    def recommendations(self) -> list[str]:
+        """Each search's best trial of all, and the model to take away."""
+        named = len(self.studies) > 1
+        settings = [recommend_settings(study, named=named) for study in self.studies if study.winners]
+        return settings + [recommend_model(study, named=named) for study in self.studies if study.models]
+
+    @property
+    def caveats(self) -> list[Caveat]:
+        """What must go with every table and figure. Each names its study, unless all have the same."""
+        are_shared = len({study.info.data.caveat for study in self.studies}) == 1
+        caveats = []
+        for study in self.studies:
+            for caveat in study.info.data.caveats:
+                caveats.append(caveat if are_shared else Caveat(f"({study.name}) {caveat.label}", caveat.text))
+        for study in self.studies:
+            if not study.info.finished:
+                caveats.append(Caveat("UNFINISHED", f"{study.name} has fits left to run."))
+        return list(dict.fromkeys(caveats))
+
+    @property
+    def warnings(self) -> list[str]:
+        """What qualifies the studies, the final scores and the searches."""
+        of_studies = [warning for study in self.studies for warning in study.warnings]
+        of_searches = [warning for study in self.studies for warning in self._search_warnings(study)]
+        return list(dict.fromkeys(of_studies + self.summary["warnings"] + of_searches))
+
+    def _search_warnings(self, study: Results) -> list[str]:
+        winners = study.winners.values()
+        beaten = {comparison.loser for comparison in self.within(study, study.metric)}
+        losers = [loss for loss in study.winners if self.label(study, loss) in beaten]
+        warnings = [*reversal_warnings(winners, losers), *edge_warnings(winners, study.info.config.search.space)]
+        return [self.label(study, warning) for warning in warnings]

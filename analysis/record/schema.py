@@ -1,0 +1,181 @@
+"""The records in a study folder, which docs/formats.md describes."""
+
+import re
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+from pydantic import BaseModel, ConfigDict
+
+FORMAT_VERSION = 1
+SCORES = pa.schema({"problem": pa.string(), "hypothesis": pa.int32(), "grade": pa.float64(), "score": pa.float32()})
+# A fit that ranks fewer of its last epoch's training pairs right has learned next to nothing.
+COLLAPSED_BELOW = 0.55
+CAVEAT_START = re.compile(r"(?<=\. )(?=[A-Z][A-Z ]+: )")
+
+
+class Phase(StrEnum):
+    """What a fit is for."""
+
+    SEARCH = "search"
+    FINAL = "final"
+    SUPERSEDED = "superseded"  # a final of an earlier winner
+    INTERMEDIATE = "intermediate"
+
+
+class TrialState(StrEnum):
+    COMPLETE = "complete"
+    FAILED = "failed"
+    UNFINISHED = "unfinished"
+
+
+class Caveat(NamedTuple):
+    """What must go with every table and figure. A figure has room for the label alone."""
+
+    label: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.label}: {self.text}"
+
+
+class Record(BaseModel):
+    """Is written back with the keys that it was given, even those that this release does not know."""
+
+    model_config = ConfigDict(extra="allow", frozen=True)
+
+    def to_json(self) -> dict[str, Any]:
+        return self.model_dump(exclude_unset=True)
+
+
+class SavedRange(Record):
+    low: float
+    high: float
+    log: bool = False
+
+
+SavedSpace = dict[str, SavedRange | list[Any]]
+
+
+class SavedSearch(Record):
+    trials: int
+    metric: str = "pair_accuracy"
+    space: SavedSpace
+
+
+class SavedFinal(Record):
+    seeds: int
+
+
+class SavedConfig(Record):
+    """A study's whole config. Only what the analysis reads is declared."""
+
+    losses: list[str]
+    search: SavedSearch
+    final: SavedFinal
+
+
+class SavedData(Record):
+    """A study's data. `train` and `test` are checksums, and so is each other key, such as intermediate=joci."""
+
+    name: str
+    benchmark: str | None
+    caveat: str
+    train: str
+    test: str
+    notes: list[str] = []
+    recast: str | None = None
+
+    @property
+    def checksums(self) -> dict[str, str]:
+        return {"train": self.train, "test": self.test, **(self.model_extra or {})}
+
+    @property
+    def caveats(self) -> list[Caveat]:
+        """`caveat` holds any number of them in a row, each as "LABEL IN CAPITALS: text."."""
+        parts = (part.strip().partition(": ") for part in CAVEAT_START.split(self.caveat) if part)
+        return [Caveat(label, text) for label, _, text in parts]
+
+
+class Hardware(Record):
+    device: str
+    workers: int
+    threads: int
+
+
+class Manifest(Record):
+    """study.json. The versions and the hardware are those of the latest run that had fits to do."""
+
+    format_version: int
+    command: str
+    config: SavedConfig
+    data: SavedData
+    revisions: dict[str, str]  # by backbone
+    versions: dict[str, str] = {}
+    hardware: Hardware | None = None
+    finished: bool = False
+    search_seconds: float = 0.0
+    finals: dict[str, list[str]] = {}  # the ids of each loss's current finals
+
+
+class TrialRecord(Record):
+    """A file in trials/."""
+
+    loss: str
+    trial: int
+    params: dict[str, Any]
+    fits: list[str]
+
+
+class Outcome(Record):
+    """How a fit went."""
+
+    error: str | None = None
+    device: str | None = None  # None unless a worker reported the outcome
+    threads: int | None = None
+    seconds: float | None = None
+    precision: str | None = None
+    curve: list[float] = []
+    train_pair_accuracy: float | None = None
+    examples: list[list[float]] | None = None  # a final fit's scores of the paper's examples
+
+    @property
+    def collapsed(self) -> bool:
+        return self.train_pair_accuracy is not None and self.train_pair_accuracy < COLLAPSED_BELOW
+
+    @property
+    def never_ended(self) -> bool:
+        """Whether it failed without a worker's word: it kept killing its worker, or had no model to start from."""
+        return self.error is not None and self.device is None
+
+
+class FitRecord(Outcome):
+    """The metadata of a file in fits/: what the fit was, and how it went."""
+
+    id: str
+    recipe: dict[str, Any]
+    revision: str
+    trial: int | None
+    fold: int | None
+    seed: int
+    intermediate: bool = False
+    start: str | None = None  # the id of the intermediate fit that it continued
+    weights: list[str] = []  # the names of its model's files, if it brought them
+
+    @property
+    def loss(self) -> str:
+        return str(self.recipe["loss"])
+
+    def phase(self, manifest: Manifest) -> Phase:
+        if self.intermediate:
+            return Phase.INTERMEDIATE
+        if self.fold is not None:
+            return Phase.SEARCH
+        return Phase.FINAL if self.id in manifest.finals.get(self.loss, []) else Phase.SUPERSEDED
+
+
+class StoredFit(NamedTuple):
+    """A file in fits/. A failed fit has no scores."""
+
+    record: FitRecord
+    scores: pa.Table

@@ -1,0 +1,120 @@
+"""One Ray Train run, whose workers do some fits of one trial."""
+
+import atexit
+import secrets
+import signal
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import ray.train
+
+from analysis.record.schema import Outcome
+from study.cluster import ray_internals
+from study.execution.cleanup import note_request, release_workers
+from study.execution.crashes import count_crash, crashed_fit
+from study.execution.payload import Payload
+from study.execution.status import read_status, write_status
+from study.execution.worker import Assignment, run_fits
+from study.planning.protocol import Fit, Protocol
+from study.planning.sizing import Allocation
+from study.record.candidates import Candidate
+from study.record.store import Finished, Store
+from study.stopping import StudyError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Context:
+    """What all trials share. `scratch` is a temporary folder on the driver's node."""
+
+    protocol: Protocol
+    payload: Payload
+    workers: Allocation
+    store: Store
+    scratch: Path
+
+
+def train(fits: list[Fit], best: Candidate | None, status_file: Path, context: Context) -> None:
+    """Runs and stores fits. It returns early if one is given up, having killed its worker too often.
+
+    A StudyError is one that trying again would not mend. After any other error, Tune tries again.
+    """
+    trainer = _make_trainer(_assign(fits, best, context), status_file, context)
+    note_request(context.scratch, ray_internals.run_id(trainer))
+    try:
+        trainer.fit()
+    except ray.train.TrainingFailedError as failure:
+        _raise_if_lasting(failure)
+        crashed = crashed_fit(failure, read_status(status_file), alone=context.workers.count == 1)
+        if not crashed:
+            raise
+        crashes = count_crash(context.scratch, crashed)
+        if crashes <= context.protocol.config.workers.retries:
+            raise
+        [fit] = (fit for fit in fits if fit.id == crashed)
+        outcome = Outcome(error=f"given up: its worker process died in each of {crashes} tries")
+        context.store.save_fit(Finished(fit=fit, outcome=outcome))
+    finally:
+        release_workers(status_file)
+
+
+def _assign(fits: list[Fit], best: Candidate | None, context: Context) -> Assignment:
+    payload, backbone = context.payload, fits[0].recipe.backbone
+    if fits[0].start:
+        folder = context.store.weights(fits[0].start.id)
+        payload, backbone = payload.with_model(folder), str(folder)
+    folds = context.protocol.config.search.folds
+    return Assignment(
+        fits=fits, payload=payload, backbone=backbone, folds=folds, threads=context.workers.cpus, best=best
+    )
+
+
+def _make_trainer(assignment: Assignment, status_file: Path, context: Context) -> Any:
+    workers = context.workers
+    # One worker needs no process group, and without one, workers can share a GPU.
+    kind = ray_internals.trainer_class(process_group=workers.per_fit > 1)
+    return kind(
+        run_fits,
+        train_loop_config={"assignment": assignment},
+        scaling_config=ray.train.ScalingConfig(
+            num_workers=workers.per_fit,
+            use_gpu=workers.gpus > 0,
+            resources_per_worker={"CPU": workers.cpus, "GPU": workers.gpus},
+        ),
+        run_config=ray.train.RunConfig(
+            name=secrets.token_hex(4),
+            storage_path=str(context.scratch / "train"),
+            callbacks=[Recorder(context.store, status_file)],
+            failure_config=ray.train.FailureConfig(max_preemption_failures=0),  # Train would redo stored fits
+        ),
+    )
+
+
+def _raise_if_lasting(failure: Exception) -> None:
+    """Raises a StudyError if another try would fail in the same way."""
+    of_controller = ray_internals.controller_error(failure)
+    if isinstance(of_controller, OSError):
+        raise StudyError(f"a fit could not be stored: {of_controller}")
+    for error in ray_internals.worker_errors(failure):
+        if isinstance(error, StudyError):
+            raise StudyError(str(error))
+
+
+class Recorder(ray.train.UserCallback):
+    """Stores what workers report. It runs in Train's controller, on the driver's node, so no shared disk is needed."""
+
+    def __init__(self, store: Store, status_file: Path) -> None:
+        self.store, self.status_file = store, status_file
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Sets an alarm for the controller's exit, where Ray's C++ handler can deadlock and leave it for good."""
+        self.__dict__.update(state)
+        atexit.register(signal.alarm, 10)
+
+    def after_report(self, run_context: object, metrics: list[dict[str, Any]], checkpoint: object) -> None:
+        """`metrics` has one report from each worker."""
+        if "finished" in metrics[0]:
+            self.store.save_fit(metrics[0]["finished"])
+        else:
+            nodes = [node for report in metrics for node in report["status"].nodes]
+            write_status(self.status_file, replace(metrics[0]["status"], nodes=nodes))

@@ -1,0 +1,30 @@
+"""Which final fit's model a loss leaves behind: its first seed that did not collapse. No test score plays a part."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from analysis.record.folder import exported_fit
+from study.planning.protocol import Fit
+from study.record.store import Store
+
+
+class Candidate(NamedTuple):
+    """A final fit that could be exported. Of several, the one that sorts first is."""
+
+    collapsed: bool
+    seed: int
+
+
+def best_candidate(store: Store, finals: Sequence[Fit]) -> Candidate | None:
+    """The best of one loss's stored finals whose weights are at hand."""
+    candidates = []
+    for fit in finals:
+        is_exported = fit.id == exported_fit(model_folder(store, fit.recipe.loss))
+        if store.has(fit.id) and (is_exported or store.has_weights(fit.id)):
+            candidates.append(Candidate(store.record(fit.id).collapsed, fit.seed))
+    return min(candidates, default=None)
+
+
+def model_folder(store: Store, loss: str) -> Path:
+    return store.folder / "models" / loss

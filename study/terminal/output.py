@@ -1,0 +1,46 @@
+"""Where the commands' output goes: the terminal, or a table in a file."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from study.record.files import write_atomically
+from trainables.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from rich.console import Console
+
+SEPARATORS = {".csv": ",", ".tsv": "\t"}
+OUTPUTS = (*SEPARATORS, ".parquet")
+
+
+def plain_console(**options: Any) -> "Console":
+    """A console on which the user's text stays text."""
+    from rich.console import Console
+
+    return Console(markup=False, highlight=False, emoji=False, **options)
+
+
+def check_out(out: Path, inputs: Iterable[str]) -> None:
+    """Refuses an --out of an unknown kind, or one that is among the inputs."""
+    if out.suffix.lower() not in OUTPUTS:
+        raise InputError(f"--out must end in {', '.join(OUTPUTS)}, and {out} does not")
+    if any(out.resolve() == Path(name).expanduser().resolve() for name in inputs):
+        raise InputError(f"--out {out} would overwrite the input")
+
+
+def write_table(frame: "pd.DataFrame", out: Path) -> None:
+    suffix = out.suffix.lower()
+    if suffix in SEPARATORS:
+        write_atomically(out, as_csv(frame, SEPARATORS[suffix]).encode("utf-8-sig"))  # Excel needs the byte-order mark
+    else:
+        write_atomically(out, frame.to_parquet(index=False))
+
+
+def as_csv(frame: "pd.DataFrame", separator: str = ",") -> str:
+    """The frame as text that a spreadsheet will not run."""
+    from analysis.render.table import defuse
+
+    texts = {name: frame[name].map(defuse) for name in frame.columns if frame[name].dtype == "str"}
+    return frame.assign(**texts).to_csv(index=False, sep=separator)
