@@ -48,7 +48,8 @@ def _security_group(ec2: Any, name: str, network: str) -> str:
         {"IpProtocol": "tcp", "FromPort": 22, "ToPort": 22, "IpRanges": [{"CidrIp": network}]}
     ]
     # The group stays the same when the user's address changes, so a running cluster can be reached again.
-    if earlier := [rule for rule in group.get("IpPermissions", []) if rule.get("ToPort") == 22]:
+    earlier = [rule for rule in group.get("IpPermissions", []) if rule.get("ToPort") == 22]
+    if earlier:
         ec2.revoke_security_group_ingress(GroupId=group["GroupId"], IpPermissions=earlier)
     if not any(rule["IpProtocol"] == "-1" for rule in group.get("IpPermissions", [])):
         rules.append({"IpProtocol": "-1", "UserIdGroupPairs": [{"GroupId": group["GroupId"]}]})

@@ -44,7 +44,8 @@ def _draw_seeds(axes: Axes, row: int, system: System, chart: Chart) -> dict[str,
 
     each = [seed["accuracy"] for seed in test["per_seed"]]
     marks = {"seed": mark(each, np.linspace(-0.3, -0.08, len(each)), "o", alpha=0.6, markersize=4)}
-    if interval := test["interval"]["accuracy"]:
+    interval = test["interval"]["accuracy"]
+    if interval:
         mark(interval, [0.15, 0.15], "-")
     marks["mean"] = mark([test["accuracy"]], [0.15], "s")
     if len(each) > 1:

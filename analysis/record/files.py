@@ -100,6 +100,7 @@ def _parse_table(lines: list[str], start: int) -> pd.DataFrame:
 
 def _name_columns(table: pd.DataFrame) -> pd.DataFrame:
     names = [str(column).strip().lower() for column in table]
-    if repeated := [name for name in REQUIRED + OPTIONAL if names.count(name) > 1]:
+    repeated = [name for name in REQUIRED + OPTIONAL if names.count(name) > 1]
+    if repeated:
         raise ResultsError(f"two columns are called {repeated[0]}")
     return table.set_axis(names, axis=1).loc[:, ~pd.Index(names).duplicated()]

@@ -17,7 +17,8 @@ LARGEST = 1e38
 
 def clean_scores(scores: pd.DataFrame) -> pd.DataFrame:
     """The final rows, with identifiers as text and every optional column present. Faults are named by row."""
-    if missing := [column for column in REQUIRED if column not in scores]:
+    missing = [column for column in REQUIRED if column not in scores]
+    if missing:
         raise ResultsError(
             f"a table of scores needs the columns {', '.join(REQUIRED)}; {', '.join(missing)} is missing"
         )

@@ -34,7 +34,8 @@ def on_shared_problems(a: System, b: System) -> tuple[System, System] | None:
         return None
     groups = min(both["group"], both["group_b"], key=lambda column: column.nunique())  # the more cautious
     a, b = a.on(groups), b.on(groups)
-    if clashes := grade_clashes(a.rows, b.rows):
+    clashes = grade_clashes(a.rows, b.rows)
+    if clashes:
         raise ResultsError(f"problem {clashes[0]} has different grades for {a.name} and for {b.name}")
     return a, b
 

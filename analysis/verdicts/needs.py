@@ -49,11 +49,14 @@ def find_needs(estimate: Estimate, *, tolerance: float, tests: int, problems: in
     seeds = min((spread.seeds for spread in estimate.seed_spreads), default=1)
     more_seeds = range(seeds + 1, MOST_SEEDS + 1)
     more_groups = range(estimate.groups + 1, estimate.groups * MOST_GROWTH)
-    if enough_seeds := _first(more_seeds, lambda n: is_enough(n, estimate.groups)):
+    enough_seeds = _first(more_seeds, lambda n: is_enough(n, estimate.groups))
+    if enough_seeds:
         return Needs(gap, seeds=enough_seeds)
-    if enough_groups := _first(more_groups, lambda n: is_enough(seeds, n)):
+    enough_groups = _first(more_groups, lambda n: is_enough(seeds, n))
+    if enough_groups:
         return Needs(gap, problems=as_problems(enough_groups))
-    if enough_seeds := _first(more_seeds, lambda n: is_enough(n, estimate.groups * n // seeds)):
+    enough_seeds = _first(more_seeds, lambda n: is_enough(n, estimate.groups * n // seeds))
+    if enough_seeds:
         return Needs(gap, seeds=enough_seeds, problems=as_problems(estimate.groups * enough_seeds // seeds))
     # What is left is the search, or else a spread between seeds that even MOST_SEEDS would not average out.
     at_most = _grown(estimate, MOST_SEEDS, estimate.groups * MOST_SEEDS // seeds)

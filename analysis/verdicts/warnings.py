@@ -17,7 +17,8 @@ def system_warnings(systems: Sequence[System], clean: pd.DataFrame) -> Iterator[
     yield from (line for warning in clean["warning"].unique() for line in warning.splitlines() if line)
     listed = clean.groupby("system")["problem"].nunique()
     for system in systems:
-        if skipped := int(listed[system.name]) - len(system.problems):
+        skipped = int(listed[system.name]) - len(system.problems)
+        if skipped:
             yield f"{system.name}: {count(skipped, 'problem')} without two different grades left out."
         if system.choices_only:
             yield f"{system.name} gives choices, not scores, so its calibration is not judged."

@@ -82,7 +82,8 @@ class _Loader(yaml.BaseLoader):
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
         keys = [key.value for key, _ in node.value]
-        if repeated := [key for key in keys if keys.count(key) > 1]:
+        repeated = [key for key in keys if keys.count(key) > 1]
+        if repeated:
             raise yaml.YAMLError(f"the key {repeated[0]} is given twice")
         return super().construct_mapping(node, deep)
 

@@ -40,7 +40,8 @@ def fetch(source: Source, data_dir: Path | None) -> list[Path]:
     # Files may lie in the data folder itself, but there a train.jsonl could be anything.
     loose = None if source.files[0].endswith(".jsonl") else data_dir
     for root, folder in ((data_dir, source.folder), (loose, ""), (cache, "")):
-        if paths := find(root, folder, source.files):
+        paths = find(root, folder, source.files)
+        if paths:
             return paths
     pooch.get_logger().setLevel("WARNING")
     faults = []

@@ -25,7 +25,8 @@ def _function(source: str, name: str) -> Callable[..., Any]:
     module = ModuleType(f"own_loss_{digest(source)}")
     sys.modules[module.__name__] = module  # as dataclasses expect
     exec(compile(source, "its file", "exec"), vars(module))
-    if not callable(function := getattr(module, name, None)):
+    function = getattr(module, name, None)
+    if not callable(function):
         raise LookupError(f"its file has no function called {name}")
     return function  # type: ignore[no-any-return]
 

@@ -127,7 +127,8 @@ def _from_hub(name: str, test: str, data_dir: Path | None, folder: str, dev: str
     elif found := find(data_dir, folder, [dev]):
         return [read_file(found[0], Columns())]
     splits = load_splits(name)
-    if missing := {"train", test} - splits.keys():
+    missing = {"train", test} - splits.keys()
+    if missing:
         raise InputError(f"{name} has no split called {min(missing)}")
     return [read_frame(splits[split], Columns(), source=f"{name}, {split}") for split in ("train", test)]
 

@@ -37,7 +37,8 @@ def read_problems(path: str | PathLike[str], *, columns: Mapping[str, Any] | Non
 
 
 def parse_columns(settings: Mapping[str, Any] | None) -> Columns:
-    if unknown := set(settings or ()) - set(Columns.__annotations__):
+    unknown = set(settings or ()) - set(Columns.__annotations__)
+    if unknown:
         raise InputError(f"unknown key columns.{min(unknown)}; there are {', '.join(Columns.__annotations__)}")
     return Columns(**settings or {})
 

@@ -82,7 +82,8 @@ class Header:
         self.names, self.columns = list(names), columns
         self.roles: dict[str, list[str]] = {}
         for role in ROLES:
-            if given := columns.given(role):
+            given = columns.given(role)
+            if given:
                 self.roles[role] = [self._find(name, role) for name in given]
 
     def _find(self, name: str, role: str) -> str:

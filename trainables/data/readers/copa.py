@@ -18,7 +18,8 @@ def parse_copa(text: str) -> list[Item]:
     items = [_parse_item(item, number) for number, item in enumerate(root.iterfind(".//{*}item"), 1)]
     if not items:
         raise InputError("it holds no <item>; COPA's XML format is expected")
-    if repeated := [name for name, count in Counter(item.id for item in items).items() if count > 1]:
+    repeated = [name for name, count in Counter(item.id for item in items).items() if count > 1]
+    if repeated:
         raise InputError(f"more than one item has the id {repeated[0]}")
     # Mirrored items have the same alternatives.
     group_relatives(items, ((item.premise, frozenset(item.hypotheses)) for item in items))
@@ -26,17 +27,20 @@ def parse_copa(text: str) -> list[Item]:
 
 
 def _parse_item(item: ElementTree.Element, number: int) -> Item:
-    if not (name := item.get("id", "").strip()):
+    name = item.get("id", "").strip()
+    if not name:
         raise InputError(f"item number {number} has no id")
 
     def text_of(tag: str) -> str:
         found = item.findall(f"{{*}}{tag}")
-        if len(found) != 1 or not (text := tidy("".join(found[0].itertext()))):
+        text = tidy("".join(found[0].itertext())) if len(found) == 1 else ""
+        if not text:
             raise InputError(f"item {name} needs exactly one <{tag}>, with text in it")
         return check_length(text, f"item {name}: <{tag}>")
 
     def choice(attribute: str, allowed: Sequence[str], absent: tuple[str, ...] = ()) -> str:
-        if (value := item.get(attribute, "").strip().lower()) not in (*allowed, *absent):
+        value = item.get(attribute, "").strip().lower()
+        if value not in (*allowed, *absent):
             raise InputError(f"item {name}: {attribute} must be {' or '.join(allowed)}, not {value!r}")
         return value
 

@@ -157,6 +157,7 @@ def from_arrow(table: pa.Table) -> pd.DataFrame:
     frame: pd.DataFrame = table.to_pandas(ignore_metadata=True)
     metadata = json.loads((table.schema.metadata or {}).get(b"huggingface", "{}"))
     for column, feature in metadata.get("info", {}).get("features", {}).items():
-        if column in frame and isinstance(feature, dict) and (names := feature.get("names")):
+        names = feature.get("names") if isinstance(feature, dict) else None
+        if names and column in frame:
             frame[column] = frame[column].astype(object).replace(dict(enumerate(names)))
     return frame.set_axis(frame.index + 1)

@@ -59,7 +59,8 @@ class Reading:
 
     def problems(self) -> list[Problem]:
         """The items that can be trained or tested on."""
-        if problems := [item.problem() for item in self.items if item.is_ordered]:
+        problems = [item.problem() for item in self.items if item.is_ordered]
+        if problems:
             return problems
         fault = "no premise has two different grades" if any(item.grades for item in self.items) else "it has no labels"
         raise InputError(f"{self.source}: {fault}. It was read as {self.describe()}")

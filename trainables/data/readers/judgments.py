@@ -28,7 +28,8 @@ def read_judgments(table: Cells) -> tuple[list[Item], str]:
     def gather(number: int, places: list[int]) -> Item:
         judged: dict[str, list[float]] = {}
         for at in places:
-            if (grade := grades[at]) is not None:
+            grade = grades[at]
+            if grade is not None:
                 judged.setdefault(hypotheses[at], []).append(grade)
         judged_first = dict.fromkeys([*judged, *(hypotheses[at] for at in places)])
         index = {text: position for position, text in enumerate(judged_first)}
