@@ -18,7 +18,7 @@ presets:
   quick    MiniLM on COPA, for a laptop
   mnli1, mnli2, joci1, joci2, joci
            the paper's other tasks at its settings, on BERT-base
-  sample   MiniLM on the package's own model-written items; needs no data set
+  sample   a MiniLM ranker on the package's model-written items; needs no data set
 
 keys include recipe.backbone, recipe.epochs, losses, search.trials (per loss),
 search.folds, search.minutes and final.seeds; docs/configuration.md has them all.

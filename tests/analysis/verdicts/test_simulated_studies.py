@@ -105,7 +105,7 @@ def test_two_seeds_raise_a_few_more_false_alarms_as_the_docs_say():
 @pytest.mark.parametrize(("trials", "seeds", "own"), [(6, 5, QUIET), (8, 10, NOISY)])
 def test_nor_are_they_after_tpe_has_searched_one_field_more_for_one_of_them(trials, seeds, own):
     studies = run_studies(300, edge=0, trials=trials, seeds=seeds, own=own, search=search_as_a_study_does)
-    assert called_different(studies) <= 0.07  # 300 runs have a standard error of 1.3 points
+    assert called_different(studies) <= 0.075  # 5%, and two standard errors of 300 runs
 
 
 @pytest.mark.parametrize(("edge", "points", "trials", "seeds"), [(LARGE_EDGE, 3.6, 6, 5), (SMALL_EDGE, 1.8, 0, 10)])
