@@ -12,6 +12,7 @@ from study.config.schema import Config
 from study.planning.protocol import Protocol
 from study.record.store import Store
 from trainables.errors import InputError
+from trainables.losses import applies
 from trainables.recipe import BORROWING, NONE
 
 # These recipe fields name a folder or a file, which may move. A study knows each by its content.
@@ -64,7 +65,7 @@ def _changed_settings(protocol: Protocol, saved: Manifest) -> Iterator[str]:
 def _settings(
     config: Config, revisions: Mapping[str, str], checksums: Mapping[str, str], losses: list[str]
 ) -> dict[str, object]:
-    """What must stay the same, by dotted key. A loss that is not among `losses` may bring its own options."""
+    """What must stay the same, by dotted key. A setting with no effect under any of `losses` is free to change."""
 
     def content(field: str, name: str) -> str:
         if field == "backbone":
@@ -77,11 +78,10 @@ def _settings(
         "search.metric": search.metric,
         "search.seed": search.seed,
     }
-    settings |= {f"recipe.{name}": value for name, value in asdict(config.recipe).items()}
-    for name, values in search.space.items():
-        owner, is_option, _ = name.partition(".")
-        if not is_option or owner in losses:
-            settings[f"search.space.{name}"] = values
+    for section, values in (("recipe", asdict(config.recipe)), ("search.space", search.space)):
+        for name, value in values.items():
+            if any(applies(name, loss) for loss in losses):
+                settings[f"{section}.{name}"] = value
     for field in MOVABLE:
         key = f"search.space.{field}" if field in search.space else f"recipe.{field}"
         del settings[f"recipe.{field}"]  # if the field is searched, its value only picks the first trial

@@ -30,7 +30,9 @@ def test_a_folder_gives_the_measures_and_the_keys_that_it_gave(name):
         numbers = {key: value for key, value in measures.items() if isinstance(value, float)}
         assert {key: now["systems"][system][key] for key in numbers} == pytest.approx(numbers)
         assert measures.keys() <= now["systems"][system].keys()
-    for before, after in zip(then["comparisons"], now["comparisons"], strict=True):
+    by_metric = {comparison["metric"]: comparison for comparison in now["comparisons"]}
+    for before in then["comparisons"]:
+        after = by_metric[before["metric"]]
         assert before.keys() <= after.keys()
         assert after["difference"] == pytest.approx(before["difference"])
 

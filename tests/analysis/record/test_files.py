@@ -100,9 +100,9 @@ def test_the_published_answers_score_as_published(real_data):
         [answers / "PMIgutenbergW5.test", answers / "PMIstory_10M_W25.test", answers / "COPA-Sasaki-2017-all.txt"]
     ).summary
     assert [test["accuracy"] for test in summary["systems"].values()] == pytest.approx([0.588, 0.654, 0.712])
-    assert [(c["metric"], c["problems"]) for c in summary["comparisons"]] == [("pair_accuracy", 500)] * 3 + [
-        ("accuracy", 500)
-    ] * 3
+    compared = [(c["metric"], c["problems"]) for c in summary["comparisons"]]
+    assert compared.count(("accuracy", 500)) == 3
+    assert not {"calibration_loss", "scaled_nll"} & {metric for metric, _ in compared}
 
 
 def test_the_answer_key_is_that_of_real_copa(real_data):

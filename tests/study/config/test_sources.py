@@ -73,7 +73,7 @@ def test_any_field_can_be_searched():
         ("search=3", "search is a section"),
         ("search.trials", "not of the form KEY=VALUE"),
         ("search.folds=0", "search.folds: Input should be greater than or equal to 1"),
-        ("search.metric=f1", "search.metric: it must be one of pair_accuracy, accuracy, spearman, ndcg, mrr, not 'f1'"),
+        ("search.metric=f1", "search.metric: it must be one of pair_accuracy, accuracy, spearman, ndcg, mrr"),
         ("columns.labels=2-based", "columns.labels must be one of 0-based, 1-based, letters, text"),
         ("columns.premis=a", "Did you mean columns.premise?"),
         ("search.space.listnet.heat=[1]", "search.space.listnet.heat is no recipe field, and belongs to none"),

@@ -210,3 +210,10 @@ def test_finals_from_before_a_search_count_as_those_of_the_trial_with_their_reci
     results = analysis.load(tmp_path)
     assert Counter(results.fits["phase"]) == {"search": 8, "final": 4}
     assert [results.tested_trial(loss) for loss in ("margin", "cross_entropy")] == [0, 1]
+
+
+def test_a_loss_that_joins_may_bring_a_range_for_its_own_setting(tmp_path):
+    simulate(toy_plan(tmp_path, "losses=cross_entropy"))
+    larger = toy_plan(tmp_path, "losses=cross_entropy,margin", "search.space.margin=[1, 2]")
+    check_continues(larger.protocol, tmp_path)
+    assert {trial.params["margin"] for trial in simulate(larger).trials if trial.loss == "margin"} == {1, 2}
