@@ -68,7 +68,7 @@ def main() -> int:
         parser.error("this needs boto3: pip install boto3")
     try:
         prepare(args.file, args.address)
-    except (InputError, OSError, yaml.YAMLError, BotoCoreError, ClientError) as error:
+    except (InputError, OSError, UnicodeError, yaml.YAMLError, BotoCoreError, ClientError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
     print(f"{args.file} is filled in, and only {args.address} may use SSH. Next: ray up {args.file}")

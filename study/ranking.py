@@ -67,7 +67,9 @@ class Ranker:
     def _frame(self, items: list[Item], notes: list[str]) -> pd.DataFrame:
         scorer = self._scorer
         scores = scorer.score(items)
-        frame = pd.DataFrame(row for item, own in zip(items, scores, strict=True) for row in self._rows(item, own))
+        frame = pd.DataFrame(
+            row for item, of_item in zip(items, scores, strict=True) for row in self._rows(item, of_item)
+        )
         cut = scorer.reader.count_cut(items)
         if cut:
             notes.append(f"{cut:,} premise-hypothesis pairs were truncated to {scorer.max_length} tokens")

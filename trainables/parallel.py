@@ -34,12 +34,12 @@ def shared_forward(scorer: Scorer, ddp: Wrap) -> Forward:
     def forward(pairs: Sequence[Pair]) -> Tensor:
         mine = pairs[rank::size]
         # A process without a share must still take part in the backward pass.
-        own: Tensor = wrapped(lambda: scorer.forward(mine or pairs[:1])).float()[: len(mine)]
-        scores = torch.zeros(len(pairs), device=own.device)
-        scores[rank::size] = own.detach()
+        share: Tensor = wrapped(lambda: scorer.forward(mine or pairs[:1])).float()[: len(mine)]
+        scores = torch.zeros(len(pairs), device=share.device)
+        scores[rank::size] = share.detach()
         distributed.all_reduce(scores)
         # This adds zero, with the gradient that DDP's mean over processes turns into a sum.
-        scores[rank::size] += size * (own - own.detach())
+        scores[rank::size] += size * (share - share.detach())
         return scores
 
     return forward

@@ -8,6 +8,7 @@ from analysis.record.folder import exported_fit
 from analysis.record.results import Results
 from analysis.render.wording import describe_settings
 from analysis.verdicts.comparison import Comparison
+from analysis.verdicts.tolerance import TOLERANCE
 
 
 def recommend_settings(study: Results, *, named: bool) -> str:
@@ -52,5 +53,8 @@ def recommend_seeds(study: Results, comparisons: Sequence[Comparison]) -> str | 
     if seeds <= study.info.config.final.seeds:
         return None
     words = [word for word in shlex.split(study.info.command) if not word.startswith("final.seeds=")]
-    command = shlex.join([*words, f"final.seeds={seeds}", "--out", str(study.folder)])
-    return f"To add the seeds, once, since each further look risks a false alarm: {command}"
+    words += [f"final.seeds={seeds}", "--out", str(study.folder)]
+    tolerance = f"{100 * comparisons[0].tolerance:g}"
+    if tolerance != f"{TOLERANCE:g}":
+        words += ["--tolerance", tolerance]
+    return f"To add the seeds, once, since each further look risks a false alarm: {shlex.join(words)}"

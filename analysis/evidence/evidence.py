@@ -36,8 +36,8 @@ class Evidence:
 
     def within(self, study: Results, *metrics: str) -> list[Comparison]:
         """The verdicts between two of a study's own systems."""
-        own = {system.name for system in self.systems if system.study == study.name}
-        return [comparison for comparison in self.verdicts(*metrics) if {comparison.a, comparison.b} <= own]
+        names = {system.name for system in self.systems if system.study == study.name}
+        return [comparison for comparison in self.verdicts(*metrics) if {comparison.a, comparison.b} <= names]
 
     @property
     def next_steps(self) -> list[str]:

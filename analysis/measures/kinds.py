@@ -35,7 +35,10 @@ class PerScaledPair:
 
 @dataclass(frozen=True)
 class Overall:
-    """No mean, so it is resampled. The function takes grades and scores, and returns one of the hypotheses' weights."""
+    """A measure of all hypotheses at once, which is resampled.
+
+    The function takes their grades and scores. It returns the measure as a function of how often each one counts.
+    """
 
     function: Callable[[Floats, Floats], Callable[[Floats], float]]
 

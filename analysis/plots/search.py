@@ -15,8 +15,6 @@ from analysis.record.schema import Phase, SavedRange, TrialState
 from analysis.render.chart import Chart
 from analysis.render.wording import NAMES
 
-# Shapes too tell the losses apart, in print without colour.
-MARKERS = {"margin": "o", "cross_entropy": "s", "pointwise": "^", "ranknet": "v"}
 MOST_POINTS = 200  # of a training curve
 
 
@@ -50,7 +48,7 @@ def landscape(evidence: Evidence, measure: str) -> Chart:
                     x = np.array(values if isinstance(span, SavedRange) else list(map(span.index, values)))
                     y = scale * trials[measure].to_numpy()
                     best, colour = trials["best"].to_numpy(), chart.colour(loss)
-                    axes.plot(x, y, MARKERS.get(loss, "D"), color=colour, alpha=0.8, markersize=5, label=loss)
+                    axes.plot(x, y, chart.marker(loss), color=colour, alpha=0.8, markersize=5, label=loss)
                     axes.plot(x[best], y[best], "o", color=colour, fillstyle="none", markersize=12)
                 _mark_span(axes, span)
                 axes.figure.legend(loc="outside lower center", ncols=4)
@@ -102,7 +100,7 @@ def expected_best(evidence: Evidence) -> Chart:
             with chart.panel(evidence.label(study, ""), x="Trials per loss", y=label) as axes:
                 for loss, trials in _by_loss(study).items():
                     best = 100 * tuning.expected_best(trials["value"].to_numpy())
-                    style = MARKERS.get(loss, "D") + "-"
+                    style = chart.marker(loss) + "-"
                     axes.plot(range(1, len(best) + 1), best, style, color=chart.colour(loss), markersize=3, label=loss)
                 axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
                 axes.legend()

@@ -15,7 +15,7 @@ from analysis.published.copa import parse_answers
 from analysis.record.scores import OPTIONAL, REQUIRED, clean_scores
 from analysis.verdicts.searches import search_rows
 
-# As in trainables.readers, which this package may not import.
+# As in trainables.data.readers, which this package may not import.
 DELIMITERS = ",;\t|"
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that fits is taken
 
@@ -37,10 +37,10 @@ def read_scores(path: Path) -> ScoreFile:
         raise ResultsError(f"cannot read {path}: {error.strerror or error}") from error
     except ResultsError as error:
         raise ResultsError(f"{path}: {error}") from error
-    for system, own in scores["score"].groupby(scores["system"]):
-        if own.between(0, 1).all() and not own.isin([0, 0.5, 1]).all():
+    for system, values in scores["score"].groupby(scores["system"]):
+        if values.between(0, 1).all() and not values.isin([0, 0.5, 1]).all():
             warning = f"{system}: its scores look like probabilities, but calibration reads them as logits."
-            scores.loc[own.index, "warning"] += f"\n{warning}"
+            scores.loc[values.index, "warning"] += f"\n{warning}"
     # Without a study, a system is compared with every other.
     return ScoreFile(path, scores.assign(study=""), search_rows(table))
 
@@ -49,9 +49,9 @@ def _read(path: Path) -> pd.DataFrame:
     if path.suffix.lower() in (".parquet", ".pq"):
         try:
             table = pd.read_parquet(path)
+            table = table.reset_index(drop=not any(table.index.names))
         except (ValueError, pa.ArrowException) as error:
             raise ResultsError(f"it cannot be read as Parquet: {error}") from error
-        table = table.reset_index(drop=not any(table.index.names))
         return table.set_axis(table.index + 1)
     matches = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=math.inf)
     if not matches:

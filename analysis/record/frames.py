@@ -68,6 +68,15 @@ def scores_frame(
     return scores[[*first, *scores.columns.drop(first)]]
 
 
+def later_trials(trials: Sequence[TrialRecord]) -> dict[str, str]:
+    """For each search fit, the numbers of the trials that repeated its first trial's settings, and so share it."""
+    sharing: dict[str, list[str]] = {}
+    for trial in trials:
+        for fit in trial.fits:
+            sharing.setdefault(fit, []).append(str(trial.trial))
+    return {fit: " ".join(numbers[1:]) for fit, numbers in sharing.items()}
+
+
 def trials_frame(
     trials: Sequence[TrialRecord], values: Mapping[int, float | None], best: Collection[int], scores: pd.DataFrame
 ) -> pd.DataFrame:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from analysis.errors import ResultsError
 from analysis.record.folder import exported_fit, read_fit, read_manifest, read_trials, stored_fits
-from analysis.record.frames import fits_frame, scores_frame, trials_frame
+from analysis.record.frames import fits_frame, later_trials, scores_frame, trials_frame
 from analysis.record.schema import FitRecord, Manifest, Phase, StoredFit, TrialRecord, TrialState
 from analysis.record.troubles import describe_troubles
 from analysis.record.winners import Contender, find_winners, trial_state, trial_value
@@ -97,6 +97,7 @@ def load(folder: str | PathLike[str], *, name: str | None = None) -> Results:
 
     fits = fits_frame(records, manifest)
     scores = scores_frame(stored, fits, problems, manifest)
+    scores["repeated_by"] = scores["fit"].map(later_trials(trials)).astype(str)
     warnings = list(describe_troubles(manifest, trials, records))
     if name:
         scores["system"] = f"{name}/" + scores["system"]

@@ -11,7 +11,7 @@ FORMAT_VERSION = 1
 SCORES = pa.schema({"problem": pa.string(), "hypothesis": pa.int32(), "grade": pa.float64(), "score": pa.float32()})
 # A fit that ranks fewer of its last epoch's training pairs right has learned next to nothing.
 COLLAPSED_BELOW = 0.55
-CAVEAT_START = re.compile(r"(?<=\. )(?=[A-Z][A-Z ]+: )")
+CAVEAT_START = re.compile(r"(?<=\. )(?=[A-Z][A-Z0-9 -]+: )")
 
 
 class Phase(StrEnum):
@@ -40,7 +40,7 @@ class Caveat(NamedTuple):
 
 
 class Record(BaseModel):
-    """Is written back with the keys that it was given, even those that this release does not know."""
+    """A part of a study's files. It is written back with the keys that it was given, even unknown ones."""
 
     model_config = ConfigDict(extra="allow", frozen=True)
 
@@ -92,7 +92,7 @@ class SavedData(Record):
 
     @property
     def caveats(self) -> list[Caveat]:
-        """`caveat` holds any number of them in a row, each as "LABEL IN CAPITALS: text."."""
+        """The caveats, of which `caveat` holds any number in a row, each as "LABEL IN CAPITALS: text."."""
         parts = (part.strip().partition(": ") for part in CAVEAT_START.split(self.caveat) if part)
         return [Caveat(label, text) for label, _, text in parts]
 

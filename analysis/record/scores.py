@@ -63,7 +63,7 @@ def clean_scores(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def as_text(column: "pd.Series[str]") -> "pd.Series[str]":
-    """501, 501.0 and "501" are one identifier, and a missing one is empty."""
+    """A column of identifiers as text. 501, 501.0 and "501" are one identifier, and a missing one is empty."""
 
     def spell(value: object) -> str:
         return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value).strip()

@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -14,10 +15,22 @@ from matplotlib.figure import Figure
 from analysis.evidence import Evidence
 from analysis.render.table import escape_markdown
 
-# Okabe and Ito's colour-blind-safe palette.
-LOSS_COLOURS = {"margin": "#0072B2", "cross_entropy": "#D55E00", "pointwise": "#009E73", "ranknet": "#CC79A7"}
+
+class Style(NamedTuple):
+    colour: str
+    marker: str  # it tells the losses apart in print without colour
+
+
+# The colours are Okabe and Ito's, which are safe for the colour-blind.
+LOSS_STYLES = {
+    "margin": Style("#0072B2", "o"),
+    "cross_entropy": Style("#D55E00", "s"),
+    "pointwise": Style("#009E73", "^"),
+    "ranknet": Style("#CC79A7", "v"),
+}
 OTHER_COLOURS = ["#000000", "#E69F00", "#56B4E9", "#777777"]
 GUIDE = "#666666"
+OTHER_STYLE = Style(GUIDE, "D")
 
 
 def _style() -> AbstractContextManager[None]:
@@ -62,10 +75,13 @@ class Chart:
 
     def colour(self, system: str) -> str:
         """A system's colour. A built-in loss has the same one in every study and figure."""
-        others = [other.name for other in self.evidence.systems if other.name.rpartition("/")[2] not in LOSS_COLOURS]
+        others = [other.name for other in self.evidence.systems if other.name.rpartition("/")[2] not in LOSS_STYLES]
         if system in others:
             return OTHER_COLOURS[others.index(system) % len(OTHER_COLOURS)]
-        return LOSS_COLOURS.get(system.rpartition("/")[2], GUIDE)
+        return LOSS_STYLES.get(system.rpartition("/")[2], OTHER_STYLE).colour
+
+    def marker(self, loss: str) -> str:
+        return LOSS_STYLES.get(loss, OTHER_STYLE).marker
 
     def render(self, panel: str, kind: str) -> bytes:
         image = io.BytesIO()

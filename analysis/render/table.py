@@ -30,7 +30,10 @@ class Percent(float):
 
 @dataclass(frozen=True, kw_only=True)
 class Table:
-    """A cell is text, a number, an interval as a pair, or None. Numbers show as `formats` says, or to three places."""
+    """Rows of cells with a title and a note. A cell is text, a number, an interval as a pair, or None.
+
+    Numbers show as `formats` says, or else to three places.
+    """
 
     name: str
     title: str

@@ -167,7 +167,7 @@ def _widest_gaps(evidence: Evidence, study: Results) -> Iterable[Row]:
 
 
 def _percent_right(system: System) -> "pd.Series[float]":
-    """Of each problem's pairs, over all seeds."""
+    """The percentage of each problem's pairs that are ranked right, over all seeds."""
     by_pair = pd.Series(100 * pair_credit(system.gaps).mean(axis=0))
     return by_pair.groupby(system.problems.index[system.pair_problem]).mean()
 

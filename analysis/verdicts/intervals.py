@@ -37,7 +37,7 @@ def sample_of_mean(counts: Floats, sums: Floats) -> Sample:
 
 
 def sample_by_resampling(measure: Callable[[Floats], Floats], groups: int) -> Sample:
-    """Any other measure. It takes how often each group counts, and gives a value per seed."""
+    """A measure that is no mean, by resampling. It takes how often each group counts, and gives a value per seed."""
     generator = np.random.default_rng(0)  # all systems get the same draws
     draws = (generator.integers(groups, size=groups) for _ in range(GROUP_RESAMPLES))
     values = np.array([measure(np.bincount(draw, minlength=groups).astype(float)) for draw in draws])
@@ -91,7 +91,7 @@ class Estimate:
 
     @property
     def freedom(self) -> float:
-        """By Welch and Satterthwaite."""
+        """The degrees of freedom, by Welch and Satterthwaite."""
         if self.error < ROUNDING:
             return self.groups - 1
         return self.error**4 / sum(term.variance**2 / term.freedom for term in self.terms)
@@ -103,7 +103,7 @@ class Estimate:
 
     @property
     def p(self) -> float:
-        """Two-sided, against zero."""
+        """The two-sided p-value against zero."""
         if abs(self.value) < ROUNDING:
             return 1.0
         if self.error < ROUNDING:  # every group differs alike, which leaves the sign test

@@ -32,7 +32,7 @@ def largest_source(estimate: Estimate) -> Luck:
 
 
 def find_needs(estimate: Estimate, *, tolerance: float, tests: int, problems: int) -> Needs | None:
-    """The first that would do of more seeds, more test problems, and more of both. None if there is enough."""
+    """What would settle a comparison: more seeds, or else more test problems, or else both. None if it has enough."""
     gap = tolerance
     if estimate.detectable(tests) <= gap:
         # The difference lies between zero and the tolerance, and must be told from the farther of the two.

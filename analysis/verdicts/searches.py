@@ -8,7 +8,7 @@ from analysis.errors import ResultsError
 from analysis.measures.metrics import SEARCHABLE
 from analysis.record.schema import Phase
 from analysis.record.scores import as_text, clean_scores
-from analysis.verdicts.systems import System, Validation, split_systems
+from analysis.verdicts.systems import System, Validation, number_order, split_systems
 
 
 def search_rows(scores: pd.DataFrame) -> pd.DataFrame:
@@ -24,9 +24,9 @@ def with_searches(systems: list[System], rows: pd.DataFrame) -> tuple[list[Syste
     names = as_text(rows["system"]).to_numpy()
     found, warnings = [], []
     for system in systems:
-        own = rows[names == system.name]
+        of_system = rows[names == system.name]
         try:
-            found.append(replace(system, search=_read_search(own)) if len(own) else system)
+            found.append(replace(system, search=_read_search(of_system)) if len(of_system) else system)
         except ResultsError as error:
             found.append(system)
             warnings.append(f"{system.name}: its verdicts leave out the luck of its search, in whose rows {error}.")
@@ -42,4 +42,16 @@ def _read_search(rows: pd.DataFrame) -> Validation:
     scored = pd.to_numeric(rows["score"], errors="coerce").groupby(trial).transform("count").to_numpy()
     complete = rows.assign(seed=trial, phase=Phase.FINAL.value)[scored == scored.max()]
     [validation] = split_systems(clean_scores(complete))
-    return Validation(metric=min(metrics, default="pair_accuracy"), scored=validation)
+    return Validation(
+        metric=min(metrics, default="pair_accuracy"), scored=validation, order=_trial_order(validation.seeds, rows)
+    )
+
+
+def _trial_order(scored: list[str], rows: pd.DataFrame) -> list[int]:
+    """For each complete trial in order, the position in `scored` of the first one that had its settings."""
+    positions = {trial: position for position, trial in enumerate(scored)}
+    if "repeated_by" in rows:
+        for trial, repeats in set(zip(as_text(rows["trial"]), as_text(rows["repeated_by"]), strict=True)):
+            if trial in scored:
+                positions |= dict.fromkeys(repeats.split(), scored.index(trial))
+    return [positions[trial] for trial in sorted(positions, key=number_order)]

@@ -172,9 +172,15 @@ class Validation:
 
     metric: str
     scored: System
+    order: list[int]  # each trial's position in `scored`; those with the same settings have the same
 
     def trials(self, compared: str) -> Trials:
-        return Trials(searched=self.scored.by_seed(self.metric), compared=self.scored.by_seed(compared))
+        return Trials(self.scored.by_seed(self.metric)[self.order], self.scored.by_seed(compared)[self.order])
+
+
+def number_order(name: str) -> tuple[int, str]:
+    """A key that sorts "9" before "10", and takes any text."""
+    return len(name), name
 
 
 def split_systems(clean: pd.DataFrame) -> list[System]:
@@ -184,7 +190,7 @@ def split_systems(clean: pd.DataFrame) -> list[System]:
         rows = rows[rows.groupby("problem")["grade"].transform("nunique") > 1]
         if rows.empty:
             raise ResultsError(f"no problem of the system {name} has two different grades")
-        seeds = sorted(rows["seed"].unique(), key=lambda seed: (len(seed), seed))
+        seeds = sorted(rows["seed"].unique(), key=number_order)
         rows = rows.assign(seed=rows["seed"].map({seed: rank for rank, seed in enumerate(seeds)}))
         rows = rows.sort_values(["seed", "problem", "hypothesis"])
         scores = rows["score"].to_numpy(float).reshape(len(seeds), -1)

@@ -22,7 +22,7 @@ def count_cpus() -> int:
 
 
 def free_memory() -> int:
-    """In bytes, within a container's limit."""
+    """The machine's free memory in bytes, within a container's limit."""
     from ray._common.utils import get_system_memory
     from ray._private.utils import get_used_memory
 

@@ -6,7 +6,7 @@ from typing import Any
 from analysis.record.schema import Manifest
 from study.config.keys import Settings, flatten
 from study.config.schema import Config
-from study.config.sources import PRESETS, load_config, parse_overrides
+from study.config.sources import PRESETS, load_config, parse_overrides, saved_config
 
 SECTIONS = ("losses", "recipe", "search", "final")  # what a preset may change; its data names the folder
 
@@ -21,7 +21,7 @@ def earlier_settings(preset: str, manifest: Manifest) -> Settings:
     if preset not in PRESETS or words[3:5] != ["--config", preset]:
         return {}
     overrides = _overrides(words[3:])
-    then = _settings(Config.model_validate(manifest.config.to_json()))
+    then = _settings(saved_config(manifest))
     today = _settings(load_config(preset, overrides))
     overridden = parse_overrides(overrides)
     changed = [key for key in then | today if then.get(key) != today.get(key) and key not in overridden]

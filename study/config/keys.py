@@ -63,9 +63,13 @@ def check_keys(settings: Settings) -> Settings:
 def _advice(key: str) -> str:
     """Names the key that was probably meant: one spelt almost the same, or else one with nearly the same last word."""
     section, _, name = key.rpartition(".")
-    last_words = [known.rpartition(".")[2] for known in KEYS]
-    alike = get_close_matches(USUAL_NAMES.get(name, name), last_words, cutoff=0.8, n=1)
-    namesakes = [known for known, last_word in zip(KEYS, last_words, strict=True) if last_word in alike]
-    namesakes.sort(key=lambda known: not known.startswith(section))
+    name = USUAL_NAMES.get(name, name)
+    namesakes = [known for known in KEYS if not re.search(RANGE_PART, known) and _alike(name, known.rpartition(".")[2])]
+    namesakes.sort(key=lambda known: (not known.endswith(f".{name}"), not known.startswith(section)))
     meant = get_close_matches(key, KEYS, n=1, cutoff=0.9) or namesakes
     return f"Did you mean {meant[0]}?" if meant else "docs/configuration.md lists the keys."
+
+
+def _alike(a: str, b: str) -> bool:
+    """Whether two names differ only by a slip, or by words at the end, as batch and batch_size do."""
+    return bool(get_close_matches(a, [b], cutoff=0.8)) or a.startswith(f"{b}_") or b.startswith(f"{a}_")

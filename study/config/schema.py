@@ -150,8 +150,8 @@ class Config(Section):
             if files.setdefault(name, file) != file:
                 raise InputError(f"losses: two of them are called {name}")
         saved = tree.get("loss_files", {})
-        own = {name: file or saved[name] for name, file in files.items() if file or name in saved}
-        return tree | {"losses": list(files), "loss_files": own}
+        loss_files = {name: file or saved[name] for name, file in files.items() if file or name in saved}
+        return tree | {"losses": list(files), "loss_files": loss_files}
 
     @model_validator(mode="after")
     def _check_losses(self) -> "Config":

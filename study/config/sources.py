@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
+from analysis.record.schema import Manifest
 from study.config.keys import RANGE_PART, Settings, check_keys, flatten, unflatten
 from study.config.schema import Config, explain
 from trainables.data.readers.text import read_text
@@ -48,6 +49,17 @@ def load_config(
         if not config.search.trials and name in config.search.space:
             raise InputError(f"search.space.{name} needs a search, but search.trials is 0; set recipe.{name}")
     return config
+
+
+def saved_config(manifest: Manifest) -> Config:
+    """The config that a study's folder holds."""
+    try:
+        return Config.model_validate(manifest.config.to_json())
+    except ValidationError as error:
+        raise InputError(
+            f"the study's study.json has a setting that this release cannot take ({explain(error)}); "
+            "upgrade plausibility-study"
+        ) from error
 
 
 def own_data(source: str) -> str:
@@ -91,7 +103,7 @@ class _Loader(yaml.BaseLoader):
 def _parse(text: str, where: str) -> Any:
     try:
         return yaml.load(text, _Loader)
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{where} is not valid YAML: {error}") from error
 
 

@@ -35,7 +35,7 @@ def write_status(path: Path, status: FitStatus) -> None:
 
 
 def read_status(path: Path) -> FitStatus | None:
-    """None if the trial has no fit running."""
+    """A trial's status, or None if the trial has no fit running."""
     with suppress(FileNotFoundError):
         saved = json.loads(path.read_bytes())
         return FitStatus(**saved | {"phase": Phase(saved["phase"])})

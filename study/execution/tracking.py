@@ -27,5 +27,10 @@ def make_loggers(tracker: str | None, folder: Path) -> "list[Callback]":
     if tracker == "wandb":
         from ray.air.integrations.wandb import WandbLoggerCallback
 
-        return [WandbLoggerCallback(project=os.environ.get("WANDB_PROJECT", folder.name))]
+        logger = WandbLoggerCallback(project=os.environ.get("WANDB_PROJECT", folder.name))
+        try:
+            logger.setup()  # it looks for the user's key
+        except ValueError as error:
+            raise InputError(f"tracker=wandb: {error}") from error
+        return [logger]
     return []

@@ -112,7 +112,7 @@ class Recorder(ray.train.UserCallback):
         atexit.register(signal.alarm, 10)
 
     def after_report(self, run_context: object, metrics: list[dict[str, Any]], checkpoint: object) -> None:
-        """`metrics` has one report from each worker."""
+        """Stores a finished fit, or notes a running one's status. `metrics` has one report from each worker."""
         if "finished" in metrics[0]:
             self.store.save_fit(metrics[0]["finished"])
         else:

@@ -9,6 +9,7 @@ from typing import Any
 from analysis.record.folder import read_trials
 from analysis.record.schema import Manifest
 from study.config.schema import Config
+from study.config.sources import saved_config
 from study.planning.protocol import Protocol
 from study.record.store import Store
 from trainables.errors import InputError
@@ -48,7 +49,7 @@ def relocate(params: Mapping[str, Any], saved: Manifest, config: Config) -> dict
 
 
 def _changed_settings(protocol: Protocol, saved: Manifest) -> Iterator[str]:
-    old, new = Config.model_validate(saved.config.to_json()), protocol.config
+    old, new = saved_config(saved), protocol.config
     before = _settings(old, saved.revisions, saved.data.checksums, old.losses)
     after = _settings(new, protocol.revisions, protocol.checksums, old.losses)
     for key in sorted(before | after):

@@ -37,8 +37,8 @@ def own_loss(recipe: Recipe, scores: Tensor, grades: Tensor) -> Tensor:
         function = _function(recipe.loss_source, recipe.loss)
         real = ~grades.isnan()
         values = [
-            function(own_scores[kept], own_grades[kept].float(), **recipe.loss_options)
-            for own_scores, own_grades, kept in zip(scores, grades, real, strict=True)
+            function(score_row[kept], grade_row[kept].float(), **recipe.loss_options)
+            for score_row, grade_row, kept in zip(scores, grades, real, strict=True)
         ]
         if not all(isinstance(value, Tensor) and value.numel() == 1 and value.requires_grad for value in values):
             raise TypeError("it must return one number, as a tensor computed from the scores")

@@ -14,10 +14,12 @@ from trainables.scorers.encoding import Pair
 
 
 class Classifier(Reader):
-    """A trained model keeps its head. For training, a head with several outputs is replaced by a new one with one."""
+    """A reader with a classification head. For training, a head with several outputs gives way to a new one."""
 
     def __init__(self, backbone: str, **options: Any) -> None:
         super().__init__(backbone, **options)
+        if getattr(self.model.config, "pad_token_id", None) is None:  # a decoder's head finds a text's end by it
+            self.model.config.pad_token_id = self.tokenizer.pad_token_id
         self.readout = torch.tensor(_readout(self.model))
 
     def load_model(self, name: str, **source: Any) -> PreTrainedModel:

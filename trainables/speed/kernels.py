@@ -62,7 +62,7 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 
 
 def dropout(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
-    """Decides by 16 random bits, where torch draws 64."""
+    """Dropout that decides by 16 random bits, where torch draws 64."""
     if not training or not 0 < p < 1:
         return functional.dropout(input, p, training)
     bits = torch.empty(math.ceil(input.numel() / 4), dtype=torch.int64).random_(-(2**63), None).view(torch.int16)
@@ -71,7 +71,7 @@ def dropout(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool 
 
 
 def attention(query: Tensor, key: Tensor, value: Tensor, **options: Any) -> Tensor:
-    """With dropout, torch has no fused attention on a CPU, and falls back on fp32 and its own dropout."""
+    """Attention with our dropout. With dropout, torch has no fused kernel on a CPU, and falls back on fp32."""
     mask, plain = options.get("attn_mask"), not options.get("is_causal") and query.shape == key.shape
     if not (options.get("dropout_p") and plain):
         return functional.scaled_dot_product_attention(query, key, value, **options)

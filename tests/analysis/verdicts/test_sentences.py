@@ -172,6 +172,17 @@ def test_the_report_takes_a_tolerance_and_gives_the_command_that_adds_seeds(tmp_
     assert report.main() == 0
     command = shlex.split(capsys.readouterr().out.partition("python -m study.search")[2].splitlines()[0])
     seeds = command[3].removeprefix("final.seeds=")
-    assert command == ["--config", "quick", "search.trials=0", f"final.seeds={seeds}", "--out", str(folder)]
+    flags = "--out", str(folder), "--tolerance", "15"
+    assert command == ["--config", "quick", "search.trials=0", f"final.seeds={seeds}", *flags]
     sentence = json.loads((folder / "summary.json").read_text())["comparisons"][0]["sentence"]
     assert sentence.endswith(f"To show a gap of 15 points, it needs about {seeds} seeds.")
+
+
+def test_a_trial_that_repeats_another_counts_in_the_luck_of_the_search(tmp_path):
+    simulate(toy_plan(tmp_path, "search.trials=5", "search.space.learning_rate=[2e-5, 5e-5]"))
+    evidence = gather([tmp_path])
+    trials = evidence.studies[0].trials
+    assert trials.query("loss == 'cross_entropy'")["value"].nunique() == 2
+    for system in evidence.systems:
+        expected = trials["value"][trials["loss"] == system.name].tolist()
+        assert system.search.trials("accuracy").searched.tolist() == pytest.approx(expected)

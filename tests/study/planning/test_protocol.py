@@ -1,5 +1,6 @@
 """The search and the finals, with real Optuna and the real store, and drawn scores in place of training."""
 
+import json
 from collections import Counter
 from dataclasses import dataclass, replace
 
@@ -17,6 +18,7 @@ from study.record.store import Store
 from tests.simulated import begin_study, simulate, store_fit, toy_plan
 from tests.tiny import toy_problems
 from trainables import Recipe
+from trainables.errors import InputError
 
 
 def journal(folder, loss):
@@ -217,3 +219,12 @@ def test_a_loss_that_joins_may_bring_a_range_for_its_own_setting(tmp_path):
     larger = toy_plan(tmp_path, "losses=cross_entropy,margin", "search.space.margin=[1, 2]")
     check_continues(larger.protocol, tmp_path)
     assert {trial.params["margin"] for trial in simulate(larger).trials if trial.loss == "margin"} == {1, 2}
+
+
+def test_a_setting_from_a_later_release_is_named(tmp_path):
+    plan = toy_plan(tmp_path)
+    saved = begin_study(plan).store.manifest().to_json()
+    saved["config"]["recipe"]["input_format"] = "later"
+    (tmp_path / "study.json").write_text(json.dumps(saved))
+    with pytest.raises(InputError, match=r"recipe\.input_format must be .*; upgrade"):
+        check_continues(plan.protocol, tmp_path)

@@ -1,5 +1,6 @@
 """A training split and a test split, and what must be said of them."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,6 +11,7 @@ from trainables.errors import InputError
 from trainables.problem import Problem, checksum
 
 COPA_TEST_CHECKSUM = "be76eb198dc876c1"
+CAVEAT = re.compile(r"[A-Z][A-Z0-9 -]+: .*\.", re.DOTALL)  # the form by which a report tells several apart
 HELD_OUT = "a fifth of the groups is held out as the test split"
 
 
@@ -42,6 +44,7 @@ class Dataset:
 
     def noting(self, *notes: str, caveat: str = "") -> "Dataset":
         """A copy with more notes, and perhaps one more caveat."""
+        assert not caveat or CAVEAT.fullmatch(caveat), caveat
         return replace(self, notes=(*self.notes, *notes), caveat=f"{self.caveat} {caveat}".strip())
 
 

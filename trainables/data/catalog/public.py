@@ -106,7 +106,7 @@ def _mnli(name: str, data_dir: Path | None) -> Dataset:
     else:
         train, test = problems if len(problems) == 2 else recasts.split_premises(*problems)
     caveat = "MULTINLI DEV ONLY: both splits come from the matched dev set." if len(readings) == 1 else ""
-    return Dataset(name=name, train=train, test=test, caveat=caveat, recast=name)
+    return Dataset(name=name, train=train, test=test, recast=name).noting(caveat=caveat)
 
 
 def _winogrande(data_dir: Path | None) -> Dataset:
@@ -136,7 +136,7 @@ def _from_hub(name: str, test: str, data_dir: Path | None, folder: str, dev: str
 def _sample(data_dir: Path | None) -> Dataset:
     train, test = (read_problems(Path(__file__).parents[1] / "sample" / f"{part}.xml") for part in ("train", "test"))
     caveat = "SAMPLE DATA: model-written, model-labelled items for trying the tool. These are not COPA results."
-    return Dataset(name="sample", train=train, test=test, caveat=caveat)
+    return Dataset(name="sample", train=train, test=test).noting(caveat=caveat)
 
 
 NAMED: dict[str, Callable[[Path | None], Dataset]] = {

@@ -22,8 +22,8 @@ def by_premise(items: Iterable[Item], grades: Collection[float]) -> list[Problem
         for hypothesis, grade in zip(item.hypotheses, item.grades, strict=False):
             judged.setdefault(key, {}).setdefault(letters_and_digits(hypothesis), (hypothesis, grade))
     problems = []
-    for key, own in judged.items():
-        kept = [(hypothesis, grade) for hypothesis, grade in own.values() if grade in grades]
+    for key, judgments in judged.items():
+        kept = [(hypothesis, grade) for hypothesis, grade in judgments.values() if grade in grades]
         if len({grade for _, grade in kept}) > 1:
             hypotheses, marks = zip(*kept, strict=True)
             group, first = hashlib.sha256(key.encode()).hexdigest(), premises[key]
@@ -57,7 +57,7 @@ def split_pairs(problems: list[Problem]) -> Splits:
     for problem in problems:
         grades = sorted(set(problem.grades), reverse=True)
         if len(grades) == 3:
-            high, middle, low = ([i for i, own in enumerate(problem.grades) if own == grade] for grade in grades)
+            high, middle, low = ([i for i, mark in enumerate(problem.grades) if mark == grade] for grade in grades)
             upper = [_pair(problem, pair, "upper") for pair in product(high, middle)]
             lower = [_pair(problem, pair, "lower") for pair in product(middle, low)]
             trains_on_upper = int(problem.group, 16) // 5 % 2 == 0

@@ -35,27 +35,27 @@ def read_choices(table: Cells) -> tuple[list[Item], str]:
         Item(
             id=name,
             premise=premise,
-            hypotheses=_fill(premise, own, row) if blanks else own,
-            grades=[] if answer is None else [int(index == answer) for index in range(len(own))],
-            rows=[(row, index) for index in range(len(own))],
+            hypotheses=_fill(premise, texts, row) if blanks else texts,
+            grades=[] if answer is None else [int(index == answer) for index in range(len(texts))],
+            rows=[(row, index) for index in range(len(texts))],
             asks_for=asks,
             group=group,
             tags=tags,
         )
-        for row, name, premise, own, answer, asks, group, tags in about
+        for row, name, premise, texts, answer, asks, group, tags in about
     ]
     uses = Counter(map(frozenset, choices))
 
-    def group_keys(item: Item, own: list[str]) -> Iterator[Hashable]:
+    def group_keys(item: Item, texts: list[str]) -> Iterator[Hashable]:
         """What the item has in common with those that belong in its group."""
         yield loosely(item.premise)
         if blanks:  # Twins differ in a word or two, and their ids in the last digit.
             words = item.premise.split()
-            yield frozenset(own), " ".join(words[:3])
-            yield frozenset(own), " ".join(words[-3:])
+            yield frozenset(texts), " ".join(words[:3])
+            yield frozenset(texts), " ".join(words[-3:])
             yield "twins", re.sub(r"(?<=\w{20})-[12]$", "", item.id)
-        elif uses[frozenset(own)] <= MOST_RELATIVES:  # as Balanced COPA's mirrored items
-            yield frozenset(own)
+        elif uses[frozenset(texts)] <= MOST_RELATIVES:  # as Balanced COPA's mirrored items
+            yield frozenset(texts)
 
     group_relatives(items, map(group_keys, items, choices))
     return items, f"{style}; {FILLED}" if blanks else style

@@ -87,8 +87,8 @@ class Header:
                 self.roles[role] = [self._find(name, role) for name in given]
 
     def _find(self, name: str, role: str) -> str:
-        alike = [own for own in self.names if letters_and_digits(own) == letters_and_digits(name)]
-        found = [own for own in self.names if own == name] or alike
+        alike = [column for column in self.names if letters_and_digits(column) == letters_and_digits(name)]
+        found = [column for column in self.names if column == name] or alike
         if len(found) != 1:
             many = "several columns are" if found else "no column is"
             raise InputError(f"columns.{role} is {name!r}, but {many} called that; {self.listing}")
@@ -164,5 +164,5 @@ class Header:
 
     def describe(self) -> str:
         roles = ", ".join(f"{role} = {' + '.join(names)}" for role, names in self.roles.items())
-        unused = [name or "(no name)" for name in self.names if not any(name in own for own in self.roles.values())]
+        unused = [name or "(no name)" for name in self.names if not any(name in taken for taken in self.roles.values())]
         return f"{roles}; unused: {textwrap.shorten(', '.join(unused), 200)}" if unused else roles

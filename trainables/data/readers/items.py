@@ -94,9 +94,9 @@ def group_relatives(items: Sequence[Item], keys: Iterable[Iterable[Hashable]]) -
         return index
 
     first: dict[Hashable, int] = {}
-    for index, (item, own) in enumerate(zip(items, keys, strict=True)):
+    for index, (item, of_item) in enumerate(zip(items, keys, strict=True)):
         given = [("group", item.group)] if item.group else []
-        for key in (*own, *given):
+        for key in (*of_item, *given):
             earlier, later = sorted((root(first.setdefault(key, index)), root(index)))
             parents[later] = earlier
     for index, item in enumerate(items):

@@ -38,7 +38,7 @@ def read_judgments(table: Cells) -> tuple[list[Item], str]:
             id=str(number),
             premise=premises[first],
             hypotheses=list(index),
-            grades=[_mean(own) for own in judged.values()],
+            grades=[_mean(marks) for marks in judged.values()],
             rows=[(table.rows[at], index[hypotheses[at]]) for at in places],
             asks_for=asks_for[first],
             group=groups[first],

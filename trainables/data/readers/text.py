@@ -24,13 +24,13 @@ def read_text(path: Path) -> str:
 
 
 def tidy(text: str) -> str:
-    """Single spaces and composed accents. A cut emoji leaves a lone surrogate in JSON, which no file can hold."""
+    """The text with single spaces and composed accents, and without the lone surrogate that a cut emoji leaves."""
     text = " ".join(text.split())
     return text if text.isascii() else unicodedata.normalize("NFC", text.encode(errors="replace").decode())
 
 
 def loosely(text: str) -> str:
-    """Without case, spacing or the punctuation of sentences; "C++" and "C#" stay apart."""
+    """The text without case, spacing or the punctuation of sentences; "C++" and "C#" stay apart."""
     return text.casefold().translate(PUNCTUATION)
 
 
