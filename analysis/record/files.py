@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from analysis.errors import ResultsError
 from analysis.published.copa import parse_answers
-from analysis.record.scores import OPTIONAL, REQUIRED, clean_scores
+from analysis.record.scores import NUMBERS, OPTIONAL, REQUIRED, TAG, clean_scores
 from analysis.verdicts.searches import search_rows
 
 # As in trainables.data.readers, which this package may not import.
@@ -83,7 +83,7 @@ def _parse_table(lines: list[str], start: int) -> pd.DataFrame:
     header, body = cells.iloc[0].tolist(), cells[1:]
     table = _name_columns(body.set_axis(header, axis=1).set_axis(body.index + start + 1))
     table = table[(table != "").any(axis=1)]
-    for column in {"grade", "score"}.intersection(table):
+    for column in set(NUMBERS).intersection(table):
         table[column] = table[column].str.replace("\N{MINUS SIGN}", "-")
         if not table[column].str.contains(".", regex=False).any():  # beside points, a comma is ambiguous
             table[column] = table[column].str.replace(",", ".")
@@ -99,7 +99,9 @@ def _parse_table(lines: list[str], start: int) -> pd.DataFrame:
 
 
 def _name_columns(table: pd.DataFrame) -> pd.DataFrame:
+    """Spells each header as we do, so that "Search Metric" is search_metric. A tag's own name keeps its spaces."""
     names = [str(column).strip().lower() for column in table]
+    names = [name if name.startswith(TAG) else name.replace(" ", "_") for name in names]
     repeated = [name for name in REQUIRED + OPTIONAL if names.count(name) > 1]
     if repeated:
         raise ResultsError(f"two columns are called {repeated[0]}")

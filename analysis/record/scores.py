@@ -1,5 +1,7 @@
 """Checking a table of scores, ours or anyone's."""
 
+import unicodedata
+
 import numpy as np
 import pandas as pd
 
@@ -66,7 +68,9 @@ def as_text(column: "pd.Series[str]") -> "pd.Series[str]":
     """A column of identifiers as text. 501, 501.0 and "501" are one identifier, and a missing one is empty."""
 
     def spell(value: object) -> str:
-        return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value).strip()
+        if isinstance(value, float) and value.is_integer():
+            return str(int(value))
+        return unicodedata.normalize("NFC", str(value).strip())
 
     codes, values = pd.factorize(column)
     return pd.Series(np.array([*map(spell, values), ""], dtype=object)[codes], index=column.index, dtype=str)

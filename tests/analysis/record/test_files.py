@@ -111,3 +111,10 @@ def test_the_answer_key_is_that_of_real_copa(real_data):
     expected = {p.id: [str(p.grades.index(1) + 1), p.group, p.fingerprint, p.asks_for] for p in copa.train + copa.test}
     assert key[["answer", "group", "fingerprint", "tag_asks_for"]].T.to_dict("list") == expected
     assert key["tag_subset"].dropna().to_dict() == {p.id: p.tags["subset"] for p in copa.test}
+
+
+def test_optional_columns_and_names_are_read_as_a_spreadsheet_spells_them(tmp_path):
+    rows = ["System;Seed;Problem;Hypothesis;Grade;Score;Train Pair Accuracy", "caf\u00e9;0;1;0;1;2;0,75"]
+    (tmp_path / "a.csv").write_text("\n".join([*rows, "cafe\u0301;0;1;1;0;-1,5;0,75"]))
+    finals = read_scores(tmp_path / "a.csv").finals
+    assert finals[["system", "train_pair_accuracy"]].to_numpy().tolist() == [["caf\u00e9", 0.75]] * 2
