@@ -43,7 +43,10 @@ def load_backbone(
 
 def load_weights(kind: Any, name: str, **options: Any) -> tuple[PreTrainedModel, set[str]]:
     """Loads with one of transformers' Auto classes. Also returns the names of the head's weights that are new."""
-    model, loading = kind.from_pretrained(name, dtype=torch.float32, output_loading_info=True, **options)
+    # With kernels on, a model on CUDA fetches one from the Hub in train() and eval(), which fails offline.
+    model, loading = kind.from_pretrained(
+        name, dtype=torch.float32, use_kernels=False, output_loading_info=True, **options
+    )
     new = {*loading["missing_keys"], *(key for key, *_ in loading["mismatched_keys"])}
     lost = [key for key in new if key.startswith(f"{model.base_model_prefix}.") and "pooler" not in key]
     if lost:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
+from transformers.integrations import hub_kernels
 
 from tests.tiny import FAMILIES, toy_problems
 from trainables import Problem, Scorer
@@ -115,3 +116,15 @@ def test_a_folders_revision_follows_its_content_not_its_place(bert, tmp_path):
     assert find_revision(str(copy)) == find_revision(str(bert))
     AutoModel.from_pretrained(bert).half().save_pretrained(copy)
     assert find_revision(str(copy)) != find_revision(str(bert))
+
+
+@pytest.mark.parametrize("input_format", ["pair", "cloze"])
+def test_a_model_that_is_told_it_is_on_cuda_asks_the_hub_for_no_kernel(backbones, monkeypatch, input_format):
+    asked = []
+    monkeypatch.setattr(hub_kernels, "get_device_type", lambda _: "cuda")
+    monkeypatch.setattr(hub_kernels, "_kernels_kernelize", lambda *_, device, **__: asked.append(device))
+    backbone = str(backbones("bert", masked=True))
+    Scorer(backbone, max_length=16, input_format=input_format).model.train().eval()
+    assert asked == []
+    AutoModel.from_pretrained(backbone).train()  # as transformers would by default
+    assert set(asked) == {"cuda"}
