@@ -1,9 +1,12 @@
-# Every target sets up its own virtual environment first. Pass options as: make study ARGS="--config sample"
+# Every target but test-gpu sets up its own virtual environment first.
+# Pass options as: make study ARGS="--config sample"
 PYTHON ?= python3
 VENV ?= .venv
+# On Linux, torch brings gigabytes of CUDA. TORCH=cpu takes its small CPU build instead.
+TORCH ?=
 BIN := $(VENV)/bin
 
-.PHONY: study notebooks test pytest test-cluster test-ray-up bench lint format
+.PHONY: study notebooks test pytest test-cluster test-ray-up test-gpu bench lint format
 
 study: $(VENV)/.installed-study
 	$(BIN)/python -m study.search $(ARGS)
@@ -22,6 +25,13 @@ test-cluster: $(VENV)/.installed-test
 
 test-ray-up: $(VENV)/.installed-test
 	PATH="$(abspath $(BIN)):$$PATH" tests/ray_up.sh
+
+# It installs nothing: it uses the virtual environment if there is one, and else PYTHON, which needs only torch,
+# transformers, numpy and pytest.
+GPU_PYTHON := $(or $(wildcard $(BIN)/python),$(PYTHON))
+test-gpu:
+	$(GPU_PYTHON) -m pytest tests/gpu $(ARGS)
+	$(GPU_PYTHON) -m tests.benchmarks.fit --device cuda
 
 # Both sides of a comparison get the workers' memory settings. One alone: make bench BENCH=fit ARGS="--device cuda"
 BENCH ?= fit search scoring start overhead memory resume
@@ -43,9 +53,12 @@ format: $(VENV)/.installed-test
 	$(BIN)/ruff format .
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and "Python 3.11 to 3.14 is needed: make PYTHON=python3.11")'
+	@case "$$(uname -sm) $$(uname -r)" in Linux* | "Darwin arm64 2"[3-9].* | "Darwin arm64 "[3-9]?.*) ;; \
+		*) echo "Linux, or Apple Silicon with macOS 14 or later, is needed" >&2; exit 1;; esac
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed-%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(if $(TORCH),$(BIN)/pip install --constraint constraints.txt torch --index-url https://download.pytorch.org/whl/$(TORCH))
 	$(BIN)/pip install --constraint constraints.txt --editable ".$(if $(filter-out study,$*),[$*])"
 	touch $@

@@ -1,24 +1,27 @@
 import os
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, settings
 
 # Tests talk to loopback only, and to no cluster of the user's. These are read at import.
 os.environ |= {"HF_HUB_OFFLINE": "1", "RAY_ADDRESS": "local", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 os.environ["OMP_NUM_THREADS"] = "1"  # on tiny models, threads only wait for each other
 DATA = os.environ.pop("PLAUSIBILITY_DATA", None)
 
-settings.register_profile(
-    "seeded",
-    derandomize=True,
-    database=None,
-    deadline=None,
-    max_examples=40,
-    suppress_health_check=[HealthCheck.too_slow],
-)
-settings.load_profile("seeded")
+with suppress(ModuleNotFoundError):  # `make test-gpu` does without
+    from hypothesis import HealthCheck, settings
+
+    settings.register_profile(
+        "seeded",
+        derandomize=True,
+        database=None,
+        deadline=None,
+        max_examples=40,
+        suppress_health_check=[HealthCheck.too_slow],
+    )
+    settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")

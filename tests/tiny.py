@@ -83,11 +83,12 @@ def save_steady(bert, folder):
 
 def _save_tokenizer(family, folder, words):
     """Returns what the model's config must know of it."""
-    import sentencepiece
     from tokenizers import ByteLevelBPETokenizer
     from transformers import BertTokenizer, RobertaTokenizer
 
     if family == "deberta-v2":  # as published: a SentencePiece model and no tokenizer.json
+        import sentencepiece
+
         with (folder / "spm.model").open("wb") as file:
             sentencepiece.SentencePieceTrainer.train(
                 sentence_iterator=iter(words * 9),

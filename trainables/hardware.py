@@ -1,6 +1,15 @@
-"""Which device and precision this process trains with."""
+"""Which device and precision this process trains with, and whether its GPU works."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
+from torch import Tensor
+
+from trainables.errors import InputError
+
+# How CUDA and its libraries word a lack of memory, when it is not torch's allocator that meets it.
+OUT_OF_MEMORY = ("out of memory", "ALLOC_FAILED")
 
 
 def choose_device() -> torch.device:
@@ -20,5 +29,53 @@ def choose_precision(precision: str, device: torch.device) -> str:
 
 def device_name(device: torch.device) -> str:
     if device.type == "cuda":
-        return torch.cuda.get_device_name(device)
+        with _explaining_gpu_faults():
+            return torch.cuda.get_device_name(device)
     return f"CPU ({torch.backends.cpu.get_cpu_capability()})"
+
+
+def send(tensor: Tensor, device: torch.device) -> Tensor:
+    """Copies a CPU tensor to the device. A plain copy would wait for all that a GPU has been given to do."""
+    if device.type == "cuda":
+        return tensor.pin_memory().to(device, non_blocking=True)
+    return tensor.to(device)
+
+
+def check_gpu() -> None:
+    """Computes on the GPU. torch counts GPUs that it cannot use, and a fit would then train on the CPU."""
+    with _explaining_gpu_faults():
+        ones = torch.ones(8, 8, device="cuda")
+        (ones @ ones).sum().item()
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """Whether the error says that the GPU's memory is full."""
+    if isinstance(error, torch.OutOfMemoryError):
+        return True
+    return isinstance(error, RuntimeError) and any(words in str(error) for words in OUT_OF_MEMORY)
+
+
+@contextmanager
+def _explaining_gpu_faults() -> Iterator[None]:
+    try:
+        yield
+    except (RuntimeError, AssertionError) as error:  # a torch without CUDA asserts
+        if is_out_of_memory(error):
+            raise
+        reason = str(error).strip().partition("\n")[0]
+        raise InputError(
+            f"torch {torch.__version__} cannot use the GPU: {reason}\n"
+            f"{_gpu_remedy(reason)}. To train on the CPU instead, add workers.gpus=0."
+        ) from error
+
+
+def _gpu_remedy(reason: str) -> str:
+    if torch.version.cuda is None:
+        return "This is torch's CPU build, so install one with CUDA, which needs an NVIDIA driver"
+    if "busy" in reason:
+        return "If the GPU admits one process at a time, add workers.gpus=1"
+    return (
+        f"This torch is built for CUDA {torch.version.cuda}, and CUDA 13 needs NVIDIA's driver 580 or later and a GPU "
+        "newer than the V100. See that `nvidia-smi` shows the GPU, in any container too, and then update the driver, "
+        "or install a torch built for an older CUDA"
+    )

@@ -29,7 +29,8 @@ class _Caller(torch.nn.Module):
 def shared_forward(scorer: Scorer, ddp: Wrap) -> Forward:
     """Each process encodes its share of the pairs, and gets all the scores, so any loss sees the whole batch."""
     wrapped, rank, size = ddp(_Caller(scorer.model)), distributed.get_rank(), distributed.get_world_size()
-    torch.manual_seed(torch.initial_seed() + 2**32 * rank)  # or all would drop out alike
+    # Or all would drop out alike. The CPU's generator reads only 32 bits of a seed.
+    torch.manual_seed(torch.initial_seed() + 2**24 * rank)
 
     def forward(pairs: Sequence[Pair]) -> Tensor:
         mine = pairs[rank::size]

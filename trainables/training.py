@@ -12,14 +12,15 @@ from torch.nn.utils.rnn import pad_sequence
 from torch.utils.checkpoint import checkpoint
 
 from trainables.errors import InputError
-from trainables.hardware import choose_precision
-from trainables.losses.builtin import gaps
+from trainables.hardware import choose_precision, send
+from trainables.history import Step
+from trainables.losses.builtin import gaps, outranks
 from trainables.losses.choose import Objective, choose_loss
 from trainables.optimizers import OPTIMIZERS
 from trainables.parallel import Forward, Wrap, shared_forward
 from trainables.problem import Problem
 from trainables.recipe import Recipe
-from trainables.scorers.encoding import Pair
+from trainables.scorers.encoding import Pair, stack
 from trainables.scorers.scorer import Scorer
 from trainables.speed.memory import shrink_to_fit
 from trainables.speed.vocabulary import only_tokens_in_use
@@ -80,27 +81,30 @@ def _train(
     at_once = recipe.batch_size * min(recipe.max_hypotheses, max(map(len, encoded)))
 
     model.train()
+    done = 0
     for _ in range(recipe.epochs):
-        epoch_gaps = []
-        for indices in torch.randperm(len(encoded), generator=shuffler).split(recipe.batch_size):
+        batches = torch.randperm(len(encoded), generator=shuffler).split(recipe.batch_size)
+        unread, tallies = [], []
+        for indices in batches:
             batch, batch_grades = _draw_batch(encoded, grades, indices.tolist(), recipe.max_hypotheses, sampler)
-            step = partial(backward, scorer, forward, loss, batch, batch_grades.to(model.device))
+            step = partial(backward, scorer, forward, loss, batch, send(batch_grades, model.device))
             if ddp:  # one process of several cannot try a step again by itself
-                value, batch_gaps = step(at_once)
+                value, tally = step(at_once)
             else:
-                (value, batch_gaps), at_once = shrink_to_fit(step, at_once)
-            norm = optimizer.clip()
-            if not math.isfinite(value + float(norm)):
-                raise FloatingPointError(
-                    f"diverged at step {len(history.curve) + 1} of {len(rates)}: loss {value:g}, gradient norm {norm:g}"
-                )
-            optimizer.step(rates[len(history.curve)])
-            history.curve.append(value)
-            epoch_gaps.append(batch_gaps)
-            yield len(history.curve)
+                (value, tally), at_once = shrink_to_fit(step, at_once)
+            unread.append(Step(value, optimizer.clip()))
+            tallies.append(tally)
+            optimizer.step(rates[done])
+            done += 1
+            # Reading a figure waits for a GPU, which would then idle while the next batch is made.
+            if model.device.type == "cpu" or done % len(batches) == 0:
+                history.add(unread, of=len(rates))
+                unread = []
+            yield done
     model.zero_grad()
     model.eval()
-    history.train_pair_accuracy = float(torch.cat(epoch_gaps).sign().mean() + 1) / 2
+    right, pairs = torch.stack(tallies).sum(dim=0).tolist()
+    history.train_pair_accuracy = right / pairs
 
 
 def _draw_batch(
@@ -133,12 +137,12 @@ def draw_hypotheses(grades: Sequence[float], most: int, sampler: random.Random) 
 
 def backward(
     scorer: Scorer, forward: Forward, loss: Objective, batch: Sequence[Sequence[Pair]], grades: Tensor, at_once: int
-) -> tuple[float, Tensor]:
-    """Leaves a batch's gradients on the model, and returns its loss and its pairs' score gaps."""
+) -> tuple[Tensor, Tensor]:
+    """Leaves a batch's gradients on the model. Returns its loss, and how many of how many pairs it ranked right."""
     scorer.model.zero_grad()
     # A pair that several problems share is encoded once.
     places: dict[Pair, int] = {}
-    order = [places.setdefault(pair, len(places)) for problem in batch for pair in problem]
+    order = stack([[places.setdefault(pair, len(places)) for pair in problem] for problem in batch], 0)
     pairs = list(places)
     with torch.autocast(grades.device.type, torch.bfloat16, enabled=scorer.history.precision == "bf16"):
         if len(pairs) <= at_once:
@@ -150,10 +154,11 @@ def backward(
             flat = torch.cat(
                 [checkpoint(lambda p, _: forward(p), piece, grades, use_reentrant=False) for piece in pieces]
             )
-    scores = torch.zeros_like(grades, dtype=torch.float32).masked_scatter(~grades.isnan(), flat.float()[order])
+    scores = torch.where(grades.isnan(), 0, flat.float()[send(order, grades.device)])
     value = loss(scores, grades)
     value.backward()
-    return value.item(), gaps(scores.detach(), grades)
+    is_ordered, credit = outranks(grades), (gaps(scores.detach()).sign() + 1) / 2
+    return value.detach(), torch.stack([(credit * is_ordered).sum(), is_ordered.sum()]).double()
 
 
 def rate_factor(step: int, *, steps: int, warmup: float) -> float:

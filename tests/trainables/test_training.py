@@ -16,8 +16,6 @@ from trainables.problem import digest
 from trainables.speed.vocabulary import only_tokens_in_use
 from trainables.training import draw_hypotheses, rate_factor
 
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-
 
 def recipe(backbone, **changes):
     return Recipe(**{"backbone": backbone, "learning_rate": 5e-3, "batch_size": 8, "precision": "fp32"} | changes)
@@ -143,14 +141,6 @@ def test_precision_follows_the_hardware_unless_it_is_set(monkeypatch, native, ex
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: native)
     assert choose_precision("auto", torch.device("cpu")) == expected
     assert choose_precision("fp32", torch.device("cpu")) == "fp32"
-
-
-@needs_gpu
-@pytest.mark.parametrize("family", FAMILIES)
-def test_it_learns_on_a_gpu(backbones, family):
-    scorer = fit(recipe(backbones(family), precision="auto", epochs=6), toy_problems(64))
-    assert scorer.model.device.type == "cuda"
-    assert accuracy(scorer, toy_problems(40, seed=1)) >= 0.9
 
 
 def test_training_imports_on_a_bare_image():

@@ -10,17 +10,22 @@ def outranks(grades: Tensor) -> Tensor:
     return grades[:, :, None] > grades[:, None, :]
 
 
-def gaps(scores: Tensor, grades: Tensor) -> Tensor:
-    """The better score minus the worse, for every ordered pair."""
-    return (scores[:, :, None] - scores[:, None, :])[outranks(grades)]
+def gaps(scores: Tensor) -> Tensor:
+    """[p, i, j] is the score of hypothesis i of problem p minus that of hypothesis j."""
+    return scores[:, :, None] - scores[:, None, :]
+
+
+def mean_where(mask: Tensor, values: Tensor) -> Tensor:
+    """The mean of values[mask]. Indexing by a mask would wait for the GPU, to learn the result's size."""
+    return torch.where(mask, values, 0).sum() / mask.sum()
 
 
 def margin(scores: Tensor, grades: Tensor, *, margin: float) -> Tensor:
-    return functional.relu(margin - gaps(scores, grades)).mean()
+    return mean_where(outranks(grades), functional.relu(margin - gaps(scores)))
 
 
 def ranknet(scores: Tensor, grades: Tensor) -> Tensor:
-    return functional.softplus(-gaps(scores, grades)).mean()
+    return mean_where(outranks(grades), functional.softplus(-gaps(scores)))
 
 
 def cross_entropy(scores: Tensor, grades: Tensor) -> Tensor:
@@ -28,10 +33,9 @@ def cross_entropy(scores: Tensor, grades: Tensor) -> Tensor:
     beaten = outranks(grades)
     rivals = beaten | torch.eye(grades.shape[1], dtype=torch.bool, device=grades.device)
     partition = torch.where(rivals, scores[:, None, :], -torch.inf).logsumexp(dim=2)
-    return (partition - scores)[beaten.any(dim=2)].mean()
+    return mean_where(beaten.any(dim=2), partition - scores)
 
 
 def pointwise(scores: Tensor, grades: Tensor, *, lowest: float, highest: float) -> Tensor:
-    real = ~grades.isnan()
-    targets = (grades[real] - lowest) / (highest - lowest)
-    return functional.binary_cross_entropy_with_logits(scores[real], targets.to(scores.dtype))
+    targets = ((grades - lowest) / (highest - lowest)).nan_to_num().to(scores.dtype)
+    return mean_where(~grades.isnan(), functional.binary_cross_entropy_with_logits(scores, targets, reduction="none"))

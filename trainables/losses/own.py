@@ -33,6 +33,8 @@ def _function(source: str, name: str) -> Callable[..., Any]:
 
 def own_loss(recipe: Recipe, scores: Tensor, grades: Tensor) -> Tensor:
     """The mean over problems. Each is given without padding, which a softmax would count."""
+    # The function runs on the CPU, where the plan tried it, and where the tensors that it makes itself are.
+    device, scores, grades = scores.device, scores.cpu(), grades.cpu()
     with _naming_the_line(recipe):
         function = _function(recipe.loss_source, recipe.loss)
         real = ~grades.isnan()
@@ -42,7 +44,7 @@ def own_loss(recipe: Recipe, scores: Tensor, grades: Tensor) -> Tensor:
         ]
         if not all(isinstance(value, Tensor) and value.numel() == 1 and value.requires_grad for value in values):
             raise TypeError("it must return one number, as a tensor computed from the scores")
-    return torch.stack([value.reshape(()) for value in values]).mean()
+    return torch.stack([value.reshape(()) for value in values]).mean().to(device)
 
 
 def default_options(recipe: Recipe) -> dict[str, Any]:
@@ -77,9 +79,7 @@ def _naming_the_line(recipe: Recipe) -> Iterator[None]:
     """Turns whatever the user's function raises into a message that says where."""
     try:
         yield
-    except torch.OutOfMemoryError:
-        raise
-    except Exception as error:  # the user's code can raise anything
+    except (Exception, SystemExit) as error:  # the user's code can raise anything
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == "its file"]
         where = f" in line {lines[-1]}" if lines else ""
         raise InputError(f"the loss {recipe.loss} fails{where}: {type(error).__name__}: {error}") from error

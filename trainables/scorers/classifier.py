@@ -8,6 +8,7 @@ from torch import Tensor
 from transformers import AutoModelForSequenceClassification, PreTrainedModel
 
 from trainables.errors import InputError
+from trainables.hardware import send
 from trainables.scorers.backbone import load_weights
 from trainables.scorers.base import Logits, Reader
 from trainables.scorers.encoding import Pair
@@ -32,7 +33,7 @@ class Classifier(Reader):
 
     def score(self, pairs: Sequence[Pair], logits: Logits) -> Tensor:
         by_class = logits(self.model, pairs, self.tokenizer.pad_token_id)
-        return (by_class * self.readout.to(by_class.device)).sum(dim=1)
+        return (by_class * send(self.readout, by_class.device)).sum(dim=1)
 
 
 def _readout(model: PreTrainedModel) -> list[float]:

@@ -9,6 +9,7 @@ from torch import Tensor
 from transformers import AutoModelForMaskedLM, PreTrainedModel, PreTrainedTokenizerBase
 
 from trainables.errors import InputError, blaming
+from trainables.hardware import send
 from trainables.problem import Question, cause_first
 from trainables.scorers.backbone import load_weights
 from trainables.scorers.base import Logits, Reader, Usage
@@ -80,7 +81,7 @@ def _word_ids(tokenizer: PreTrainedTokenizerBase) -> list[int]:
 def _one_logit(model: PreTrainedModel, words: list[int]) -> Iterator[None]:
     """Makes the model give one logit, the first word's minus the second's, and spare itself all the others."""
     decoder = model.get_output_embeddings()
-    ids = torch.tensor(words, device=model.device)
+    ids = send(torch.tensor(words), model.device)
 
     def difference(states: Tensor) -> Tensor:
         # Tied rows come through the input table, which training may have narrowed to the tokens in use.

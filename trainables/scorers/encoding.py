@@ -8,6 +8,8 @@ import torch
 from torch import Tensor
 from transformers import BatchEncoding, PreTrainedModel, PreTrainedTokenizerBase
 
+from trainables.hardware import send
+
 BATCH = 1000  # texts to tokenise at once
 Texts = tuple[str, ...]  # what the model reads of one hypothesis: one text, or two
 
@@ -93,7 +95,8 @@ def padded_logits(model: PreTrainedModel, pairs: Sequence[Pair], pad_token: int)
     }
     if pairs[0].types:
         inputs["token_type_ids"] = stack([pair.types for pair in pairs], 0)
-    logits: Tensor = model(**{name: rows.to(model.device) for name, rows in inputs.items()}).logits
+    logits: Tensor = model(**{name: send(rows, model.device) for name, rows in inputs.items()}).logits
     if logits.ndim == 3:  # this head gives logits at every position
-        return logits[range(len(pairs)), [pair.read_at for pair in pairs]]
+        read_at = send(torch.tensor([pair.read_at for pair in pairs]), model.device)
+        return logits[torch.arange(len(pairs), device=model.device), read_at]
     return logits

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field
 
 import numpy as np
 import torch
@@ -11,6 +10,7 @@ from torch import Tensor
 
 from trainables.errors import InputError
 from trainables.hardware import choose_device
+from trainables.history import History
 from trainables.problem import Question
 from trainables.scorers import INPUT_FORMATS
 from trainables.scorers.encoding import Pair, padded_logits
@@ -19,16 +19,6 @@ from trainables.speed.memory import shrink_to_fit
 from trainables.speed.packing import PACKABLE, packed_logits
 
 SCORING_BATCH = 64
-
-
-@dataclass
-class History:
-    """How training went. `train_pair_accuracy` is that of the last epoch, as it was trained."""
-
-    curve: list[float] = field(default_factory=list)
-    train_pair_accuracy: float | None = None
-    seconds: float = 0.0
-    precision: str = "fp32"
 
 
 class Scorer:

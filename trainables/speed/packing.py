@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
+from trainables.hardware import send
 from trainables.scorers.backbone import first_position
 from trainables.scorers.encoding import Pair, stack
 
@@ -48,7 +49,7 @@ def packed_logits(model: PreTrainedModel, pairs: Sequence[Pair], pad_token: int)
     positions = lay_out([range(len(pair.tokens)) for pair in pairs], -1)
     starts = (positions.flatten() == 0).nonzero()[:, 0]
     start_of_pair = starts[owners.flatten()[starts].argsort()]
-    read = (start_of_pair + torch.tensor([pair.read_at for pair in pairs])).to(model.device)
+    read = send(start_of_pair + torch.tensor([pair.read_at for pair in pairs]), model.device)
     together = owners[:, None, :, None] == owners[:, None, None, :]
     inputs = {
         "input_ids": lay_out([pair.tokens for pair in pairs], pad_token),
@@ -63,5 +64,5 @@ def packed_logits(model: PreTrainedModel, pairs: Sequence[Pair], pad_token: int)
 
     last_layer = model.base_model.get_submodule(f"encoder.layer.{model.config.num_hidden_layers - 1}")
     with last_layer.get_submodule("attention.output").register_forward_pre_hook(one_pair_to_a_row):
-        logits: Tensor = model(**{name: rows.to(model.device) for name, rows in inputs.items()}).logits
+        logits: Tensor = model(**{name: send(rows, model.device) for name, rows in inputs.items()}).logits
     return logits.flatten(start_dim=1)

@@ -80,6 +80,8 @@ def test_an_edit_changes_its_fits_ids_and_a_move_does_not(tmp_path, file):
         ("def listnet(scores, grades, heat):\n    return scores", "must return one number"),
         ("def listnet(scores, grades, heat):\n    return scores.sqrt().sum()", "not finite"),
         ("def listnet(scores, grades, heat):\n    import helper", "imports your own helper"),
+        ("def listnet(scores, grades, heat):\n    raise SystemExit(0)", "fails in line 2: SystemExit"),
+        ("import sys\nsys.exit()", "fails in line 2: SystemExit"),
         (None, "cannot read mine.py"),
     ],
 )

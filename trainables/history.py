@@ -1,0 +1,35 @@
+"""How training went, and the steps that are not yet part of that."""
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+
+class Step(NamedTuple):
+    """A step's figures, as tensors that a GPU may still be working out."""
+
+    loss: Tensor
+    gradient_norm: Tensor
+
+
+@dataclass
+class History:
+    """How training went. `train_pair_accuracy` is that of the last epoch, as it was trained."""
+
+    curve: list[float] = field(default_factory=list)
+    train_pair_accuracy: float | None = None
+    seconds: float = 0.0
+    precision: str = "fp32"
+
+    def add(self, steps: list[Step], *, of: int) -> None:
+        """Waits for the device, and adds the steps to the curve. Raises FloatingPointError if one diverged."""
+        losses, norms = (torch.stack(figures).tolist() for figures in zip(*steps, strict=True))
+        for loss, norm in zip(losses, norms, strict=True):
+            self.curve.append(loss)
+            if not math.isfinite(loss + norm):
+                raise FloatingPointError(
+                    f"diverged at step {len(self.curve)} of {of}: loss {loss:g}, gradient norm {norm:g}"
+                )
