@@ -14,8 +14,12 @@ auth:
   ssh_user: ubuntu
 
 docker:
-  image: rayproject/ray:2.61.0-py311-gpu
+  image: rayproject/ray:2.61.0-py311-cpu  # torch brings its own CUDA
   container_name: ray
+  # This keeps runs/ on the machine's disk. The container and the file_mounts do not outlast a reboot.
+  run_options: [--volume /home/ubuntu/plausibility-study:/home/ray/plausibility-study]
+initialization_commands:
+  - mkdir -p ~/plausibility-study  # or Docker would make it, for root alone
 
 head_node_type: head
 available_node_types:
@@ -32,6 +36,8 @@ available_node_types:
           Ebs: {VolumeSize: 200, VolumeType: gp3, DeleteOnTermination: true}
   gpu:
     resources: {CPU: 4, GPU: 1}
+    docker:
+      worker_run_options: [--gpus all]
     min_workers: 0
     max_workers: 4
     node_config:
@@ -41,9 +47,15 @@ available_node_types:
       SecurityGroupIds: *groups
       BlockDeviceMappings: *disk
 
+# Not the whole checkout: Ray reads every file of a mount to hash it, even one that rsync_exclude names.
 file_mounts:
-  ~/plausibility-study: .
-rsync_exclude: [.git, .venv, runs, __pycache__, ".*_cache"]
+  ~/plausibility-study/study: study
+  ~/plausibility-study/trainables: trainables
+  ~/plausibility-study/analysis: analysis
+  ~/plausibility-study/pyproject.toml: pyproject.toml
+  ~/plausibility-study/constraints.txt: constraints.txt
+  ~/plausibility-study/README.md: README.md
+rsync_exclude: [__pycache__]
 
 setup_commands:
   - cd ~/plausibility-study && pip install --constraint constraints.txt --editable .

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from analysis.verdicts.tolerance import add_tolerance_option
 from study.stopping import MISTAKES, StudyError, interrupt_on_signals, interrupted_status
+from study.terminal.output import complain
 
 EPILOG = """\
 presets:
@@ -59,6 +60,7 @@ def search(args: argparse.Namespace) -> None:
     from study.record.export import export_models
     from study.record.state import StudyState
     from study.record.store import Store
+    from study.terminal.forecast import Forecast
     from study.terminal.plan import show_plan
     from study.terminal.progress import showing
     from study.terminal.results import show_results
@@ -68,7 +70,7 @@ def search(args: argparse.Namespace) -> None:
     plan = make_plan(args, cluster)
     store = Store(plan.folder)
     if args.dry_run:
-        show_plan(plan, StudyState(plan.protocol, store).count_fits())
+        show_plan(plan, StudyState(plan.protocol, store))
         return
 
     from study.execution.run import run_study
@@ -77,17 +79,20 @@ def search(args: argparse.Namespace) -> None:
     with store.watching_space(), store.locked():
         check_continues(plan.protocol, plan.folder)  # again, now that nothing else can change the folder
         state = StudyState(plan.protocol, store)
-        show_plan(plan, state.count_fits())
+        show_plan(plan, state)
         state.begin(plan)
-        watcher = Watcher(state, plan.workers.count)
-        with showing(watcher, log):
-            run_study(plan, state, cluster, watcher)
-        missing = state.fits_left()
-        store.update_manifest(finished=not missing)
-        evidence = gather([plan.folder], tolerance=args.tolerance)
-        if not missing:
-            export_models(state, plan.data, evidence)
-        show_results(evidence, write_report(evidence, plan.folder))
+        with store.watching_folder():
+            watcher = Watcher(state, Forecast(state, plan.cost, plan.workers.count))
+            with showing(watcher, log):
+                run_study(plan, state, cluster, watcher)
+            missing = state.fits_left()
+            store.update_manifest(finished=not missing)
+            try:
+                if not missing:
+                    export_models(state, plan.data)
+            finally:  # neither may cost the other
+                evidence = gather([plan.folder], tolerance=args.tolerance)
+                show_results(evidence, write_report(evidence, plan.folder))
     if missing:
         raise StudyError(
             f"{missing} fits are missing because workers kept being lost, as {log} tells. "
@@ -103,13 +108,13 @@ def main() -> int:
     try:
         search(args)
     except MISTAKES as error:
-        print(f"error: {error}", file=sys.stderr)
+        complain(f"error: {error}")
         return 2
     except (StudyError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        complain(f"error: {error}")
         return 1
     except KeyboardInterrupt:
-        print("Interrupted. The same command continues the study.", file=sys.stderr)
+        complain("Interrupted. The same command continues the study.")
         return interrupted_status()
     return 0
 

@@ -19,9 +19,11 @@ _last_signal: int = signal.SIGINT
 
 
 def interrupt_on_signals() -> None:
-    """Makes SIGINT and SIGTERM unwind like Ctrl-C, so that Ray is shut down. A background job would ignore SIGINT."""
+    """Makes these signals unwind like Ctrl-C, so that Ray is shut down. A background job would ignore SIGINT."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
+        signal.signal(signal.SIGHUP, _interrupt)
 
 
 def interrupted_status() -> int:
@@ -31,4 +33,5 @@ def interrupted_status() -> int:
 def _interrupt(number: int, frame: FrameType | None) -> None:
     global _last_signal
     _last_signal = number
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # a closing terminal sends it twice
     raise KeyboardInterrupt

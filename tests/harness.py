@@ -18,12 +18,14 @@ from tests.tiny import toy_problems, write_xml
 
 # A loss that a test can hold in the middle of a fit, or that kills its worker.
 GATED = """
-import os, pathlib, sys, time
+import ctypes, os, pathlib, sys, time
 
-def gated(scores, grades, fatal=False):
+def gated(scores, grades, fatal=False, hangs=False):
     if sys.argv[0].endswith("default_worker.py"):
         if fatal:
             os.kill(os.getpid(), 9)
+        if hangs:
+            ctypes.PyDLL(None).sleep(10_000)  # it holds the interpreter's lock
         while os.path.isdir({gate!r}):
             try:
                 pathlib.Path({gate!r}, str(os.getpid())).touch()
@@ -31,6 +33,21 @@ def gated(scores, grades, fatal=False):
                 pass
             time.sleep(0.2)
     return -(grades.softmax(0) * scores.log_softmax(0)).sum()
+"""
+
+# On a node with this as sitecustomize.py, the CPU passes for a GPU. Its memory is full once for each file in a folder.
+PRETENDED_GPU = """
+import os, pathlib, sys
+if any(word.endswith("default_worker.py") for word in sys.orig_argv):
+    import torch, trainables.hardware, trainables.optimizers
+
+    def step(optimizer, rate, step=trainables.optimizers.AdamW.step):
+        for fault in pathlib.Path(__file__).parent.glob("full/*"):
+            fault.unlink()
+            raise torch.OutOfMemoryError("CUDA out of memory.")
+        step(optimizer, rate)
+
+    trainables.hardware.check_gpu, trainables.optimizers.AdamW.step = lambda: None, step
 """
 
 # As ray.cluster_utils adds a node. `ray start` adds none to a Ray that is confined to loopback.
@@ -146,17 +163,26 @@ class LocalCluster:
         ports = "--dashboard-agent-listen-port=0", "--min-worker-port=0", "--max-worker-port=0"
         self._start("-m", "ray.scripts.scripts", *head, *ports, "--object-store-memory=100000000")
 
-    def _start(self, *words):
+    def _start(self, *words, **variables):
         self.marks.append(mark := secrets.token_hex(8))
         with (log := self.home / f"{mark}.log").open("w") as file:
-            env = environment(mark) | self.settings | {"HOME": str(self.home)}
+            env = environment(mark) | self.settings | {"HOME": str(self.home)} | variables
             done = subprocess.run([sys.executable, *words], env=env, stdout=file, stderr=file, cwd=self.home)
         assert done.returncode == 0, log.read_text()
         return mark
 
-    def add_node(self, cpus=1, gpus=0):
+    def add_node(self, cpus=1, gpus=0, **variables):
         """Returns the node's mark, which `kill_marked` takes to end it without warning."""
-        return self._start("-c", NODE.format(port=self.port, cpus=cpus, gpus=gpus))
+        return self._start("-c", NODE.format(port=self.port, cpus=cpus, gpus=gpus), **variables)
+
+    def add_pretended_gpu(self, cpus):
+        (self.home / "sitecustomize.py").write_text(PRETENDED_GPU)
+        return self.add_node(cpus, gpus=1, PYTHONPATH=f"{self.home}:{Path(__file__).parents[1]}")
+
+    def fill_gpu(self, times):
+        (self.home / "full").mkdir(exist_ok=True)
+        for number in range(times):
+            (self.home / "full" / str(number)).touch()
 
     def is_idle(self):
         """Nothing holds a resource, or asks for one."""

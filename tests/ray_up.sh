@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs the real `ray up` on a head and two workers, runs the sample study on them, cuts one worker off, and fetches
-# the report. Each node has its own network, processes, home and /tmp, and nothing can reach beyond them.
+# the report. Then it joins two of them by the lines in docs/cluster.md, and runs one fit there.
+# Each node has its own network, processes, home and /tmp, and nothing can reach beyond them.
 # Needs root, sshd, rsync, tmux and ip, and the project's `python` and `ray` on the PATH.
 set -euo pipefail
 project=$(cd "$(dirname "$0")/.." && pwd)
@@ -36,6 +37,8 @@ start_node() {
     for tool in ray pip; do sed "1s|.*|#!$home/venv/bin/python|" "$(command -v $tool)" >"$home/venv/bin/$tool"; done
     chmod +x "$home"/venv/bin/{ray,pip}
     echo "export PATH=$home/venv/bin:\$PATH HF_HUB_OFFLINE=1 PIP_NO_INDEX=1 PIP_NO_BUILD_ISOLATION=0" >"$home/.bashrc"
+    echo "export RAY_USAGE_STATS_ENABLED=0" >>"$home/.bashrc"
+    mkdir "$home/.ssh" && cp "$work/key" "$home/.ssh/id_ed25519" && echo "StrictHostKeyChecking no" >"$home/.ssh/config"
     echo ". ~/.bashrc" >"$home/.bash_profile"
     sed "s|^root:.*|root:x:0:0::$home:/bin/bash|" /etc/passwd >"$work/$name/passwd"
     unshare --net --mount --pid --fork --mount-proc bash -c '
@@ -44,7 +47,8 @@ start_node() {
         mkdir /run/sshd && touch "$0/ready"
         until ip link set eth0 up 2>/dev/null; do sleep 0.1; done
         ip link set lo up && ip address add "$1/24" dev eth0 && ip route add default via 10.77.0.1
-        "$(command -v sshd)" -f /dev/null -h "$0/../key" -o "AuthorizedKeysFile $0/../key.pub" -o StrictModes=no -o UsePAM=yes
+        "$(command -v sshd)" -f /dev/null -h "$0/../key" -o "AuthorizedKeysFile $0/../key.pub" -o StrictModes=no -o UsePAM=yes \
+            -o "Subsystem sftp internal-sftp"
         sleep infinity' "$work/$name" "$address" &
     local node=$!
     until [[ -e $work/$name/ready ]]; do sleep 0.1; done
@@ -74,7 +78,7 @@ fit_runs_on() { grep -qs "$1" "$work"/head/tmp/study*/progress/*.json; }
 node_id() { grep -ohPm1 'Raylet of id, \K\w+' "$work/$1"/tmp/ray/session_2*/logs/raylet.out; }
 
 ray up -y cluster.yaml
-ray exec cluster.yaml --tmux 'cd plausibility-study && python -m study.search --config sample 2>&1 | tee -a study.log'
+ray exec cluster.yaml --tmux 'cd plausibility-study && python -m study.search --config sample recipe.epochs=4 2>&1 | tee -a study.log'
 await node_id worker2
 await fit_runs_on "$(node_id worker2)"
 ip link set worker2 down
@@ -83,6 +87,16 @@ await grep -E '^(Report|error):' "$head/study.log"
 cat "$head/study.log"
 ray rsync-down cluster.yaml '~/plausibility-study/runs/' runs/
 ray down -y cluster.yaml
+
+on() { ssh -i "$work/key" -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null "root@$1" "set -e; $2" </dev/null; }
+documented() { awk -v start="# On $1" '/^```|^$/ {found = 0} index($0, start) == 1 {found = 1} found' docs/cluster.md; }
+for address in 10.77.0.10 10.77.0.11; do on $address 'ray stop --force; rm -rf ~/.ray ~/ray_bootstrap_*'; done
+on 10.77.0.10 "$(documented 'the head')"
+on 10.77.0.11 "$(documented 'each other' | sed 's/HEAD/10.77.0.10/')"
+on 10.77.0.10 'python -m study.search --config sample losses=margin search.trials=0 final.seeds=1 recipe.epochs=1' |
+    tee "$work/own.log"
+grep -q "the cluster's CPUs" "$work/own.log"
+on 10.77.0.10 'python -c "import ray; ray.init(\"auto\"); assert len(ray.nodes()) == 2"'
 
 [[ ! -e $head/runs/private && ! -e $head/.venv && ! -e $work/worker1/home/plausibility-study/runs ]]
 python - <<'PYTHON'

@@ -10,11 +10,13 @@ import pandas as pd
 from analysis.record.schema import Outcome
 from study.config.sources import load_config
 from study.planning.borrowing import problems_of
+from study.planning.cost import Cost
 from study.planning.plan import Plan
 from study.planning.protocol import Protocol
 from study.planning.sizing import Allocation
 from study.record.state import StudyState
 from study.record.store import Finished, Store
+from study.record.work import deal_finals
 from tests.tiny import toy_problems
 from trainables.data.catalog import Dataset
 
@@ -46,7 +48,8 @@ def toy_plan(folder, *overrides, data=None, revision="abc"):
     data = data or Dataset(name="toy", train=toy_problems(40), test=toy_problems(30, seed=1))
     protocol = Protocol(config=config, checksums=data.checksums, revisions=dict.fromkeys(config.backbones, revision))
     workers = Allocation(count=2, cpus=1, gpus=0)
-    return Plan(protocol=protocol, data=data, workers=workers, device="CPU", folder=folder, command="toy")
+    cost = Cost(data=data, folds=config.search.folds, pair_seconds=dict.fromkeys(config.backbones, 0.1))
+    return Plan(protocol=protocol, data=data, workers=workers, device="CPU", cost=cost, folder=folder, command="toy")
 
 
 def begin_study(plan):
@@ -57,7 +60,9 @@ def begin_study(plan):
     return state
 
 
-def store_fit(plan, store, fit, *, skill=1.0, error=None, train_pair_accuracy=0.9, weights=None, device="CPU"):
+def store_fit(
+    plan, store, fit, *, skill=1.0, error=None, train_pair_accuracy=0.9, weights=None, device="CPU", seconds=1.0
+):
     """Stores a fit with drawn scores. Without a device, it is one that no worker reported."""
     if error:
         store.save_fit(Finished(fit=fit, outcome=Outcome(error=error, seconds=1.0, device=device)))
@@ -68,7 +73,7 @@ def store_fit(plan, store, fit, *, skill=1.0, error=None, train_pair_accuracy=0.
     columns["score"] = list(np.random.default_rng(int(fit.id, 16)).normal(skill * np.array(columns["grade"])))
     outcome = Outcome(
         error=None,
-        seconds=1.0,
+        seconds=seconds,
         device=device,
         curve=[0.7, 0.5, 0.4],
         train_pair_accuracy=train_pair_accuracy,
@@ -82,7 +87,6 @@ def simulate(plan, behave=lambda fit: {}):
 
     `behave` gives store_fit's options for a fit.
     """
-    from study.execution.run import deal_finals
     from study.execution.searcher import TakeTurns
     from study.execution.trainer import Context
     from study.execution.trial import run_trial
@@ -108,7 +112,8 @@ def simulate(plan, behave=lambda fit: {}):
                 break
             run(params)
             searcher.on_trial_complete(name)
-        for params in deal_finals(state, plan.workers.count):
-            run(params)
+        state.begin_finals()
+        for job in deal_finals(state, plan.workers.count):
+            run(job.to_params())
     state.store.update_manifest(finished=not state.fits_left())
     return state

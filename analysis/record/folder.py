@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any, TypeVar
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import ValidationError
 
@@ -11,25 +12,46 @@ from analysis.errors import ResultsError
 from analysis.record.schema import FORMAT_VERSION, FitRecord, Manifest, Record, StoredFit, TrialRecord
 
 R = TypeVar("R", bound=Record)
+# What to do about each kind of file that is damaged.
+MEND_MANIFEST = "restore it from a copy, or delete it and run the study's command, which keeps the stored fits"
+MEND_TRIAL = "restore it from a copy, or delete it, and the study's command will run another trial in its place"
+MEND_MODEL = "restore it from a copy, or delete that model's folder"
 
 
 def read_manifest(folder: Path) -> Manifest:
     path = folder / "study.json"
     if not path.is_file():
-        raise ResultsError(f"{folder} is not a study folder: it has no study.json")
-    content = _read_json(path)
-    if content.get("format_version") != FORMAT_VERSION:
+        raise ResultsError(f"{folder} is not a study folder, or its study.json is missing, which its command rewrites")
+    content = _read_json(path, MEND_MANIFEST)
+    if content.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
         raise ResultsError(
             f"{folder} has format version {content.get('format_version')}, and this release reads "
             f"version {FORMAT_VERSION}; upgrade plausibility-study"
         )
-    return _as_record(Manifest, content, path)
+    return _as_record(Manifest, content, path, MEND_MANIFEST)
+
+
+def read_problems(folder: Path) -> pa.Table:
+    path = folder / "problems.parquet"
+    try:
+        with pq.ParquetFile(path) as file:
+            return file.read()
+    except (OSError, ValueError) as error:
+        raise ResultsError(f"{path} is missing or damaged; the study's command writes it again") from error
 
 
 def read_trials(folder: Path) -> list[TrialRecord]:
     """The trials, in order."""
-    trials = [_as_record(TrialRecord, _read_json(path), path) for path in folder.glob("trials/[!.]*.json")]
+    trials = []
+    for path in folder.glob("trials/[!.]*.json"):
+        trial = _as_record(TrialRecord, _read_json(path, MEND_TRIAL), path, MEND_TRIAL)
+        _check_name(path, trial_path(folder, trial.trial))
+        trials.append(trial)
     return sorted(trials, key=lambda trial: trial.trial)
+
+
+def trial_path(folder: Path, trial: int | None) -> Path:
+    return folder / "trials" / f"{trial:04}.json"
 
 
 def fit_path(folder: Path, fit: str) -> Path:
@@ -49,25 +71,34 @@ def read_fit(folder: Path, fit: str) -> StoredFit:
         record = FitRecord.model_validate(json.loads(table.schema.metadata[b"fit"]))
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise ResultsError(f"{path} is damaged; delete it, and the study's command will redo that fit") from error
+    _check_name(path, fit_path(folder, record.id))
     return StoredFit(record, table.replace_schema_metadata())
 
 
 def exported_fit(model: Path) -> str | None:
     """The id of the fit whose weights a model's folder holds."""
     path = model / "scorer.json"
-    return _read_json(path).get("fit") if path.is_file() else None
+    return _read_json(path, MEND_MODEL).get("fit") if path.is_file() else None
 
 
-def _read_json(path: Path) -> dict[str, Any]:
+def _check_name(path: Path, right: Path) -> None:
+    """Refuses a copy such as "ID 2.parquet", which a sync tool leaves, and which would count twice."""
+    if path != right:
+        remedy = "delete it" if right.exists() else "give it that name"
+        raise ResultsError(f"the folder is damaged: {path} is a copy of {right.name}; {remedy}")
+
+
+def _read_json(path: Path, remedy: str) -> dict[str, Any]:
     try:
         return dict(json.loads(path.read_bytes()))
     except (OSError, ValueError, TypeError) as error:
-        raise ResultsError(f"{path} is damaged: {error}") from error
+        raise ResultsError(f"{path} is damaged ({error}); {remedy}") from error
 
 
-def _as_record(kind: type[R], content: dict[str, Any], path: Path) -> R:
+def _as_record(kind: type[R], content: dict[str, Any], path: Path, remedy: str) -> R:
     try:
         return kind.model_validate(content)
     except ValidationError as error:
         fault = error.errors()[0]
-        raise ResultsError(f"{path} is damaged: {'.'.join(map(str, fault['loc']))}: {fault['msg']}") from error
+        key = ".".join(map(str, fault["loc"]))
+        raise ResultsError(f"{path} is damaged ({key}: {fault['msg']}); {remedy}") from error

@@ -9,12 +9,12 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.errors import ResultsError
-from analysis.record.folder import exported_fit, read_fit, read_manifest, read_trials, stored_fits
+from analysis.record.damage import damaged_models, holds_model
+from analysis.record.folder import read_fit, read_manifest, read_problems, read_trials, stored_fits
 from analysis.record.frames import fits_frame, later_trials, scores_frame, trials_frame
-from analysis.record.schema import FitRecord, Manifest, Phase, StoredFit, TrialRecord, TrialState
+from analysis.record.schema import FitRecord, Manifest, Phase, StoredFit, TrialRecord
 from analysis.record.troubles import describe_troubles
-from analysis.record.winners import Contender, find_winners, trial_state, trial_value
+from analysis.record.winners import Contender, find_winners, trial_value
 
 RECORDED = Path(__file__).parents[1] / "recorded"
 
@@ -55,12 +55,9 @@ class Results:
     @cached_property
     def winners(self) -> dict[str, Contender]:
         """Each loss's best trial, with the best of all first."""
-        contenders = []
-        for trial in self._trials:
-            value = self._values[trial.trial]
-            if value is not None and trial_state(value) == TrialState.COMPLETE:
-                contenders.append(Contender(trial.loss, trial.trial, trial.params, value))
-        return find_winners(contenders)
+        return find_winners(
+            (trial.loss, trial.trial, trial.params, self._values[trial.trial]) for trial in self._trials
+        )
 
     def tested_trial(self, loss: str) -> int | None:
         """The trial whose settings the loss's finals have. While a search is extended, it may no longer be the best."""
@@ -76,8 +73,12 @@ class Results:
     @property
     def models(self) -> dict[str, Path]:
         """The exported models of the current finals, by loss."""
-        folders = {loss: self.folder / "models" / loss for loss in self.info.finals}
-        return {loss: path for loss, path in folders.items() if exported_fit(path) in self.info.finals[loss]}
+        models = {}
+        for loss, finals in self.info.finals.items():
+            path = self.folder / "models" / loss
+            if any(holds_model(path, self._stored[fit].record) for fit in finals if fit in self._stored):
+                models[loss] = path
+        return models
 
     @cached_property
     def _values(self) -> dict[int, float | None]:
@@ -92,13 +93,13 @@ def load(folder: str | PathLike[str], *, name: str | None = None) -> Results:
     manifest = read_manifest(folder)
     trials = read_trials(folder)
     stored = _read_fits(folder, manifest, trials)
-    problems = _read_problems(folder)
+    problems = read_problems(folder).to_pandas()
     records = [fit.record for fit in stored]
 
     fits = fits_frame(records, manifest)
     scores = scores_frame(stored, fits, problems, manifest)
     scores["repeated_by"] = scores["fit"].map(later_trials(trials)).astype(str)
-    warnings = list(describe_troubles(manifest, trials, records))
+    warnings = [*describe_troubles(manifest, trials, records), *damaged_models(folder, records)]
     if name:
         scores["system"] = f"{name}/" + scores["system"]
         warnings = [f"{name}: {warning}" for warning in warnings]
@@ -130,13 +131,7 @@ def _read_fits(folder: Path, manifest: Manifest, trials: Sequence[TrialRecord]) 
     fits = []
     for fit in stored_fits(folder):
         record, scores = read_fit(folder, fit)
-        fits.append(StoredFit(record.model_copy(update={"trial": first_trial.get(fit, record.trial)}), scores))
+        if record.fold is not None:
+            record = record.model_copy(update={"trial": first_trial.get(fit)})
+        fits.append(StoredFit(record, scores))
     return sorted(fits, key=lambda fit: order(fit.record))
-
-
-def _read_problems(folder: Path) -> pd.DataFrame:
-    path = folder / "problems.parquet"
-    try:
-        return pd.read_parquet(path)
-    except (OSError, ValueError) as error:
-        raise ResultsError(f"{path} is missing or damaged; the study's command writes it again") from error

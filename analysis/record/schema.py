@@ -59,6 +59,7 @@ SavedSpace = dict[str, SavedRange | list[Any]]
 
 class SavedSearch(Record):
     trials: int
+    folds: int
     metric: str = "pair_accuracy"
     space: SavedSpace
 

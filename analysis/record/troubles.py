@@ -1,7 +1,9 @@
 """What went wrong in a study, or qualifies its results, in words."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
+from analysis.record.folder import fit_path
 from analysis.record.schema import FitRecord, Manifest, Phase, TrialRecord
 from analysis.render.wording import count
 
@@ -10,12 +12,16 @@ def describe_troubles(manifest: Manifest, trials: Sequence[TrialRecord], fits: S
     if manifest.data.caveat:
         yield manifest.data.caveat
     if not manifest.finished:
-        yield "The study is unfinished, so these results may change. The command that began it continues it."
+        yield (
+            f"The study is unfinished, with {_describe_progress(manifest, trials, fits)}, so these results may change. "
+            "If it is not running, the command that began it continues it."
+        )
+    yield from _of_missing_files(manifest, trials, fits)
 
     failed = {fit.id for fit in fits if fit.error}
     crashed = sum(fit.never_ended and fit.start not in failed for fit in fits)
     if crashed:
-        yield f"{count(crashed, 'fit')} kept killing the worker process, and counted as failed."
+        yield f"{count(crashed, 'fit')} kept killing the worker process or stalling, and counted as failed."
 
     in_phase = {phase: [fit for fit in fits if fit.phase(manifest) == phase] for phase in Phase}
     for loss in manifest.config.losses:
@@ -33,6 +39,38 @@ def describe_troubles(manifest: Manifest, trials: Sequence[TrialRecord], fits: S
     superseded = len(in_phase[Phase.SUPERSEDED])
     if superseded:
         yield f"The test split was also scored by {count(superseded, 'fit')} of earlier winners, not counted here."
+
+
+def _describe_progress(manifest: Manifest, trials: Sequence[TrialRecord], fits: Sequence[FitRecord]) -> str:
+    config = manifest.config
+    untried = max(0, len(config.losses) * config.search.trials - len(trials))
+    search = len(_missing_folds(trials, fits)) + untried * config.search.folds
+    finals = len(config.losses) * config.final.seeds
+    if not search:
+        finals -= sum(fit.phase(manifest) == Phase.FINAL for fit in fits)
+    return f"{len(fits):,} of {len(fits) + search + finals:,} fits done"
+
+
+def _missing_folds(trials: Sequence[TrialRecord], fits: Sequence[FitRecord]) -> set[str]:
+    """The fits that the trials lack. A failed fold ends its trial."""
+    failed = {fit.id for fit in fits if fit.error}
+    return {fit for trial in trials if failed.isdisjoint(trial.fits) for fit in trial.fits} - {fit.id for fit in fits}
+
+
+def _of_missing_files(manifest: Manifest, trials: Sequence[TrialRecord], fits: Sequence[FitRecord]) -> Iterator[str]:
+    if not manifest.finished:
+        return
+    stored = {fit.id for fit in fits}
+    missing = {f"{loss}'s finals": set(finals) - stored for loss, finals in manifest.finals.items()}
+    for owner, ids in (missing | {"the search": _missing_folds(trials, fits)}).items():
+        if ids:
+            yield (
+                f"The folder is missing {count(len(ids), 'fit')} of {owner}, such as {fit_path(Path(), min(ids))}, "
+                "so these results are incomplete. The study's command runs what is missing."
+            )
+    strays = sum(fit.fold is not None and fit.trial is None for fit in fits)
+    if strays:
+        yield f"A file in trials/ is missing, so the search leaves out {count(strays, 'stored fit')}."
 
 
 def _of_finals(loss: str, finals: Sequence[FitRecord]) -> Iterator[str]:

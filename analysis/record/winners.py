@@ -40,8 +40,16 @@ def trial_state(value: float | None) -> TrialState:
     return TrialState.FAILED if math.isnan(value) else TrialState.COMPLETE
 
 
-def find_winners(contenders: Iterable[Contender]) -> dict[str, Contender]:
-    """Each loss's best trial, with the best of all first. The earlier trial wins a tie."""
+def find_winners(trials: Iterable[tuple[str, int, Mapping[str, Any], float | None]]) -> dict[str, Contender]:
+    """Each loss's best complete trial, with the best of all first. The earlier trial wins a tie.
+
+    Each trial is given by a contender's fields, with the value that `trial_value` gives.
+    """
+    contenders = [
+        Contender(loss, trial, params, value)
+        for loss, trial, params, value in trials
+        if value is not None and not math.isnan(value)
+    ]
     winners: dict[str, Contender] = {}
     for contender in sorted(contenders, key=lambda contender: (-contender.value, contender.trial)):
         winners.setdefault(contender.loss, contender)

@@ -13,11 +13,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import yaml
 
 from study.cluster import ray_internals
-from study.cluster.nodes import GB, Node, alive_nodes, autoscaler_config, possible_nodes, this_machine
+from study.cluster.nodes import GB, Node, alive_nodes, possible_nodes, this_machine
 from study.stopping import StudyError, interrupt_on_signals
 from trainables.errors import InputError
 
@@ -63,14 +64,21 @@ class Cluster:
         self.address = None if address == "local" else address
         os.environ.update(SHARED_ENVIRONMENT if self.address else SHARED_ENVIRONMENT | PRIVATE_ENVIRONMENT)
 
+    @property
+    def is_described(self) -> bool:
+        """Whether all its machines are known. Of a cluster that `ray up` did not begin, only those that are up are."""
+        return not self.address or bool(self._config())
+
+    def _config(self) -> dict[str, Any]:
+        return (yaml.safe_load(self.bootstrap.read_bytes()) or {}) if self.bootstrap.exists() else {}
+
     def nodes(self, wait_minutes: float) -> list[Node]:
         """The machines that the study has, or that the autoscaler can add."""
         if not self.address:
             return [this_machine()]
         self._join()
-        config = yaml.safe_load(self.bootstrap.read_bytes()) if self.bootstrap.exists() else None
         for second in range(math.ceil(60 * wait_minutes)):
-            nodes = possible_nodes(alive_nodes(), config or autoscaler_config())
+            nodes = possible_nodes(alive_nodes(), self._config())
             if nodes is not None:
                 return nodes
             if second % 60 == 0:

@@ -1,6 +1,7 @@
 """The machines that a study has, or that an autoscaler can add."""
 
 import os
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,16 +10,16 @@ from study.cluster import ray_internals
 
 GB = 2**30
 RAY_MEMORY = 0.8 * GB
-UNLIMITED = 1000  # nodes, for a group without a cap
 
 
 @dataclass(frozen=True, kw_only=True)
 class Node:
-    """A machine, and what it has for the study. `memory` is in bytes."""
+    """A machine, and what it has for the study. Memory is in bytes, and endless where it is not known."""
 
     cpus: int
     gpus: int = 0
     memory: float = float("inf")
+    gpu_memory: float = float("inf")  # of its smallest GPU
     driver: bool = False
 
 
@@ -30,24 +31,35 @@ def this_machine() -> Node:
     cpus = max(1, ray_internals.count_cpus())
     if hasattr(os, "sched_getaffinity"):
         cpus = min(cpus, len(os.sched_getaffinity(0)))
-    memory = ray_internals.free_memory() - RAY_MEMORY
-    return Node(cpus=cpus, gpus=torch.cuda.device_count(), memory=memory, driver=True)
+    gpus = torch.cuda.device_count()
+    memory = min(ray_internals.free_memory(), _slurm_memory(cpus, gpus)) - RAY_MEMORY
+    return Node(cpus=cpus, gpus=gpus, memory=memory, gpu_memory=_gpu_memory(), driver=True)
+
+
+def _slurm_memory(cpus: int, gpus: int) -> float:
+    """What Slurm has granted this job. Its limit lies in a control group that Ray does not read."""
+    for variable, units in {"SLURM_MEM_PER_NODE": 1, "SLURM_MEM_PER_CPU": cpus, "SLURM_MEM_PER_GPU": gpus}.items():
+        megabytes = int(os.environ.get(variable) or 0) * units
+        if megabytes:  # --mem=0 grants all
+            return megabytes * 2**20
+    return float("inf")
+
+
+def _gpu_memory() -> float:
+    """The memory of this machine's smallest GPU, if torch can tell."""
+    import torch
+
+    with warnings.catch_warnings(action="ignore"):  # of an old driver, which gets a message of its own
+        usable = torch.cuda.device_count() if torch.cuda.is_available() else 0
+        return min((torch.cuda.get_device_properties(gpu).total_memory for gpu in range(usable)), default=float("inf"))
 
 
 def alive_nodes() -> list[Node]:
     import ray
 
     here = ray.get_runtime_context().get_node_id()
-    return [_node(node["Resources"], driver=node["NodeID"] == here) for node in ray.nodes() if node["Alive"]]
-
-
-def autoscaler_config() -> dict[str, Any]:
-    """What an autoscaler such as KubeRay's has told Ray of its groups, in the form of a cluster.yaml."""
-    kinds = {}
-    for group in ray_internals.node_groups():
-        most = UNLIMITED if group.max_count < 0 else min(group.max_count, UNLIMITED)
-        kinds[group.name] = {"resources": dict(group.resources), "max_workers": most}
-    return {"available_node_types": kinds}
+    nodes = [_node(node["Resources"], driver=node["NodeID"] == here) for node in ray.nodes() if node["Alive"]]
+    return [replace(node, gpu_memory=_gpu_memory()) if node.driver and node.gpus else node for node in nodes]
 
 
 def possible_nodes(alive: list[Node], cluster: Mapping[str, Any]) -> list[Node] | None:

@@ -4,7 +4,8 @@ Ray is imported late, since it reads its environment at import.
 """
 
 import contextlib
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -34,13 +35,6 @@ def start_private(folder: Path, **options: Any) -> None:
     import ray
 
     ray.init(address="local", _temp_dir=str(folder), **options)
-
-
-def node_groups() -> list[Any]:
-    """What an autoscaler has told Ray of its groups. Each has a `name`, `resources` and a `max_count`."""
-    from ray._private.state import state
-
-    return list(getattr(state.get_cluster_config(), "node_group_configs", []))
 
 
 def has_ended(job: str) -> bool:
@@ -103,3 +97,14 @@ def has_lost_a_worker(failure: Exception) -> bool:
 def ran_out_of_memory(failure: Exception) -> bool:
     """Whether Ray ended a worker because its node was short of memory. Only the message tells."""
     return OUT_OF_MEMORY in str(failure)
+
+
+def pass_environment(logger: Any, variables: Mapping[str, str]) -> None:
+    """Gives these variables to the actors of Ray's logger for Weights & Biases, which would get only its key."""
+    stock = logger._logger_actor_cls
+
+    def start(actor: Any, *args: Any, **options: Any) -> None:
+        os.environ.update(variables)
+        stock.__init__(actor, *args, **options)
+
+    logger._logger_actor_cls = type(stock.__name__, (stock,), {"__init__": start})

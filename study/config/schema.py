@@ -111,6 +111,7 @@ class Workers(Section):
     per_fit: int = Field(default=1, ge=1)
     retries: int = Field(default=3, ge=0)
     wait_minutes: float = Field(default=30, gt=0)
+    stall_minutes: float = Field(default=30, gt=0, le=1_000_000)
 
     @model_validator(mode="after")
     def _check_sharing(self) -> "Workers":

@@ -7,6 +7,7 @@ would go on buying nodes.
 import shutil
 import time
 from pathlib import Path
+from typing import Any
 
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
@@ -23,6 +24,18 @@ def release_workers(status_file: Path) -> None:
     if status:
         ray_internals.remove_placement_group(status.placement_group)
         status_file.unlink()
+
+
+def holds_cores() -> bool:
+    """Whether any of this study's workers has been given its place."""
+    groups = _placement_groups(ray.get_runtime_context().get_job_id()).values()
+    placed = [bundle for group in groups if group["state"] == "CREATED" for bundle in group["bundles"].values()]
+    return any(bundle.get("CPU") for bundle in placed)
+
+
+def _placement_groups(job: str) -> dict[str, Any]:
+    """A job's groups, by their ids, each of which ends with the job's."""
+    return {group: about for group, about in ray.util.placement_group_table().items() if group.endswith(job)}
 
 
 def note_request(scratch: Path, run: str) -> None:
@@ -47,8 +60,8 @@ class Cleaner:
         while not ray_internals.has_ended(job):
             time.sleep(1)
         for _ in range(SWEEPS):
-            for group, about in ray.util.placement_group_table().items():
-                if group.endswith(job) and about["state"] != "REMOVED":  # an id ends with its job's
+            for group, about in _placement_groups(job).items():
+                if about["state"] != "REMOVED":
                     ray_internals.remove_placement_group(group)
             ray_internals.cancel_node_requests(path.name.removeprefix("request-") for path in scratch.glob("request-*"))
             time.sleep(1)

@@ -1,10 +1,12 @@
 """Telling a fit that kills its worker, which is a bad setting, from one whose machine went away, which is not."""
 
+import time
 from pathlib import Path
 
 import ray
 
 from study.cluster import ray_internals
+from study.execution.heartbeat import REPORT_SECONDS
 from study.execution.status import FitStatus
 
 PATIENCE = 60  # seconds for a node to show that it is alive
@@ -19,9 +21,16 @@ def crashed_fit(failure: Exception, running: FitStatus | None, *, alone: bool) -
     return running.fit if all(map(_is_alive, running.nodes)) else None
 
 
-def count_crash(scratch: Path, fit: str) -> int:
-    """Counts one more crash of a fit, and returns the total. It is in a file, since Tune starts the trial anew."""
-    with (scratch / f"crashes-{fit}").open("ab") as tally:
+def describe_crashes(crashes: int, status_file: Path, stall_minutes: float) -> str:
+    """What became of a fit's worker. One that stalled was silent for that long before it died."""
+    if time.time() - status_file.stat().st_mtime >= 60 * stall_minutes - REPORT_SECONDS:
+        return f"it stalled, with no step for {stall_minutes:g} min (workers.stall_minutes), in try {crashes}"
+    return f"its worker process died in each of {crashes} tries"
+
+
+def count_crash(scratch: Path, name: str) -> int:
+    """Counts one more crash of a fit or a trial, and returns the total. It is in a file, since Tune starts anew."""
+    with (scratch / f"crashes-{name}").open("ab") as tally:
         tally.write(b".")
         return tally.tell()
 

@@ -1,6 +1,5 @@
 """The two Tune runs of a study: the search, then the finals."""
 
-import math
 import time
 from pathlib import Path
 from typing import Any
@@ -12,16 +11,18 @@ from ray.tune.search import Searcher
 from analysis.published.paper import EXAMPLES
 from analysis.record.schema import Phase
 from study.cluster.connect import Cluster
-from study.execution.cleanup import release_workers
+from study.execution.cleanup import holds_cores, release_workers
 from study.execution.payload import pack
 from study.execution.searcher import InOrder, TakeTurns
 from study.execution.status import running_fits, status_file
 from study.execution.tracking import make_loggers
 from study.execution.trainer import Context
-from study.execution.trial import run_trial, tune_params
+from study.execution.trial import run_trial
 from study.planning.plan import Plan
+from study.planning.protocol import Job
 from study.planning.sizing import Allocation
 from study.record.state import StudyState
+from study.record.work import deal_finals
 from study.stopping import StudyError
 from study.terminal.watcher import Watcher
 from trainables.problem import Problem
@@ -30,8 +31,9 @@ from trainables.problem import Problem
 class GiveUp(tune.Stopper):
     """Ends the run at the first error that every fit would meet, or when no worker has come for too long."""
 
-    def __init__(self, scratch: Path, workers: Allocation, wait_minutes: float) -> None:
-        self.scratch, self.workers, self.wait_minutes = scratch, workers, wait_minutes
+    def __init__(self, context: Context) -> None:
+        self.scratch, self.workers, self.store = context.scratch, context.workers, context.store
+        self.wait_minutes = context.protocol.config.workers.wait_minutes
         self.last_work = time.monotonic()
         self.error: str | None = None
 
@@ -45,17 +47,31 @@ class GiveUp(tune.Stopper):
             self.last_work = time.monotonic()
         elif time.monotonic() - self.last_work > 60 * self.wait_minutes and not self.error:
             waited = f"{self.wait_minutes:g} min (workers.wait_minutes)"
-            self.error = f"gave up after {waited} of {describe_wait(self.workers)}. `ray status` says why none came."
+            wait = describe_wait(self.workers) or "waiting for a worker to start"
+            self.error = f"gave up after {waited} of {wait}. `ray status` says why none came."
+        if not self.store.exists():
+            self.error = "study.json is gone"
         return self.error is not None
 
 
-class Release(tune.Callback):
-    """Tidies up after a trial whose own process died."""
+class Follow(tune.Callback):
+    """Tells the watcher which trials run, and tidies up after one whose own process died."""
 
-    def __init__(self, scratch: Path) -> None:
-        self.scratch = scratch
+    def __init__(self, watcher: Watcher, scratch: Path) -> None:
+        self.watcher, self.scratch = watcher, scratch
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Tune pickles its callbacks, for a restore that we never use."""
+        return {}
+
+    def on_trial_start(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
+        self.watcher.trial_began(Job.from_params(trial.config))
+
+    def on_trial_complete(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
+        self.watcher.trial_ended(Job.from_params(trial.config), completed=True)
 
     def on_trial_error(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
+        self.watcher.trial_ended(Job.from_params(trial.config), completed=False)
         release_workers(status_file(self.scratch, trial.config))
 
     on_trial_recover = on_trial_error
@@ -64,8 +80,10 @@ class Release(tune.Callback):
 def run_study(plan: Plan, state: StudyState, cluster: Cluster, watcher: Watcher) -> None:
     """Runs all that is missing of the search, and then of the finals."""
     searcher = TakeTurns(state)  # built even with nothing to search, to rebuild Optuna's journal
-    if not state.is_searching() and not deal_finals(state, plan.workers.count):
-        return
+    if not state.is_searching():
+        state.begin_finals()
+        if not state.fits_left():
+            return
     retries, seeds = plan.config.workers.retries, plan.config.final.seeds
     with cluster.running() as scratch:
         backbones = plan.protocol.revisions if cluster.address else {}
@@ -75,12 +93,14 @@ def run_study(plan: Plan, state: StudyState, cluster: Cluster, watcher: Watcher)
         )
         with watcher.following(scratch, lambda: describe_wait(plan.workers)):
             if state.is_searching():
-                _tune(Phase.SEARCH, searcher, retries, context)
+                _tune(Phase.SEARCH, searcher, retries, context, watcher)
             if state.is_searching():  # a trial that lost its nodes may yet win, so the test split waits for it
                 return
-            trials = deal_finals(state, plan.workers.count)
-            if trials:
-                _tune(Phase.FINAL, InOrder(trials, plan.config.search.metric), retries * seeds, context)
+            state.begin_finals()
+            jobs = deal_finals(state, plan.workers.count)
+            if jobs:
+                watcher.finals_dealt(jobs)
+                _tune(Phase.FINAL, InOrder(jobs, plan.config.search.metric), retries * seeds, context, watcher)
 
 
 def _examples() -> list[Problem]:
@@ -92,26 +112,18 @@ def _examples() -> list[Problem]:
 
 
 def describe_wait(workers: Allocation) -> str:
-    """What a trial needs, and what the cluster has free."""
+    """What a trial needs, and what the cluster has free. It is empty if a worker has its place, and is starting."""
     have, free = ray.cluster_resources(), ray.available_resources()
-    names = ("CPU", "GPU") if workers.gpus else ("CPU",)
-    counts = (f"{free.get(name, 0):g} of {have.get(name, 0):g} {name}s are free" for name in names)
+    needs = {"CPU": workers.cpus, "GPU": workers.gpus} if workers.gpus else {"CPU": workers.cpus}
+    if all(free.get(name, 0) >= amount * workers.per_fit for name, amount in needs.items()) or holds_cores():
+        return ""
+    counts = (f"{free.get(name, 0):g} of {have.get(name, 0):g} {name}s are free" for name in needs)
     return f"waiting for {workers.describe()}; {' and '.join(counts)}"
 
 
-def deal_finals(state: StudyState, workers: int) -> list[dict[str, Any]]:
-    """The missing finals as trials. A trial is slow to start, so there are only about as many as can run at once."""
-    finals = state.begin_finals()
-    trials = []
-    for winner in state.winners():
-        seeds = [fit.seed for fit in state.store.missing(finals[winner.loss])]
-        parts = min(len(seeds), math.ceil(workers / len(finals)))
-        trials += [tune_params(winner, seeds[part::parts]) for part in range(parts)]
-    return trials
-
-
-def _tune(phase: Phase, searcher: Searcher, retries: int, context: Context) -> None:
-    stopper = GiveUp(context.scratch, context.workers, context.protocol.config.workers.wait_minutes)
+def _tune(phase: Phase, searcher: Searcher, retries: int, context: Context, watcher: Watcher) -> None:
+    stopper = GiveUp(context)
+    loggers = make_loggers(context.protocol.config.tracker, context.store.folder)
     # Several nodes can have one address, but only one is the head.
     [here] = (node for node in ray.nodes() if node["NodeID"] == ray.get_runtime_context().get_node_id())
     on_this_node = {name: 0.001 for name in here["Resources"] if name.startswith("node:")}
@@ -129,7 +141,7 @@ def _tune(phase: Phase, searcher: Searcher, retries: int, context: Context) -> N
             storage_path=str(context.store.folder / "tune"),
             stop=stopper,
             verbose=0,
-            callbacks=[Release(context.scratch), *make_loggers(context.protocol.config.tracker, context.store.folder)],
+            callbacks=[Follow(watcher, context.scratch), *loggers],
             failure_config=tune.FailureConfig(max_failures=retries),
         ),
     ).fit()

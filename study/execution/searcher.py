@@ -13,9 +13,8 @@ from ray.tune.search.optuna import OptunaSearch
 from analysis.record.schema import TrialState
 from analysis.record.winners import trial_state
 from study.config.space import distributions, first_point, space_of
-from study.execution.opening import opening_points
-from study.execution.trial import tune_params
-from study.planning.protocol import Setting
+from study.planning.opening import opening_points
+from study.planning.protocol import Job, Setting
 from study.record.state import StudyState
 
 # TPE draws at random until so many trials have ended. The opening's last ones may still be running when it takes over.
@@ -87,7 +86,7 @@ class TakeTurns(Searcher):
         else:
             return Searcher.FINISHED
         self.running[trial_id] = trial
-        return tune_params(trial)
+        return Job(trial).to_params()
 
     def _count_time(self) -> None:
         """Adds the time since the last suggestion to the search's."""
@@ -106,12 +105,12 @@ class TakeTurns(Searcher):
 class InOrder(Searcher):
     """Hands out trials that are known beforehand, as the finals are."""
 
-    def __init__(self, trials: Iterable[dict[str, Any]], metric: str) -> None:
+    def __init__(self, jobs: Iterable[Job], metric: str) -> None:
         super().__init__(metric=metric, mode="max")
-        self.trials = list(trials)
+        self.jobs = list(jobs)
 
     def suggest(self, trial_id: str) -> Any:
-        return self.trials.pop(0) if self.trials else Searcher.FINISHED
+        return self.jobs.pop(0).to_params() if self.jobs else Searcher.FINISHED
 
     def on_trial_complete(self, trial_id: str, result: dict[str, Any] | None = None, error: bool = False) -> None:
         pass

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from study.cluster import ray_internals
 from trainables.errors import InputError
 
 if TYPE_CHECKING:
@@ -32,5 +33,7 @@ def make_loggers(tracker: str | None, folder: Path) -> "list[Callback]":
             logger.setup()  # it looks for the user's key
         except ValueError as error:
             raise InputError(f"tracker=wandb: {error}") from error
+        settings = {name: value for name, value in os.environ.items() if name.startswith("WANDB_")}
+        ray_internals.pass_environment(logger, settings)
         return [logger]
     return []

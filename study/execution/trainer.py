@@ -1,6 +1,7 @@
 """One Ray Train run, whose workers do some fits of one trial."""
 
 import atexit
+import os
 import secrets
 import signal
 from dataclasses import dataclass, replace
@@ -12,10 +13,10 @@ import ray.train
 from analysis.record.schema import Outcome
 from study.cluster import ray_internals
 from study.execution.cleanup import note_request, release_workers
-from study.execution.crashes import count_crash, crashed_fit
+from study.execution.crashes import count_crash, crashed_fit, describe_crashes
 from study.execution.payload import Payload
 from study.execution.status import read_status, write_status
-from study.execution.worker import Assignment, run_fits
+from study.execution.worker import Assignment, GpuFullError, run_fits
 from study.planning.protocol import Fit, Protocol
 from study.planning.sizing import Allocation
 from study.record.candidates import Candidate
@@ -39,20 +40,23 @@ def train(fits: list[Fit], best: Candidate | None, status_file: Path, context: C
 
     A StudyError is one that trying again would not mend. After any other error, Tune tries again.
     """
+    asked = context.protocol.config.workers
+    # A worker that is frozen whole cannot end itself. Train then does, when it has had no answer for as long.
+    os.environ["RAY_TRAIN_WORKER_HEALTH_CHECK_TIMEOUT_S"] = str(max(60, 60 * asked.stall_minutes))
     trainer = _make_trainer(_assign(fits, best, context), status_file, context)
     note_request(context.scratch, ray_internals.run_id(trainer))
     try:
         trainer.fit()
     except ray.train.TrainingFailedError as failure:
-        _raise_if_lasting(failure)
+        _raise_if_lasting(failure, status_file.stem, context)
         crashed = crashed_fit(failure, read_status(status_file), alone=context.workers.count == 1)
         if not crashed:
             raise
         crashes = count_crash(context.scratch, crashed)
-        if crashes <= context.protocol.config.workers.retries:
+        if crashes <= asked.retries:
             raise
         [fit] = (fit for fit in fits if fit.id == crashed)
-        outcome = Outcome(error=f"given up: its worker process died in each of {crashes} tries")
+        outcome = Outcome(error=f"given up: {describe_crashes(crashes, status_file, asked.stall_minutes)}")
         context.store.save_fit(Finished(fit=fit, outcome=outcome))
     finally:
         release_workers(status_file)
@@ -63,9 +67,15 @@ def _assign(fits: list[Fit], best: Candidate | None, context: Context) -> Assign
     if fits[0].start:
         folder = context.store.weights(fits[0].start.id)
         payload, backbone = payload.with_model(folder), str(folder)
-    folds = context.protocol.config.search.folds
+    config = context.protocol.config
     return Assignment(
-        fits=fits, payload=payload, backbone=backbone, folds=folds, threads=context.workers.cpus, best=best
+        fits=fits,
+        payload=payload,
+        backbone=backbone,
+        folds=config.search.folds,
+        workers=context.workers,
+        stall_minutes=config.workers.stall_minutes,
+        best=best,
     )
 
 
@@ -90,7 +100,7 @@ def _make_trainer(assignment: Assignment, status_file: Path, context: Context) -
     )
 
 
-def _raise_if_lasting(failure: Exception) -> None:
+def _raise_if_lasting(failure: Exception, trial: str, context: Context) -> None:
     """Raises a StudyError if another try would fail in the same way."""
     of_controller = ray_internals.controller_error(failure)
     if isinstance(of_controller, OSError):
@@ -98,6 +108,19 @@ def _raise_if_lasting(failure: Exception) -> None:
     for error in ray_internals.worker_errors(failure):
         if isinstance(error, StudyError):
             raise StudyError(str(error))
+        if isinstance(error, GpuFullError):
+            _raise_if_too_large(error, trial, context)
+
+
+def _raise_if_too_large(error: GpuFullError, trial: str, context: Context) -> None:
+    """A shared GPU may have room at the next try. A full one is never the fit's fault, so none is stored as failed."""
+    sharing = context.workers.trials_per_gpu
+    if sharing < 2:
+        remedy = "Free it of other programs, or use a larger GPU, a smaller backbone or a lower recipe.max_length"
+        raise StudyError(f"the GPU ran out of memory. {remedy}.\n{error}")
+    if count_crash(context.scratch, trial) > context.protocol.config.workers.retries:
+        remedy = "The same command with workers.gpus=1 continues the study"
+        raise StudyError(f"a GPU that {sharing} trials share keeps running out of memory. {remedy}.\n{error}")
 
 
 class Recorder(ray.train.UserCallback):

@@ -2,15 +2,15 @@
 
 import fcntl
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from analysis.record.schema import Outcome, Phase
+from analysis.record.schema import Outcome
 from study.execution import trainer
 from study.execution.status import status_file
 from study.execution.trainer import Context
-from study.planning.protocol import Fit, Setting
+from study.planning.protocol import Fit, Job
 from study.record.candidates import Candidate, best_candidate
 from study.record.store import Finished
 from study.stopping import StudyError
@@ -18,23 +18,13 @@ from study.stopping import StudyError
 Train = Callable[[list[Fit], Candidate | None, Path, Context], None]
 
 
-def tune_params(setting: Setting, seeds: Sequence[int] | None = None) -> dict[str, Any]:
-    """A trial as Tune and its loggers see it: a setting's folds, or some seeds of its finals."""
-    params = {"phase": Phase.SEARCH.value, "loss": setting.loss, "trial": setting.trial, "params": dict(setting.params)}
-    return params if seeds is None else params | {"phase": Phase.FINAL.value, "seeds": list(seeds)}
-
-
 def run_trial(params: dict[str, Any], context: Context, train: Train = trainer.train) -> dict[str, Any]:
     """Runs the trial's missing fits, and returns its value, with any error that must end the study.
 
     Tune calls this again when a worker or a node dies.
     """
-    setting = Setting(loss=params["loss"], trial=params["trial"], params=params["params"])
-    store, finals = context.store, context.protocol.final_fits(setting)
-    if params["phase"] == Phase.SEARCH:
-        fits = context.protocol.search_fits(setting)
-    else:
-        fits = [fit for fit in finals if fit.seed in params["seeds"]]
+    job, store = Job.from_params(params), context.store
+    fits, finals = job.fits(context.protocol), context.protocol.final_fits(job.setting)
     status = status_file(context.scratch, params)
 
     result: dict[str, Any] = {}

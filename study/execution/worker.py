@@ -10,23 +10,26 @@ from typing import TYPE_CHECKING, Any
 import ray.train
 
 import trainables
-from analysis.record.schema import Outcome, Phase
+from analysis.record.schema import Outcome
+from study.execution.heartbeat import StatusReporter, expect_progress, stop_expecting
 from study.execution.payload import Payload
-from study.execution.status import FitStatus
 from study.planning.borrowing import problems_of
 from study.planning.protocol import Fit
+from study.planning.sizing import Allocation
 from study.record.candidates import Candidate
 from study.record.store import Finished
 from study.stopping import StudyError
 from trainables import Problem
+from trainables.errors import InputError
 from trainables.export import model_files
 from trainables.recipe import NONE
 
 if TYPE_CHECKING:
     from trainables.parallel import Wrap
 
-# A report blocks until the controller has polled the one before.
-REPORT_SECONDS = 3
+
+class GpuFullError(Exception):
+    """A worker's GPU ran out of memory. Unlike torch's error, this can be read without importing torch."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +40,8 @@ class Assignment:
     payload: Payload
     backbone: str  # the recipe's own, or the folder of the intermediate model
     folds: int
-    threads: int
+    workers: Allocation
+    stall_minutes: float
     best: Candidate | None  # of the models that the study already has for this loss
 
 
@@ -45,22 +49,33 @@ def run_fits(config: dict[str, Assignment]) -> None:
     """Runs the assignment. An error that the next fit would meet too becomes a StudyError; any other is retried."""
     import torch
 
+    import trainables.training  # noqa: F401  # it is slow, and no part of the first fit
+    from trainables.hardware import is_out_of_memory
+
     shared = ray.train.get_context().get_world_size() > 1
     try:
         _run_fits(config["assignment"], shared)
     except Exception as error:
-        # These may be this machine's fault, or among several workers come from the loss of another.
-        may_pass = isinstance(error, OSError | torch.AcceleratorError) or (shared and isinstance(error, RuntimeError))
-        if may_pass and not isinstance(error, torch.OutOfMemoryError):
-            raise
         traceback.print_exc()
-        raise StudyError(f"{type(error).__name__}: {error}") from None
+        if is_out_of_memory(error):
+            raise GpuFullError(str(error)) from None
+        # These may be this machine's fault, or among several workers come from the loss of another.
+        if isinstance(error, OSError | torch.AcceleratorError) or (shared and isinstance(error, RuntimeError)):
+            raise
+        raise StudyError(str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}") from None
+    finally:
+        stop_expecting()
 
 
 def _run_fits(assignment: Assignment, shared: bool) -> None:
     import torch
 
-    torch.set_num_threads(assignment.threads)
+    from trainables.hardware import check_gpu
+
+    expect_progress(assignment.stall_minutes)
+    if assignment.workers.gpus:
+        check_gpu()
+    torch.set_num_threads(assignment.workers.cpus)
     payload, best = assignment.payload, assignment.best
     data = ray.get(payload.data)
     is_first_worker = ray.train.get_context().get_world_rank() == 0
@@ -69,13 +84,15 @@ def _run_fits(assignment: Assignment, shared: bool) -> None:
             train, held_out = problems_of(fit, data, assignment.folds)
             # What the recipe borrows is now in `train`, or in the backbone.
             recipe = replace(fit.recipe, backbone=backbone, extra_data=NONE, intermediate=NONE)
+            reporter = StatusReporter(fit, shared, assignment.stall_minutes)
             finished = run_fit(
                 replace(fit, recipe=recipe),
                 train,
                 held_out,
                 best=best,
                 examples=payload.examples,
-                on_step=StatusReporter(fit, shared).report,
+                on_step=reporter.report,
+                on_scoring=reporter.beat,
                 ddp=_ddp if shared else None,
             )
             ray.train.report({"finished": replace(finished, fit=fit)} if is_first_worker else {})
@@ -99,6 +116,7 @@ def run_fit(
     best: Candidate | None = None,
     examples: Sequence[Problem] = (),
     on_step: Callable[[int, int], None] | None = None,
+    on_scoring: Callable[[], None] = lambda: None,
     ddp: "Wrap | None" = None,
 ) -> Finished:
     """Trains and scores one fit. Outside the search, it brings its weights along if they beat the `best` so far."""
@@ -116,6 +134,7 @@ def run_fit(
     try:
         scorer = trainables.fit(fit.recipe, train, fit.seed, revision=fit.revision, on_step=on_step, ddp=ddp)
         outcome = outcome.model_copy(update=asdict(scorer.history))
+        scorer.model.register_forward_hook(lambda *_: on_scoring())
         scored = shared_score(scorer, held_out) if ddp else scorer.score(held_out)
         scores = [float(score) for problem in scored for score in problem]
         if not all(map(math.isfinite, scores)):
@@ -135,45 +154,3 @@ def run_fit(
     is_best = best is None or Candidate(outcome.collapsed, fit.seed) < best
     weights = model_files(scorer) if is_best else {}
     return Finished(fit=fit, outcome=ended(examples=of_examples), scores=columns, weights=weights)
-
-
-class StatusReporter:
-    """Reports a fit as it starts, and then its step and pace every few seconds."""
-
-    def __init__(self, fit: Fit, shared: bool) -> None:
-        if fit.intermediate:
-            phase, part = Phase.INTERMEDIATE, "intermediate training"
-        elif fit.fold is None:
-            phase, part = Phase.FINAL, f"final, seed {fit.seed}"
-        else:
-            phase, part = Phase.SEARCH, f"trial {fit.trial}, fold {fit.fold}"
-        place = ray.get_runtime_context()
-        self.status = FitStatus(
-            fit=fit.id,
-            name=f"{fit.recipe.loss}, {part}",
-            phase=phase,
-            nodes=[place.get_node_id()],
-            placement_group=place.get_placement_group_id(),
-        )
-        self.shared = shared
-        self.first_step = math.nan
-        self.last_report = time.monotonic()
-        ray.train.report({"status": self.status})
-
-    def report(self, step: int, steps: int) -> None:
-        now = time.monotonic()
-        if step == 1:  # it includes loading the model, so it says nothing of the pace
-            self.first_step = now
-        elif self._is_due(now):
-            self.last_report = now
-            pace = (now - self.first_step) / (step - 1)
-            ray.train.report({"status": replace(self.status, step=step, steps=steps, step_seconds=pace)})
-
-    def _is_due(self, now: float) -> bool:
-        """Whether it is time to report. All workers must report together, so the first decides."""
-        decision = [now - self.last_report >= REPORT_SECONDS]
-        if self.shared:
-            from torch.distributed import broadcast_object_list
-
-            broadcast_object_list(decision)
-        return decision[0]

@@ -17,6 +17,7 @@ class Backbone(NamedTuple):
 
     revision: str
     parameters: int
+    operations: float  # to read a pair of the data's mean length
     truncation: str  # a note on the texts that are too long for it, if any are
 
 
@@ -45,14 +46,16 @@ def inspect_backbone(name: str, revision: str | None, config: Config, data: Data
 
     problems = data.train + data.test
     parameters = cut = length = 0
+    operations = 0.0
     for input_format in config.choices("input_format"):
         reader = INPUT_FORMATS[input_format].reader(name, max_length=_shortest_length(config), revision=revision)
         parameters = max(parameters, reader.model.num_parameters())
+        operations = max(operations, reader.count_operations(problems[:: 1 + len(problems) // 100]))
         cut = max(cut, reader.count_cut(problems))
         length = reader.max_length
     pairs = sum(len(problem.hypotheses) for problem in problems)
     note = f"{cut:,} of {pairs:,} premise-hypothesis pairs are truncated to {length} tokens (recipe.max_length)"
-    return Backbone(find_revision(name, revision), parameters, note if cut else "")
+    return Backbone(find_revision(name, revision), parameters, operations, note if cut else "")
 
 
 def _shortest_length(config: Config) -> int:

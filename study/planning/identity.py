@@ -6,11 +6,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from analysis.record.folder import read_trials
+from analysis.record.folder import read_trials, stored_fits
 from analysis.record.schema import Manifest
 from study.config.schema import Config
 from study.config.sources import saved_config
-from study.planning.protocol import Protocol
+from study.planning.protocol import Protocol, Setting
 from study.record.store import Store
 from trainables.errors import InputError
 from trainables.losses import applies
@@ -24,13 +24,14 @@ def check_continues(protocol: Protocol, folder: Path) -> None:
     """Refuses any change but more trials, seeds or losses, since it would mix results that do not belong together."""
     store = Store(folder)
     saved = store.manifest()
-    if not saved:
-        return
-    differences = [
-        *_changed_settings(protocol, saved),
-        *_edited_losses(protocol, saved, store),
-        *_hidden_results(protocol.config, saved, store),
-    ]
+    if saved:
+        differences = [
+            *_changed_settings(protocol, saved),
+            *_edited_losses(protocol, saved, store),
+            *_hidden_results(protocol.config, saved, store),
+        ]
+    else:
+        differences = list(_foreign_fits(protocol, store))[:1]
     if differences:
         lines = "".join(f"  {difference}\n" for difference in differences)
         raise InputError(
@@ -88,6 +89,18 @@ def _settings(
         del settings[f"recipe.{field}"]  # if the field is searched, its value only picks the first trial
         settings[key] = " or ".join(content(field, name) for name in config.choices(field))
     return settings
+
+
+def _foreign_fits(protocol: Protocol, store: Store) -> Iterator[str]:
+    """In a folder that has lost its study.json, the trials and fits that this study would not have made."""
+    losses = protocol.config.losses
+    for trial in read_trials(store.folder):
+        setting = Setting(loss=trial.loss, trial=trial.trial, params=trial.params)
+        if trial.loss not in losses or trial.fits != [fit.id for fit in protocol.search_fits(setting)]:
+            yield f"study.json is missing, and trial {trial.trial} has other settings or data"
+    for fit in sorted(stored_fits(store.folder)):
+        if store.record(fit).loss not in losses:
+            yield f"study.json is missing, and the fit {fit} is of {store.record(fit).loss}"
 
 
 def _edited_losses(protocol: Protocol, saved: Manifest, store: Store) -> Iterator[str]:

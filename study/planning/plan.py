@@ -7,17 +7,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from analysis.record.damage import check_folder
 from analysis.record.schema import FORMAT_VERSION, Hardware, Manifest, SavedConfig, SavedData
 from study.cluster.connect import Cluster
 from study.config.schema import Config
 from study.execution.tracking import check_installed
 from study.planning.borrowing import borrow
 from study.planning.checks import check_folds, inspect_backbone, load_own_loss
+from study.planning.cost import Cost, worker_speed
 from study.planning.identity import check_continues
 from study.planning.protocol import Protocol
 from study.planning.request import read_request
-from study.planning.sizing import Allocation, size_workers
-from study.record.store import Store
+from study.planning.sizing import MAY_GROW, Allocation, size_workers
 from trainables.data.catalog import Dataset
 
 LIBRARIES = ("torch", "transformers", "ray", "optuna")
@@ -31,6 +32,8 @@ class Plan:
     data: Dataset
     workers: Allocation
     device: str
+    cost: Cost
+    on_cluster: bool = False
     folder: Path
     command: str
     remarks: Sequence[str] = ()
@@ -70,14 +73,14 @@ def make_plan(args: Namespace, cluster: Cluster) -> Plan:
     """Fetches the data and the model, and checks all that can be checked without training."""
     request = read_request(args, cluster)
     config = request.config
+    remarks = [*request.remarks, *check_folder(request.folder)]
     check_installed(config.tracker)
     if config.search.trials:
         check_folds(request.data, config.search.folds)
     data = borrow(request.data, config, args.data_dir)
     own_losses = {loss: load_own_loss(loss, config) for loss in config.loss_files}
 
-    saved = Store(request.folder).manifest()
-    pinned = saved.revisions if saved else {}
+    pinned = request.saved.revisions if request.saved else {}
     backbones = {name: inspect_backbone(name, pinned.get(name), config, data) for name in config.backbones}
     revisions = {name: backbone.revision for name, backbone in backbones.items()}
     protocol = Protocol(config=config, checksums=data.checksums, revisions=revisions, own_losses=own_losses)
@@ -90,15 +93,21 @@ def make_plan(args: Namespace, cluster: Cluster) -> Plan:
         trials=len(config.losses) * max(config.search.trials, config.final.seeds),
         can_grow=bool(cluster.address),
     )
+    if not cluster.is_described and config.workers.count is None:
+        remarks.append(MAY_GROW)
+    speed = worker_speed(workers, config.recipe.precision)
+    pair_seconds = {name: backbone.operations / speed for name, backbone in backbones.items()}
     truncations = dict.fromkeys(backbone.truncation for backbone in backbones.values() if backbone.truncation)
     return Plan(
         protocol=protocol,
         data=data.noting(*truncations),
         workers=workers,
         device=_describe_device(config, workers, cluster),
+        cost=Cost(data=data, folds=config.search.folds, pair_seconds=pair_seconds),
+        on_cluster=bool(cluster.address),
         folder=request.folder,
         command=request.command,
-        remarks=request.remarks,
+        remarks=remarks,
     )
 
 

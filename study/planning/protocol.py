@@ -1,9 +1,10 @@
 """Which fits a study is made of."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from analysis.record.schema import Phase
 from study.config.schema import Config
 from study.config.space import first_point, space_of
 from trainables.problem import digest
@@ -51,6 +52,12 @@ class Protocol:
     def recipe(self, loss: str) -> Recipe:
         return self.own_losses.get(loss) or replace(self.config.recipe, loss=loss)
 
+    def first_setting(self, loss: str) -> Setting:
+        """What a loss's search begins with."""
+        search = self.config.search
+        space = space_of(loss, search.space) if search.trials else {}
+        return Setting(loss=loss, params=first_point(self.recipe(loss), space))
+
     def search_fits(self, setting: Setting) -> list[Fit]:
         return [self._fit(setting, fold, SEARCH_SEED + fold) for fold in range(self.config.search.folds)]
 
@@ -75,9 +82,7 @@ class Protocol:
         )
 
     def _intermediate_fit(self, of_trial: Recipe) -> Fit:
-        first = self.recipe(of_trial.loss)
-        if self.config.search.trials:
-            first = first.with_settings(first_point(first, space_of(first.loss, self.config.search.space)))
+        first = self.recipe(of_trial.loss).with_settings(self.first_setting(of_trial.loss).params)
         shape = {name: getattr(of_trial, name) for name in SHAPING}
         recipe = replace(first, **shape, epochs=of_trial.intermediate_epochs, extra_data=NONE)
         return Fit(
@@ -99,3 +104,28 @@ class Protocol:
         for name, data in recipe.borrows.items():
             identity[name] = self.checksums[f"{name}={data}"]
         return identity
+
+
+@dataclass(frozen=True)
+class Job:
+    """One of Tune's trials: a setting's folds, or some seeds of its finals."""
+
+    setting: Setting
+    seeds: Sequence[int] | None = None
+
+    def fits(self, protocol: Protocol) -> list[Fit]:
+        if self.seeds is None:
+            return protocol.search_fits(self.setting)
+        return [fit for fit in protocol.final_fits(self.setting) if fit.seed in self.seeds]
+
+    def to_params(self) -> dict[str, Any]:
+        """The job as Tune and its loggers see it."""
+        setting = self.setting
+        params = {"loss": setting.loss, "trial": setting.trial, "params": dict(setting.params)}
+        if self.seeds is None:
+            return {"phase": Phase.SEARCH.value, **params}
+        return {"phase": Phase.FINAL.value, **params, "seeds": list(self.seeds)}
+
+    @classmethod
+    def from_params(cls, params: dict[str, Any]) -> "Job":
+        return cls(Setting(loss=params["loss"], trial=params["trial"], params=params["params"]), params.get("seeds"))

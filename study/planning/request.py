@@ -5,6 +5,7 @@ from argparse import Namespace
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from analysis.record.schema import Manifest
 from study.cluster.connect import Cluster
 from study.config.earlier_preset import earlier_settings
 from study.config.keys import Settings
@@ -16,6 +17,8 @@ from trainables.data.download import UnavailableError
 from trainables.errors import InputError
 
 LARGE = 10_000  # hypotheses in the training split, of which a fifth is enough to validate on
+WORKING_FILES = ("problems.parquet", "trials", "fits", "tune", "ray.log", "optuna.journal")
+RESULTS = ("weights", "models", "report.html", "summary.json", "tables", "figures", "answers", "mlflow.db")
 FULL_STUDY = "The full study is --config copa"
 
 
@@ -26,6 +29,7 @@ class Request:
     config: Config
     data: Dataset
     folder: Path
+    saved: Manifest | None  # None for a new study
     command: str
     remarks: list[str]  # on the preset, if the user named none or it has changed
 
@@ -62,7 +66,8 @@ def read_request(args: Namespace, cluster: Cluster) -> Request:
         )
 
     command = _command(args, source, overrides)
-    return Request(config=_with_absolute_backbones(config), data=data, folder=folder, command=command, remarks=remarks)
+    config = _with_absolute_backbones(config)
+    return Request(config=config, data=data, folder=folder, saved=saved, command=command, remarks=remarks)
 
 
 def _load_config(args: Namespace, source: str, overrides: list[str], earlier: Settings | None = None) -> Config:
@@ -85,7 +90,7 @@ def _choose_preset(args: Namespace, cluster: Cluster) -> _Choice:
     """The preset that suits the hardware and the data at hand. Data that the user named is never replaced."""
     # Loaded first, so that a mistake in the overrides need not wait for a look at the hardware.
     asked = load_config("quick", args.overrides).workers
-    if asked.gpus != 0 and any(node.gpus for node in cluster.nodes(asked.wait_minutes)):
+    if asked.gpus or (asked.gpus is None and any(node.gpus for node in cluster.nodes(asked.wait_minutes))):
         preset, reason = "copa", "Chose the preset copa, the full study, because there are GPUs."
     else:
         preset, reason = "quick", f"Chose the preset quick because there is no GPU. {FULL_STUDY}."
@@ -111,7 +116,10 @@ def _default_folder(source: str, config: Config, data: Dataset) -> Path:
 
 
 def _check_unused(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
+    """Refuses a folder that holds anything but what a study leaves when its study.json is lost."""
+    names = {path.name for path in folder.glob("[!.]*")}
+    are_remains = names <= {*WORKING_FILES, *RESULTS} and not names.isdisjoint(WORKING_FILES)
+    if folder.is_file() or (names and not are_remains):
         raise InputError(f"{folder} holds something other than a study; choose a new or empty folder with --out")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from analysis.record.folder import exported_fit
+from analysis.record.damage import holds_model
 from study.planning.protocol import Fit
 from study.record.store import Store
 
@@ -20,9 +20,10 @@ def best_candidate(store: Store, finals: Sequence[Fit]) -> Candidate | None:
     """The best of one loss's stored finals whose weights are at hand."""
     candidates = []
     for fit in finals:
-        is_exported = fit.id == exported_fit(model_folder(store, fit.recipe.loss))
-        if store.has(fit.id) and (is_exported or store.has_weights(fit.id)):
-            candidates.append(Candidate(store.record(fit.id).collapsed, fit.seed))
+        if store.has(fit.id):
+            record = store.record(fit.id)
+            if holds_model(model_folder(store, fit.recipe.loss), record) or store.has_weights(fit.id):
+                candidates.append(Candidate(record.collapsed, fit.seed))
     return min(candidates, default=None)
 
 

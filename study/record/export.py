@@ -4,8 +4,9 @@ import shutil
 from pathlib import Path
 
 import jinja2
+import pandas as pd
 
-from analysis.evidence import Evidence
+from analysis import load, summarize
 from analysis.record.folder import exported_fit
 from analysis.render.table import escape_markdown
 from study.planning.protocol import Fit
@@ -18,9 +19,10 @@ from trainables.losses import describe_loss
 from trainables.scorers import INPUT_FORMATS
 
 
-def export_models(state: StudyState, data: Dataset, evidence: Evidence) -> None:
+def export_models(state: StudyState, data: Dataset) -> None:
     """Moves each loss's model into place, and deletes all other weights. It can be cut short and run again."""
     store = state.store
+    scores = load(store.folder).scores
     for winner in state.winners():
         folder = model_folder(store, winner.loss)
         finals = state.protocol.final_fits(winner)
@@ -31,17 +33,17 @@ def export_models(state: StudyState, data: Dataset, evidence: Evidence) -> None:
             continue
         fit = finals[best.seed]
         if store.has_weights(fit.id):  # or it is in place already
-            _describe(store.weights(fit.id), fit, best.collapsed, data, evidence)
+            _describe(store.weights(fit.id), fit, best.collapsed, data, scores[scores["fit"] == fit.id])
             shutil.rmtree(folder, ignore_errors=True)
             folder.parent.mkdir(exist_ok=True)
             store.weights(fit.id).rename(folder)
     shutil.rmtree(store.folder / "weights", ignore_errors=True)
 
 
-def _describe(folder: Path, fit: Fit, collapsed: bool, data: Dataset, evidence: Evidence) -> None:
+def _describe(folder: Path, fit: Fit, collapsed: bool, data: Dataset, scores: pd.DataFrame) -> None:
     """Writes a model's card and its scorer.json."""
     recipe = fit.recipe
-    [test] = (seed for seed in evidence.summary["systems"][recipe.loss]["per_seed"] if seed["seed"] == fit.seed)
+    [test] = summarize(scores)["systems"].values()
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("study.record", ""), undefined=jinja2.StrictUndefined, trim_blocks=True
     )
@@ -49,6 +51,7 @@ def _describe(folder: Path, fit: Fit, collapsed: bool, data: Dataset, evidence: 
     card = environment.get_template("card.md").render(
         fit=fit,
         recipe=recipe,
+        backbone=Path(recipe.backbone).name if Path(recipe.backbone).is_absolute() else recipe.backbone,
         usage=INPUT_FORMATS[recipe.input_format].reader.usage,
         loss_settings={name: getattr(recipe, name) for name in describe_loss(recipe.loss).settings},
         borrowed={field: Path(name).name for field, name in recipe.borrows.items()},

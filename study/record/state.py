@@ -37,9 +37,9 @@ class StudyState:
         saved = store.manifest()
         if saved:
             self.search_seconds = saved.search_seconds
-            for record in read_trials(store.folder):
-                params = relocate(record.params, saved, self.config)
-                self._track(Setting(loss=record.loss, trial=record.trial, params=params))
+        for record in read_trials(store.folder):
+            params = relocate(record.params, saved, self.config) if saved else record.params
+            self._track(Setting(loss=record.loss, trial=record.trial, params=params))
 
     def _track(self, trial: Setting) -> None:
         self.fits[trial.trial] = self.protocol.search_fits(trial)
@@ -51,8 +51,8 @@ class StudyState:
         # Since the trials were stored, a searched model may have moved, or the user may have mended their loss.
         for trial in self.trials:
             self.store.save_trial(trial, self.fits[trial.trial])
-        self.store.save_manifest(plan.manifest(has_fits_to_run=self.fits_left() > 0))
         self.store.save_problems(plan.data, keep_text=plan.config.keep_text)
+        self.store.save_manifest(plan.manifest(has_fits_to_run=self.fits_left() > 0))
 
     def add_trial(self, loss: str, params: Mapping[str, Any]) -> Setting:
         number = max((trial.trial or 0 for trial in self.trials), default=-1) + 1
@@ -83,12 +83,9 @@ class StudyState:
 
     def leaders(self) -> list[Contender]:
         """Each loss's best trial so far, in the order of the losses. One with no complete trial has none."""
-        contenders = []
-        for trial in self.trials:
-            value = self.values[trial.trial]
-            if value is not None and trial_state(value) == TrialState.COMPLETE:
-                contenders.append(Contender(trial.loss, trial.trial or 0, trial.params, value))
-        best = find_winners(contenders)
+        best = find_winners(
+            (trial.loss, trial.trial or 0, trial.params, self.values[trial.trial]) for trial in self.trials
+        )
         return [best[loss] for loss in self.config.losses if loss in best]
 
     def winners(self) -> list[Setting]:

@@ -13,7 +13,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from analysis.record.folder import fit_path, read_fit, read_manifest
+from analysis.record.damage import damaged_files
+from analysis.record.folder import fit_path, read_fit, read_manifest, trial_path
 from analysis.record.schema import SCORES, FitRecord, Manifest, Outcome, Record, TrialRecord
 from analysis.record.winners import trial_value
 from study.planning.protocol import Fit, Setting
@@ -67,9 +68,23 @@ class Store:
                 raise StudyError(f"{fault}. Stored fits are kept: make room, and run the same command.") from error
             raise
 
+    @contextmanager
+    def watching_folder(self) -> Iterator[None]:
+        """Names the loss of a begun study's folder as the cause of an error."""
+        try:
+            yield
+        except Exception as error:
+            if not self.exists():
+                fault = f"{self.folder / 'study.json'} is missing, so the folder was deleted or moved during the run"
+                raise StudyError(f"{fault}. The same command runs whatever it lacks.") from error
+            raise
+
+    def exists(self) -> bool:
+        return (self.folder / "study.json").exists()
+
     def manifest(self) -> Manifest | None:
         """What study.json holds, or None for a new study."""
-        return read_manifest(self.folder) if (self.folder / "study.json").exists() else None
+        return read_manifest(self.folder) if self.exists() else None
 
     def save_manifest(self, manifest: Manifest) -> None:
         """Writes study.json. What the manifest leaves unset stays as it was."""
@@ -99,7 +114,7 @@ class Store:
 
     def save_trial(self, setting: Setting, fits: Sequence[Fit]) -> None:
         record = TrialRecord(**asdict(setting), fits=[fit.id for fit in fits])
-        self._write_record(self.folder / "trials" / f"{setting.trial:04}.json", record)
+        self._write_record(trial_path(self.folder, setting.trial), record)
 
     def has(self, fit: str) -> bool:
         return fit_path(self.folder, fit).exists()
@@ -118,7 +133,7 @@ class Store:
     def has_weights(self, fit: str) -> bool:
         """Whether a stored fit's model is here, whole. A copy of a running study may hold only some of the files."""
         names = self.record(fit).weights
-        return bool(names) and all((self.weights(fit) / name).is_file() for name in names)
+        return bool(names) and not damaged_files(self.weights(fit), names)
 
     def save_fit(self, finished: Finished) -> None:
         """Stores a fit, unless it is stored already."""

@@ -1,8 +1,10 @@
 """Where the commands' output goes: the terminal, or a table in a file."""
 
+import os
+import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO, cast
 
 from study.record.files import write_atomically
 from trainables.errors import InputError
@@ -15,11 +17,33 @@ SEPARATORS = {".csv": ",", ".tsv": "\t"}
 OUTPUTS = (*SEPARATORS, ".parquet")
 
 
-def plain_console(**options: Any) -> "Console":
+class _Expendable:
+    """A stream whose reader may go away, as `head` or a closed terminal does, at no cost to the study."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self.stream = stream
+
+    def write(self, text: str) -> None:
+        try:
+            print(text, end="", file=self.stream, flush=True)
+        except OSError:
+            with Path(os.devnull).open("w") as nowhere:
+                os.dup2(nowhere.fileno(), self.stream.fileno())
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.stream, name)
+
+
+def plain_console(stream: TextIO | None = None, width: int | None = None) -> "Console":
     """A console on which the user's text stays text."""
     from rich.console import Console
 
-    return Console(markup=False, highlight=False, emoji=False, **options)
+    file = cast(TextIO, _Expendable(stream or sys.stdout))
+    return Console(file=file, width=width, markup=False, highlight=False, emoji=False)
+
+
+def complain(message: str) -> None:
+    _Expendable(sys.stderr).write(message + "\n")
 
 
 def check_out(out: Path, inputs: Iterable[str]) -> None:

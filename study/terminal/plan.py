@@ -1,12 +1,14 @@
 """What the user reads before the first fit."""
 
 from analysis.measures.metrics import METRICS
-from analysis.render.wording import count, describe_settings
+from analysis.render.wording import count, describe_settings, duration
 from study.config.schema import Config
 from study.config.space import Range
 from study.planning.plan import Plan
 from study.planning.power import describe_power
-from study.record.state import FitCounts
+from study.planning.sizing import Allocation
+from study.record.state import FitCounts, StudyState
+from study.terminal.forecast import Forecast
 from study.terminal.output import plain_console
 from trainables.losses import applies
 from trainables.problem import Problem
@@ -18,8 +20,8 @@ SHOWN_IF_SET = ("optimizer", "max_hypotheses", "input_format", "extra_data", *IN
 INDENT = " " * 10
 
 
-def show_plan(plan: Plan, counts: FitCounts) -> None:
-    config, workers = plan.config, plan.workers
+def show_plan(plan: Plan, state: StudyState) -> None:
+    config, counts = plan.config, state.count_fits()
     groups = len({problem.group for problem in plan.data.test})
     seeds = config.final.seeds
     rows = {
@@ -31,12 +33,13 @@ def show_plan(plan: Plan, counts: FitCounts) -> None:
         "Recipe": _fixed_settings(config),
         "Search": _search(config),
         "Finals": f"{count(seeds, 'seed')} per loss" if seeds else "none; the test split is not scored",
-        "Workers": f"{count(workers.count, 'trial')} at once, each on {workers.describe()}",
+        "Workers": _workers(plan.workers),
         "Device": plan.device,
         "Fits": _fits(counts, config),
+        "Time": _time(plan, state) if counts.left and not plan.on_cluster else "",
         "Folder": str(plan.folder),
     }
-    lines = [name.ljust(len(INDENT)) + text.replace("\n", "\n" + INDENT) for name, text in rows.items()]
+    lines = [name.ljust(len(INDENT)) + text.replace("\n", "\n" + INDENT) for name, text in rows.items() if text]
     console = plain_console()
     for line in filter(None, [*plan.remarks, plan.data.caveat, *lines]):
         console.print(line, soft_wrap=True)
@@ -93,6 +96,19 @@ def _search(config: Config) -> str:
     limit = f", no new round after {search.minutes:g} min" if search.minutes else ""
     trials = count(search.trials, "trial")
     return f"{trials} per loss, by {METRICS[search.metric].label} on {folds}{limit}: {describe_settings(space)}"
+
+
+def _workers(workers: Allocation) -> str:
+    text = f"{count(workers.count, 'trial')} at once, each on {workers.describe()}"
+    if workers.trials_per_gpu > 1:
+        text += f"\n{workers.trials_per_gpu} trials share each GPU; workers.gpus=1 gives each its own"
+    return text
+
+
+def _time(plan: Plan, state: StudyState) -> str:
+    seconds = Forecast(state, plan.cost, plan.workers.count).seconds_left({})
+    basis = "at an assumed speed of the GPU" if plan.workers.gpus else "if the cores have nothing else to do"
+    return f"about {duration(seconds)}, {basis}"
 
 
 def _fits(counts: FitCounts, config: Config) -> str:

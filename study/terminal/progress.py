@@ -23,7 +23,7 @@ def showing(watcher: Watcher, log: Path) -> Iterator[None]:
     """Shows the study's progress meanwhile, and sends all other output to the log."""
     width = Console().width
     with _diverted(log) as terminal:
-        console = plain_console(file=terminal, width=width)
+        console = plain_console(terminal, width)
         finished = threading.Event()
         draw = _draw_live if console.is_interactive else _print_lines
         thread = threading.Thread(target=draw, args=(watcher, console, finished), daemon=True)

@@ -38,7 +38,22 @@ def test_the_image_has_the_ray_and_python_of_the_constraints():
     cluster, constraints = yaml.safe_load((ROOT / "cluster.yaml").read_bytes()), (ROOT / "constraints.txt").read_text()
     validate_config(prepare_config(cluster))
     [ray], [python] = re.findall(r"^ray==(.*)", constraints, re.MULTILINE), re.findall(r"Python 3\.(\d+)", constraints)
-    assert cluster["docker"]["image"] == f"rayproject/ray:{ray}-py3{python}-gpu"
+    assert cluster["docker"]["image"] == f"rayproject/ray:{ray}-py3{python}-cpu"
+
+
+def test_ray_up_hashes_only_the_project_and_runs_lie_on_the_machines_own_disk():
+    from ray.autoscaler._private.docker import docker_start_cmds
+
+    cluster = yaml.safe_load((ROOT / "cluster.yaml").read_bytes())
+    assert all((ROOT / path).exists() and ROOT / path != ROOT for path in cluster["file_mounts"].values())
+    docker = cluster["docker"]
+    command = docker_start_cmds(
+        "ubuntu", "image", cluster["file_mounts"], "ray", docker["run_options"], "a", "/home/ray", "docker"
+    )
+    mounts = {inside: outside for outside, inside in re.findall(r"(?:-v|--volume) (\S+):(\S+)", command)}
+    [holder] = (inside for inside in mounts if Path("/home/ray/plausibility-study/runs").is_relative_to(inside))
+    assert mounts[holder] == "/home/ubuntu/plausibility-study"
+    assert cluster["available_node_types"]["gpu"]["docker"] == {"worker_run_options": ["--gpus all"]}
 
 
 def test_rays_provider_launches_it_with_ssh_for_one_address_and_leaves_nothing(ec2, tmp_path, monkeypatch):

@@ -38,6 +38,7 @@ def test_a_study_is_killed_moved_and_continued_to_its_report(study):
     assert "12/12 fits" in out
     assert "The search recommends" in out
     assert "pid=" not in out
+    assert ("fits, starting" in out, "waiting" in out) == (True, False)
     wait_for(lambda: not study.processes(), 90)
 
     results = analysis.load(study.folder)
@@ -75,13 +76,13 @@ def test_a_study_is_killed_moved_and_continued_to_its_report(study):
 
 
 @pytest.mark.cluster
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_ends_the_study_and_all_its_processes(study, number):
     settings = "search.trials=0", "losses=margin", "final.seeds=1", "recipe.epochs=100000"
     process = study.start(*settings)
     wait_for(study.workers)
-    if number == signal.SIGINT:
-        os.killpg(process.pid, number)  # as a terminal sends Ctrl-C
+    if number != signal.SIGTERM:
+        os.killpg(process.pid, number)  # as a terminal sends them
     else:
         status, _, err = study.run(*settings)
         assert (status, "another process" in err) == (2, True)

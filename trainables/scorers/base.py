@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from statistics import mean
 from typing import Any, ClassVar
 
 from torch import Tensor
@@ -67,6 +68,11 @@ class Reader(ABC):
     def count_cut(self, problems: Sequence[Question]) -> int:
         """How many of the problems' pairs are truncated."""
         return count_too_long(self._all_texts(problems), self.tokenizer, self.max_length)
+
+    def count_operations(self, problems: Sequence[Question]) -> float:
+        """About how many multiplications and additions it takes to score one of the problems' pairs."""
+        tokens = mean(len(pair.tokens) for problem in self.encode(problems) for pair in problem)
+        return float(2 * tokens * self.model.num_parameters(exclude_embeddings=True))
 
     def _all_texts(self, problems: Sequence[Question]) -> list[Texts]:
         return [texts for problem in problems for texts in self.texts(problem)]

@@ -11,10 +11,10 @@ from pathlib import Path
 import psutil
 import pytest
 import ray.train
-from ray.core.generated.autoscaler_pb2 import ClusterConfig, NodeGroupConfig
 from ray.train.v2._internal.exceptions import WorkerHealthCheckFailedError
 
 from study.cluster import ray_internals
+from study.execution.tracking import make_loggers
 from tests.harness import environment, kill_marked
 
 # One private Ray answers all that only a running one can.
@@ -42,7 +42,6 @@ with Cluster("local").running() as scratch:
         "has ended": ray_internals.has_ended(job),
         "job is listed": job in [entry["JobID"] for entry in ray._private.state.jobs() if "IsDead" in entry],
         "coordinator": ray.get_actor(ray_internals.COORDINATOR, namespace=ray_internals.COORDINATOR) == coordinator,
-        "node groups": ray_internals.node_groups(),
         "run": ray_internals.run_id(trainer),
         "stock callbacks": [type(callback).__name__ for callback in stock],
         "our callbacks": [type(callback).__name__ for callback in trainer._create_default_callbacks()],
@@ -78,10 +77,16 @@ def test_a_running_job_is_listed_and_has_not_ended(found):
     assert (found["job is listed"], found["has ended"]) == (True, False)
 
 
-def test_an_autoscalers_groups(found):
-    assert found["node groups"] == []
-    assert "node_group_configs" in ClusterConfig.DESCRIPTOR.fields_by_name
-    assert {"name", "resources", "max_count"} <= set(NodeGroupConfig.DESCRIPTOR.fields_by_name)
+def test_the_users_settings_reach_the_actor_that_logs_to_wandb(monkeypatch, tmp_path):
+    monkeypatch.setattr(os, "environ", os.environ | {"WANDB_MODE": "offline", "WANDB_ENTITY": "lab"})
+    monkeypatch.setattr("ray.air.integrations.wandb.wandb", object())
+    [logger] = make_loggers("wandb", tmp_path)
+    assert "(self._logger_actor_cls)" in inspect.getsource(type(logger))
+    os.environ.clear()  # as in an actor on a cluster that was started before
+    monkeypatch.setitem(sys.modules, "wandb", object())
+    monkeypatch.chdir(tmp_path)
+    logger._logger_actor_cls(tmp_path, None, [], [])
+    assert os.environ == {"WANDB_MODE": "offline", "WANDB_ENTITY": "lab"}
 
 
 def test_a_runs_request_for_nodes_goes_by_its_id(found):

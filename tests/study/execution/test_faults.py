@@ -61,9 +61,7 @@ def test_lost_nodes_never_count_against_a_trial(study, cluster):
 
 def test_trials_share_a_gpu_and_a_study_that_gets_none_says_so_and_lets_go(study, cluster):
     settings = GATED, "search.trials=0", "workers.gpus=0.5"
-    status, _, err = study.run(*settings)
-    assert (status, "0 cores and 0 GPUs cannot hold" in err) == (2, True)
-    cluster.add_node(cpus=3, gpus=1)  # Ray deals out the GPU, though torch finds none
+    cluster.add_pretended_gpu(cpus=3)
     study.gate.mkdir()
     study.hold(holder := study.start(*settings), workers=2)
 
@@ -74,6 +72,54 @@ def test_trials_share_a_gpu_and_a_study_that_gets_none_says_so_and_lets_go(study
     holder.terminate()
     assert holder.wait(90) == 128 + signal.SIGTERM
     wait_for(cluster.is_idle, 60)
+
+
+def test_a_cluster_scaled_to_zero_is_asked_for_a_gpu_and_one_that_does_not_work_ends_the_study(study, cluster):
+    status, _, err = study.run("workers.gpus=null")
+    assert (status, "If the cluster can grow" in err) == (2, True)
+    process = study.start("workers.gpus=1", "workers.count=2")
+    assert any("waiting for a worker with 1 CPU and 1 GPU" in line for line in process.stdout)
+    cluster.add_node(gpus=1, CUDA_VISIBLE_DEVICES="99")  # Ray believes it, though torch finds none
+    _, err = process.communicate(timeout=300)
+    assert (process.returncode, "cannot use the GPU" in err, "Traceback" in err) == (1, True, False), err
+    assert not study.fits()
+
+
+def test_a_full_gpu_that_trials_share_costs_a_retry_or_a_message_and_never_a_failed_fit(study, cluster):
+    cluster.add_pretended_gpu(cpus=1)
+    settings = "losses=margin", "search.trials=0", "final.seeds=1", "workers.gpus=0.5", "workers.count=2"
+    cluster.fill_gpu(times=2)
+    status, _, err = study.run(*settings, "workers.retries=0")
+    assert (status, "The same command with workers.gpus=1 continues" in err, study.fits()) == (1, True, {}), err
+    assert study.run(*settings)[::2] == (0, "")
+    assert not list(cluster.home.glob("full/*"))
+    assert not assert_whole(study, final=1).fits["failed"].any()
+
+
+def test_a_fit_that_stalls_is_given_up_and_the_rest_go_on(study):
+    settings = "losses=[gated.py:gated, margin]", "search.space.gated.hangs=[true]", "search.trials=1", "final.seeds=0"
+    status, _, err = study.run(*settings, "workers.retries=0", "workers.stall_minutes=0.4")
+    assert (status, err) == (0, "")
+    errors = assert_whole(study, search=3).fits["error"].dropna().tolist()
+    assert errors == ["given up: it stalled, with no step for 0.4 min (workers.stall_minutes), in try 1"]
+    assert "in gated" in (study.folder / "ray.log").read_text()
+
+
+def test_a_folder_deleted_during_the_run_is_named_and_the_same_command_runs_again_with_no_one_reading(study):
+    settings = GATED, "search.trials=1", "final.seeds=1"
+    study.gate.mkdir()
+    study.hold(process := study.start(*settings))
+    shutil.rmtree(study.folder)
+    study.release()
+    _, err = process.communicate(timeout=300)
+    assert (process.returncode, "deleted or moved during the run" in err, "Traceback" in err) == (1, True, False), err
+
+    process = study.start(*settings)
+    process.stdout.readline()
+    process.stdout.close()  # as `head` does
+    assert (process.wait(600), process.stderr.read()) == (0, "")
+    assert assert_whole(study, search=2, final=1).models
+    assert (study.folder / "report.html").exists()
 
 
 def test_one_intermediate_model_reaches_every_fit_and_is_trained_again_for_a_study_that_grows(study, cluster):

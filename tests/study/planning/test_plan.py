@@ -1,11 +1,13 @@
 """The command up to the point where Ray would start."""
 
+import re
 import socket
 import subprocess
 import sys
 from dataclasses import replace
 
 import pytest
+import torch
 
 from study import search
 from study.cluster.connect import Cluster
@@ -43,9 +45,11 @@ def test_the_default_is_copa_with_gpus_else_quick_else_sample(command, tmp_path,
     _, out, _ = command("--dry-run", "--data-dir", tmp_path)
     assert "Chose the preset quick because there is no GPU" in out
     assert "22 to run (16 search, 6 final)" in out
+    assert re.search(r"^Time +about \d+ min", out, re.MULTILINE)
     monkeypatch.setattr(Cluster, "nodes", lambda *_: [Node(cpus=4, gpus=1)])
     monkeypatch.setattr("study.planning.plan._describe_device", lambda *_: "a GPU")
-    assert "Chose the preset copa" in command("--dry-run", "--data-dir", tmp_path)[1]
+    _, out, _ = command("--dry-run", "--data-dir", tmp_path)
+    assert ("Chose the preset copa" in out, "2 trials share each GPU" in out) == (True, True)
     assert not (tmp_path / "runs").exists()
 
 
@@ -107,6 +111,7 @@ def test_a_study_keeps_its_preset_when_the_preset_changes(command, tmp_path, mon
     monkeypatch.setattr("study.execution.run.run_study", lambda *_: None)  # the study is stopped before its first fit
     words = "--config", "changing", "final.seeds=3", "--data", "sample"
     command(*words)
+    monkeypatch.setattr("study.planning.plan.worker_speed", lambda *_: 1e9)
     before = command(*words, "--dry-run")[1]
 
     preset.write_text(
@@ -121,6 +126,14 @@ def test_a_study_keeps_its_preset_when_the_preset_changes(command, tmp_path, mon
     assert "recipe.optimizer is adamw there" in command(*words, "recipe.optimizer=bert_adam")[2]
     fresh = command(*words, "--out", "new", "--dry-run")[1]
     assert ("bert_adam" in fresh, "keeps" in fresh) == (True, False)
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a torch that cannot use a GPU")
+def test_a_gpu_that_torch_counts_but_cannot_use_is_one_message(command, monkeypatch):
+    monkeypatch.setattr(Cluster, "nodes", lambda *_: [Node(cpus=2, gpus=1)])
+    status, _, err = command("--config", "sample", "--dry-run")
+    assert (status, "cannot use the GPU" in err, "add workers.gpus=0" in err) == (2, True, True)
+    assert command("--config", "sample", "--dry-run", "workers.gpus=0")[0] == 0
 
 
 def test_help_imports_nothing_heavy():

@@ -27,10 +27,44 @@ def test_a_worker_per_core_as_far_as_memory_and_trials_go_with_spare_cores_as_th
 
 def test_gpus_are_used_where_there_are_any_and_can_be_shared():
     head, gpu = Node(cpus=0, memory=10 * GB, driver=True), Node(cpus=4, gpus=1)
-    assert size(head, gpu, gpu) == Allocation(count=2, cpus=1, gpus=1)
+    assert size(head, gpu, gpu, gpus=1) == Allocation(count=2, cpus=1, gpus=1)
     assert size(head, gpu, gpu, gpus=0.25).count == 8
     assert size(head, gpu, gpu, gpu, gpus=0.25).count == 10  # the head's memory
     assert size(Node(cpus=8, gpus=2), gpus=0.4).count == 4  # no share spans two devices
+
+
+def test_two_trials_of_a_small_model_share_a_gpu_unless_it_is_small_or_would_leave_another_idle():
+    gpu = Node(cpus=4, gpus=1)
+    assert size(gpu, gpu, parameters=BERT) == Allocation(count=4, cpus=1, gpus=0.5)
+    assert size(Node(cpus=4, gpus=1, gpu_memory=11.6 * GB)).gpus == 0.5  # as a card of 12 GB reports
+    for whole in (
+        size(gpu, gpu, parameters=355_000_000),
+        size(gpu, Node(cpus=4, gpus=1, gpu_memory=11 * GB)),
+        size(gpu, gpu, trials=2),
+        size(gpu, gpu, count=2),
+        size(Node(cpus=2, gpus=2)),
+    ):
+        assert whole == Allocation(count=2, cpus=1, gpus=1)
+
+
+@pytest.mark.parametrize("head", [Node(cpus=0, driver=True), Node(cpus=2, driver=True)])
+def test_on_a_cluster_that_is_scaled_to_zero_the_users_workers_are_trusted(head):
+    def grown(**asked):
+        return size_workers([head], schema.Workers(**asked), parameters=BERT, trials=100, can_grow=True)
+
+    assert grown(gpus=0.5, count=8) == Allocation(count=8, cpus=1, gpus=0.5)
+    assert grown(gpus=1) == Allocation(count=1, cpus=1, gpus=1)
+    assert grown(count=3) == Allocation(count=3, cpus=1, gpus=0)
+    with pytest.raises(ValueError, match=r"cannot hold .* If the cluster can grow.* workers\.gpus=1 workers\.count=4"):
+        grown(cpus=4)
+
+
+@pytest.mark.parametrize(("variable", "megabytes"), [("NODE", 2048), ("CPU", 2048), ("NODE", 0)])
+def test_slurms_limit_on_memory_counts(monkeypatch, variable, megabytes):
+    monkeypatch.setattr("study.cluster.ray_internals.count_cpus", lambda: 1)
+    monkeypatch.setattr("study.cluster.ray_internals.free_memory", lambda: 100 * GB)
+    monkeypatch.setenv(f"SLURM_MEM_PER_{variable}", str(megabytes))
+    assert this_machine().memory == pytest.approx((1.2 if megabytes else 99.2) * GB)
 
 
 @pytest.mark.parametrize("asked", [{"gpus": 1}, {"cpus": 3}, {"count": 3}, {"per_fit": 3}])

@@ -1,7 +1,9 @@
 """Which model a study exports, and what other programs make of it."""
 
 import json
+import os
 import re
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -28,7 +30,8 @@ from trainables.scorers.pair import SentencePair
 def finish(plan, behave):
     """Every final fit brings weights, which name it."""
     state = simulate(plan, lambda fit: {"weights": {"w": fit.id.encode()} if fit.fold is None else {}} | behave(fit))
-    export_models(state, plan.data, evidence := gather([plan.folder]))
+    export_models(state, plan.data)
+    evidence = gather([plan.folder])
     fits = evidence.studies[0].fits.set_index("fit")
     return {path.parent.name: fits.loc[path.read_text()] for path in plan.folder.glob("models/*/w")}, evidence
 
@@ -107,8 +110,32 @@ def study(request, tmp_path_factory, backbones):
     state = begin_study(plan)
     [fit] = state.begin_finals()["margin"]
     state.store.save_fit(run_fit(fit, data.train, data.test))
-    export_models(state, plan.data, gather([plan.folder]))
+    export_models(state, plan.data)
     return plan
+
+
+def test_an_exported_model_holds_no_path_of_this_machine(study):
+    place = study.config.recipe.backbone.rpartition("/")[0].encode()
+    assert [path.name for path in study.folder.glob("models/*/*") if place in path.read_bytes()] == []
+
+
+@pytest.mark.parametrize("file", ["model.safetensors", "tokenizer.json"])
+def test_a_model_that_is_cut_off_is_not_recommended_and_the_report_says_so(study, tmp_path, file):
+    folder = shutil.copytree(study.folder, tmp_path / "copy")
+    os.truncate(path := folder / "models" / "margin" / file, path.stat().st_size - 10)
+    evidence = gather([folder])
+    assert (evidence.studies[0].models, evidence.recommendations) == ({}, [])
+    assert any(warning.startswith(f"models/margin/{file} is damaged") for warning in evidence.warnings)
+
+
+def test_weights_that_are_cut_off_are_not_exported(tmp_path):
+    from safetensors.numpy import save
+
+    whole = save({"a": np.ones(9)})
+    plan = toy_plan(tmp_path, "losses=margin", "search.trials=0")
+    state = simulate(plan, lambda fit: {"weights": {"model.safetensors": whole if fit.seed else whole[:-1]}})
+    export_models(state, plan.data)
+    assert (tmp_path / "models" / "margin" / "model.safetensors").read_bytes() == whole
 
 
 def test_a_worker_sends_no_weights_that_could_not_be_exported(study):
@@ -212,7 +239,8 @@ def test_each_input_format_learns_and_its_card_gives_the_scores(backbones, tmp_p
     state = begin_study(plan := toy_plan(tmp_path, *settings, *recipe, data=data))
     [fit] = state.begin_finals()["margin"]
     state.store.save_fit(run_fit(fit, data.train, data.test))
-    export_models(state, plan.data, evidence := gather([plan.folder]))
+    export_models(state, plan.data)
+    evidence = gather([plan.folder])
     assert evidence.summary["systems"]["margin"]["accuracy"] >= 0.9
 
     folder, problem = tmp_path / "models" / "margin", data.test[0]

@@ -1,22 +1,71 @@
 from dataclasses import replace
 
+import pytest
+
 from analysis.record.schema import Phase
 from study.execution.status import FitStatus, status_file, write_status
-from study.planning.protocol import Setting
+from study.planning.protocol import Job, Setting
+from study.record.work import deal_finals
+from study.terminal.forecast import Forecast, Task, finish_time
 from study.terminal.watcher import Watcher
 from tests.simulated import begin_study, store_fit, toy_plan
 
 
-def test_time_left_follows_from_the_first_steps(tmp_path):
+@pytest.fixture
+def clock(monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr("time.monotonic", lambda: now[0])
+    return now
+
+
+def watch(plan):
+    state = begin_study(plan)
+    return Watcher(state, Forecast(state, plan.cost, plan.workers.count))
+
+
+def test_a_fit_costs_three_passes_a_pair_in_training_and_one_in_scoring(tmp_path):
+    plan = toy_plan(tmp_path)
+    [fold, _], [final, _] = (Job(Setting(loss="margin"), seeds).fits(plan.protocol) for seeds in (None, [0, 1]))
+    # Three epochs of one step each, at 0.1 s a pass. A final has 80 and 60 pairs, and a fold 40 and 40.
+    assert plan.cost.seconds(final) == pytest.approx(0.5 + 3 * 0.02 + 0.1 * (3 * 3 * 80 + 60))
+    assert plan.cost.seconds(fold) == pytest.approx(0.5 + 3 * 0.02 + 0.1 * (3 * 3 * 40 + 40))
+
+
+def test_workers_idle_at_the_end_and_while_they_wait_for_an_intermediate_model():
+    assert finish_time([Task(10)] * 3, 2, set()) == 20
+    assert finish_time([Task(10)] * 3, 2, set(), last_start=5) == 10
+    assert finish_time([Task(10, "model", 100)] * 3, 2, ready := set()) == 120
+    assert finish_time([Task(10, "model", 100)] * 3, 2, ready) == 20
+
+
+def test_time_left_follows_from_the_first_steps(tmp_path, clock):
     plan = toy_plan(tmp_path / "study", "search.trials=0")
-    watcher = Watcher(begin_study(plan), workers=2)
-    assert str(watcher.look()) == "0/4 fits"
-    done, running = plan.protocol.final_fits(Setting(loss="margin"))
-    store_fit(plan, watcher.state.store, done)
-    status = FitStatus(fit=running.id, name="margin", phase=Phase.FINAL, step=5, steps=10, step_seconds=4)
-    with watcher.following(tmp_path, str):
-        write_status(status_file(tmp_path, {}), replace(status, phase=Phase.INTERMEDIATE))
-        assert str(watcher.look()) == "1/4 fits; margin: step 5/10, about 20 s to go"
+    watcher = watch(plan)
+    assert str(watcher.look()) == "0/4 fits, starting"
+    first, _ = jobs = deal_finals(watcher.state, 2)
+    watcher.finals_dealt(jobs)
+    watcher.trial_began(first)
+    status = FitStatus(fit=first.fits(plan.protocol)[0].id, name="margin", phase=Phase.FINAL)
+    with watcher.following(tmp_path, lambda: "waiting for a worker"):
+        clock[0] = 10
+        assert str(watcher.look()) == "0/4 fits, waiting for a worker"
         write_status(status_file(tmp_path, {}), status)
-        # Two and a half fits of 40 s, on two workers.
-        assert str(watcher.look()) == "1/4 fits, about 50 s left; margin: step 5/10"
+        assert str(watcher.look()) == "0/4 fits; margin: starting"
+        write_status(status_file(tmp_path, {}), replace(status, step=5, steps=10, step_seconds=3))
+        # The other trial ends last: 20 s to start, and two fits of 30 s.
+        assert str(watcher.look()) == "0/4 fits, about 80 s left; margin: step 5/10"
+
+
+def test_time_left_counts_the_start_of_each_trial_as_it_was_measured(tmp_path, clock):
+    plan = toy_plan(tmp_path, "losses=margin", "search.trials=4", "final.seeds=0")
+    watcher = watch(plan)
+    job = Job(watcher.state.add_trial("margin", {"learning_rate": 1e-4, "margin": 1.0}))
+    watcher.trial_began(job)
+    for fit in job.fits(plan.protocol):
+        store_fit(plan, watcher.state.store, fit, seconds=2.0)
+    clock[0] = 34
+    watcher.state.refresh(job.setting)
+    watcher.trial_ended(job, completed=True)
+    watcher.trial_began(Job(watcher.state.add_trial("margin", {"learning_rate": 2e-4, "margin": 1.0})))
+    # Three trials of 34 s on two workers.
+    assert watcher.look().seconds_left == pytest.approx(68)

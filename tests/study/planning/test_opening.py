@@ -3,7 +3,7 @@ import math
 import pytest
 
 from study.config.space import Range
-from study.execution.opening import opening_points
+from study.planning.opening import opening_points
 from tests.simulated import begin_study, simulate, toy_plan
 
 

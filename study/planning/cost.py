@@ -1,0 +1,76 @@
+"""How long a fit should take, from the arithmetic in it. A running study corrects this by what it measures."""
+
+import math
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from study.planning.protocol import Fit
+from study.planning.sizing import Allocation
+from trainables.data.catalog import Dataset
+from trainables.data.splits import parts
+from trainables.problem import Problem
+
+LOAD_SECONDS = 0.5
+STEP_SECONDS = 0.02  # of Python's work, whatever the model's size
+GPU_SPEED = 2e13  # operations a second; assumed, since no GPU has been timed
+BF16_EFFICIENCY = 0.4  # the matrix products are then so quick that the rest takes longer
+THREAD_EFFICIENCY = 0.7  # of each thread after the first
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cost:
+    """The study's data, and the seconds that each backbone takes to read one pair of it."""
+
+    data: Dataset
+    folds: int
+    pair_seconds: Mapping[str, float]
+
+    def seconds(self, fit: Fit) -> float:
+        recipe, train = fit.recipe, self.data.train
+        if fit.intermediate:
+            train = self.data.borrowed[f"intermediate={recipe.intermediate}"]
+            problems, scored = min(len(train), recipe.intermediate_size), 0.0
+        elif fit.fold is None:
+            problems, scored = len(train), self._test_pairs
+        else:
+            held_out = len(train) // parts(self.folds)
+            problems, scored = len(train) - held_out, held_out * _mean_hypotheses(train)
+        problems += len(self.data.borrowed.get(f"extra_data={recipe.extra_data}", []))
+        trained = recipe.epochs * problems * min(_mean_hypotheses(train), recipe.max_hypotheses)
+        steps = recipe.epochs * math.ceil(problems / recipe.batch_size)
+        passes = 3 * trained + scored  # the backward pass is twice the forward one
+        return LOAD_SECONDS + steps * STEP_SECONDS + passes * self.pair_seconds.get(recipe.backbone, 0)
+
+    @cached_property
+    def _test_pairs(self) -> float:
+        return sum(len(problem.hypotheses) for problem in self.data.test)
+
+
+def _mean_hypotheses(problems: list[Problem]) -> float:
+    sample = problems[:: 1 + len(problems) // 100]
+    return sum(len(problem.hypotheses) for problem in sample) / len(sample)
+
+
+def worker_speed(workers: Allocation, precision: str) -> float:
+    """A trial's operations a second. For CPUs, one of BERT-base's matrix products is timed on one core here."""
+    import torch
+
+    from trainables.hardware import choose_precision
+    from trainables.speed.kernels import linear
+
+    if workers.gpus:
+        return GPU_SPEED * workers.per_fit
+    is_bf16 = choose_precision(precision, torch.device("cpu")) == "bf16"
+    rows, weight = (torch.ones(size, 768, dtype=torch.bfloat16 if is_bf16 else torch.float32) for size in (256, 3072))
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    times = []
+    for _ in range(4):
+        start = time.perf_counter()
+        linear(rows, weight)
+        times.append(time.perf_counter() - start)
+    torch.set_num_threads(threads)
+    one_core = 2 * rows.numel() * len(weight) / min(times) * (BF16_EFFICIENCY if is_bf16 else 1)
+    return one_core * (1 + THREAD_EFFICIENCY * (workers.cpus * workers.per_fit - 1))
