@@ -26,12 +26,16 @@ def run(args: argparse.Namespace) -> None:
     """Counts the corpus, scores the test split, and writes a table of scores."""
     check_out(args.out, [*args.corpus, args.data, args.test or ""])
     keys = [word for word in args.corpus if word.startswith(("columns.", "subsample.test="))]
-    config = load_config(None, keys)
+    config = load_config(None, keys, test=args.test)
     files = _text_files([word for word in args.corpus if word not in keys])
     if min(args.window) < 1:
         raise InputError("a window must be 1 or more")
     data = load_dataset(
-        args.data, test=args.test, data_dir=args.data_dir, columns=config.columns, most_test=config.subsample.test
+        args.data,
+        tests=config.test_sources,
+        data_dir=args.data_dir,
+        columns=config.columns,
+        most_test=config.subsample.test,
     )
     questions = [pair for problem in data.test for pair in cause_first(problem)]
 
@@ -51,7 +55,7 @@ def run(args: argparse.Namespace) -> None:
     systems: dict[str, Score] = {f"PMI_W{size}": counts.pmi for size, counts in windows.items()}
     systems |= {name: counts.causal_strength for name, counts in causal.items()}
     note = f"{', '.join(systems)} come from {words:,} words, with {causal['CS'].total:,} causal pairs of terms."
-    warning = f"{data.caveat} {note} Their scores are no log-odds.".strip()
+    warning = f"{data.caveat} {note}".strip()
     write_table(_score_table(systems, data).assign(warning=warning), args.out)
     print(f"{note} Wrote {args.out}")
 
@@ -81,6 +85,7 @@ def _score_table(systems: dict[str, Score], data: Dataset) -> pd.DataFrame:
                     "group": problem.group,
                     "fingerprint": problem.fingerprint,
                     "benchmark": data.benchmark,
+                    "log_odds": False,
                 }
                 rows.append(row | {TAG + tag: value for tag, value in problem.tags.items()})
     return pd.DataFrame(rows)

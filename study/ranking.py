@@ -1,6 +1,7 @@
 """Ranking hypotheses with an exported model, or any stock cross-encoder. No Ray is started."""
 
 import math
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -10,10 +11,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from analysis.record.schema import Phase
+from analysis.record.schema import COLLAPSED_BELOW, Phase
 from analysis.record.scores import TAG
+from trainables.data.catalog import NAMED, load_test_split
 from trainables.data.readers import parse_columns, read_file
-from trainables.data.readers.items import MOST_CHARACTERS, Item, check_length
+from trainables.data.readers.hub import is_hub_data
+from trainables.data.readers.items import MOST_CHARACTERS, Item, Reading, check_length
 from trainables.data.readers.text import tidy
 from trainables.errors import InputError
 from trainables.export import read_about
@@ -22,17 +25,23 @@ from trainables.scorers.scorer import Scorer
 
 __all__ = ["Ranker"]
 
+# The `columns` settings that say where the texts are, which a file without labels has too.
+TEXT_COLUMNS = ("premise", "choices", "hypothesis", "asks_for")
+
 
 class Ranker:
-    """Ranks hypotheses with one model. Frames are in input order, with remarks in `frame.attrs["notes"]`."""
+    """Ranks hypotheses with one model. Frames are in input order, with remarks in `frame.attrs["notes"]`.
 
-    def __init__(self, model: str | PathLike[str]) -> None:
+    `name` is what a table of scores calls the model.
+    """
+
+    def __init__(self, model: str | PathLike[str], *, name: str | None = None) -> None:
         folder = Path(model).expanduser()
         if (folder / "study.json").is_file():
             found = ", ".join(map(str, sorted(folder.glob("models/*")))) or "it has none"
             raise InputError(f"{model} is a study; name one of its models ({found})")
         place = str(folder) if folder.is_dir() else str(model)
-        self._name, self._about = str(model).rstrip("/"), read_about(place)
+        self._name, self._about = name or str(model).rstrip("/"), read_about(place)
         # The model's own limit on tokens is the one that counts.
         self._scorer = Scorer(place, max_length=MOST_CHARACTERS, trained=True, input_format=self._about.input_format)
 
@@ -49,20 +58,66 @@ class Ranker:
         return self._frame([item], [])[["text", "score", "probability", "rank"]]
 
     def rank_file(
-        self, path: str | PathLike[str], *, columns: Mapping[str, Any] | None = None, asks_for: str | None = None
+        self,
+        path: str | PathLike[str],
+        *,
+        columns: Mapping[str, Any] | None = None,
+        asks_for: str | None = None,
+        data_dir: str | PathLike[str] | None = None,
     ) -> pd.DataFrame:
-        """Ranks a file's hypotheses, one to a row. With labels, the frame is a table of scores for the report.
+        """Ranks the hypotheses of a file, or of a named data set's test split, one to a row.
 
-        `asks_for` holds for the problems that do not say.
+        With labels, the frame is a table of scores for the report. `asks_for` holds for the problems that do not say.
         """
         _check_asks_for(asks_for)
-        reading = read_file(Path(path), parse_columns(columns))
-        for item in reading.items:
+        extra: dict[str, str] = {}
+        if not Path(path).expanduser().is_file() and (str(path) in NAMED or is_hub_data(str(path))):
+            folder = data_dir or os.environ.get("PLAUSIBILITY_DATA")
+            folder = Path(folder).expanduser() if folder else None
+            data = load_test_split(str(path), data_dir=folder, columns=parse_columns(columns))
+            items = [Item.of(problem, row) for row, problem in enumerate(data.test, 1)]
+            notes = [f"{path}: the test split, of {len(items):,} problems", *filter(None, [data.caveat])]
+            extra = {"benchmark": data.benchmark or "", "warning": data.caveat}
+        else:
+            reading = self._read(Path(path), dict(columns or {}))
+            items, notes = reading.items, [f"{path}: {reading.understood}"]
+        for item in items:
             item.asks_for = item.asks_for or asks_for
-        frame = self._frame(reading.items, [f"{path}: {reading.understood}"])
+        frame = self._frame(items, notes)
         if frame["grade"].isna().all():
             return frame[["row", "problem", "premise", "text", "score", "probability", "rank"]]
+        extra["warning"] = "\n".join(filter(None, [extra.get("warning"), self._collapse]))
+        frame = frame.assign(**{name: value for name, value in extra.items() if value})
         return frame if (frame["phase"] != Phase.FINAL).any() else frame.drop(columns="phase")
+
+    def _read(self, path: Path, given: dict[str, Any]) -> Reading:
+        """Tries the columns that the model was trained with, then only those of its texts, and then the usual names."""
+        trained_with = self._about.columns
+        of_texts = {name: value for name, value in trained_with.items() if name in TEXT_COLUMNS}
+        faults: dict[str, None] = {}
+        for remembered in (trained_with, of_texts, {}) if trained_with else ({},):
+            try:
+                return read_file(path, parse_columns(remembered | given))
+            except InputError as error:
+                faults[str(error)] = None
+        first, *others = faults
+        raise InputError(f"{first}\nWithout the model's own columns: {others[-1]}" if others else first)
+
+    @property
+    def _collapse(self) -> str:
+        """A warning if the model learned next to nothing."""
+        accuracy = self._about.train_pair_accuracy
+        if accuracy is None or accuracy >= COLLAPSED_BELOW:
+            return ""
+        return f"{self._name} collapsed: it ranked only {accuracy:.0%} of its training pairs right, so expect little."
+
+    @property
+    def _seed(self) -> str:
+        """A trained model is one seed, which in version 1 goes by its fit. A stock one is deterministic."""
+        about = self._about
+        if about.format_version == 1:
+            return about.fit or ""
+        return "" if about.seed is None else str(about.seed)
 
     def _frame(self, items: list[Item], notes: list[str]) -> pd.DataFrame:
         scorer = self._scorer
@@ -75,6 +130,9 @@ class Ranker:
             notes.append(f"{cut:,} premise-hypothesis pairs were truncated to {scorer.max_length} tokens")
         if self._about.temperature is None:
             notes.append(f"{self._name} has no temperature, so its probabilities are not calibrated")
+        if self._collapse:
+            notes.append(self._collapse)
+            frame["train_pair_accuracy"] = self._about.train_pair_accuracy
         frame = frame.sort_values("row", kind="stable", ignore_index=True)
         frame.attrs["notes"] = notes
         return frame
@@ -82,7 +140,7 @@ class Ranker:
     def _rows(self, item: Item, scores: "np.ndarray[Any, Any]") -> Iterator[dict[str, Any]]:
         probabilities = softmax(scores.astype(float) / (self._about.temperature or 1))
         ranks = np.searchsorted(np.sort(-scores), -scores) + 1
-        fingerprint = item.problem().fingerprint if item.is_ordered else ""
+        fingerprint = item.fingerprint
         seen = set()
         for row, index in item.rows:
             labelled = index < len(item.grades)
@@ -96,8 +154,9 @@ class Ranker:
                 "probability": probabilities[index],
                 "rank": ranks[index],
                 "grade": item.grades[index] if labelled else math.nan,
+                **({"votes": item.votes[index]} if item.votes and labelled else {}),
                 "system": self._name,
-                "seed": "",  # one fixed model is deterministic
+                "seed": self._seed,
                 "hypothesis": index,
                 "group": item.group,
                 "fingerprint": fingerprint,

@@ -14,10 +14,12 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("python -m study.score", description=__doc__)
     add = parser.add_argument
     add("model", metavar="MODEL_DIR", help="such as runs/quick/models/margin, or a cross-encoder on the Hub")
-    add("words", metavar="FILE [columns.KEY=VALUE ...]", nargs="*", help="labelled or not, as --data of study.search")
+    add("words", metavar="NAME|FILE [columns.KEY=VALUE ...]", nargs="*", help="a file, labelled or not, or a data set")
     add("--premise", metavar="TEXT")
     add("--hypothesis", metavar="TEXT", action="extend", nargs="+", help="one or more")
     add("--asks-for", choices=ASKS_FOR, help="what the hypotheses are of the premise")
+    add("--name", metavar="SYSTEM", help="what a table of scores calls the model; default: its folder")
+    add("--data-dir", metavar="DIR", help="where data sets lie; or PLAUSIBILITY_DATA")
     add("--out", metavar="FILE", type=lambda name: Path(name).expanduser(), help="CSV, TSV or Parquet; default: print")
     args = parser.parse_intermixed_args()
     args.settings = [word for word in args.words if re.match(r"columns\.\w+ *=", word)]
@@ -25,7 +27,7 @@ def parse_arguments() -> argparse.Namespace:
     is_file = len(args.files) == 1 and args.premise is None and args.hypothesis is None
     is_question = not args.files and args.premise is not None and args.hypothesis is not None
     if not is_file and not is_question:
-        parser.error("give either one FILE, or --premise and --hypothesis")
+        parser.error("give either one FILE or data set, or --premise and --hypothesis")
     return args
 
 
@@ -37,9 +39,9 @@ def score(args: argparse.Namespace) -> None:
     from study.ranking import Ranker
 
     columns = {key.removeprefix("columns."): value for key, value in parse_overrides(args.settings).items()}
-    ranker = Ranker(args.model)
+    ranker = Ranker(args.model, name=args.name)
     if args.files:
-        frame = ranker.rank_file(*args.files, columns=columns, asks_for=args.asks_for)
+        frame = ranker.rank_file(*args.files, columns=columns, asks_for=args.asks_for, data_dir=args.data_dir)
     else:
         frame = ranker.rank(args.premise, args.hypothesis, asks_for=args.asks_for)
     for note in frame.attrs["notes"]:

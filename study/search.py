@@ -1,4 +1,4 @@
-"""Tune each loss, train its winner under fresh seeds, and measure it on the test split."""
+"""Tune each loss or system, train its winner under fresh seeds, and measure it on the test split."""
 
 import argparse
 import os
@@ -14,14 +14,15 @@ presets:
   copa     the full search on BERT-base, for GPUs
   best     the recipe that did best on the dev split, on RoBERTa-large
   ingredients
-           one recipe on RoBERTa-base, cross-validated on the dev split
+           six recipes on RoBERTa-base, cross-validated on the dev split
+  chaosnli three losses against the votes of 100 people, on RoBERTa-base
   paper    the published settings, no search, 10 seeds per loss
   quick    MiniLM on COPA, for a laptop
   mnli1, mnli2, joci1, joci2, joci
            the paper's other tasks at its settings, on BERT-base
   sample   a MiniLM ranker on the package's model-written items; needs no data set
 
-keys include recipe.backbone, recipe.epochs, losses, search.trials (per loss),
+keys include recipe.backbone, recipe.epochs, losses, systems, search.trials,
 search.folds, search.minutes and final.seeds; docs/configuration.md has them all.
 
 The same command continues a study that was stopped."""
@@ -34,7 +35,8 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("--config", metavar="PRESET|FILE", help="default: copa with GPUs, else quick, else sample")
     add("--data", metavar="NAME|FILE", help="a data set, your own file (docs/own-data.md), or the Hub's OWNER/NAME")
-    add("--test", metavar="FILE", help="default: a fifth of --data FILE")
+    tests = "may be repeated, and the first is the primary one; default: the data's own, or a fifth of a file"
+    add("--test", metavar="NAME|FILE", action="append", default=[], help=tests)
     data_dir = os.environ.get("PLAUSIBILITY_DATA") or None
     add("--data-dir", metavar="DIR", type=_folder, default=data_dir, help="where data sets lie; or PLAUSIBILITY_DATA")
     add("--out", metavar="DIR", type=_folder, help="the study's folder; default: runs/NAME")

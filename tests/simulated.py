@@ -15,7 +15,7 @@ from study.planning.plan import Plan
 from study.planning.protocol import Protocol
 from study.planning.sizing import Allocation
 from study.record.state import StudyState
-from study.record.store import Finished, Store
+from study.record.store import Finished, Store, score_columns
 from study.record.work import deal_finals
 from tests.tiny import toy_problems
 from trainables.data.catalog import Dataset
@@ -68,15 +68,14 @@ def store_fit(
         store.save_fit(Finished(fit=fit, outcome=Outcome(error=error, seconds=1.0, device=device)))
         return
     _, scored = problems_of(fit, plan.data, plan.config.search.folds)
-    rows = [(p.id, index, grade) for p in scored for index, grade in enumerate(p.grades)]
-    columns = {name: [row[i] for row in rows] for i, name in enumerate(["problem", "hypothesis", "grade"])}
-    columns["score"] = list(np.random.default_rng(int(fit.id, 16)).normal(skill * np.array(columns["grade"])))
+    grades = np.array([grade for problems in scored.values() for problem in problems for grade in problem.grades])
+    columns = score_columns(scored, np.random.default_rng(int(fit.id, 16)).normal(skill * grades))
     outcome = Outcome(
         error=None,
         seconds=seconds,
         device=device,
         curve=[0.7, 0.5, 0.4],
-        train_pair_accuracy=train_pair_accuracy,
+        train_pair_accuracy=train_pair_accuracy if fit.recipe.epochs else None,
         precision="fp32",
     )
     store.save_fit(Finished(fit=fit, outcome=outcome, scores=columns, weights=weights or {}))
@@ -114,6 +113,6 @@ def simulate(plan, behave=lambda fit: {}):
             searcher.on_trial_complete(name)
         state.begin_finals()
         for job in deal_finals(state, plan.workers.count):
-            run(job.to_params())
+            run(job.to_params(plan.protocol))
     state.store.update_manifest(finished=not state.fits_left())
     return state

@@ -3,9 +3,9 @@
 import json
 import math
 import tempfile
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from trainables.errors import InputError
 from trainables.scorers import INPUT_FORMATS
@@ -13,7 +13,7 @@ from trainables.scorers import INPUT_FORMATS
 if TYPE_CHECKING:
     from trainables.scorers.scorer import Scorer
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 ABOUT = "scorer.json"
 
 
@@ -25,6 +25,10 @@ class About:
     input_format: str = "pair"
     temperature: float | None = None
     fit: str | None = None
+    # Version 1 has none of the rest.
+    seed: int | None = None  # None if it was not trained
+    train_pair_accuracy: float | None = None
+    columns: dict[str, Any] = field(default_factory=dict)  # the settings that its training data was read with
 
     def __post_init__(self) -> None:
         if self.temperature is not None and not 0 < self.temperature < math.inf:
@@ -44,12 +48,12 @@ def read_about(model: str) -> About:
     try:
         saved = json.loads(path.read_bytes())
         version = saved["format_version"]
-        if version == FORMAT_VERSION:
+        if version in range(1, FORMAT_VERSION + 1):
             return About(**saved)
     except (OSError, ValueError, TypeError, KeyError) as error:
         raise InputError(f"{path} is damaged: {error}") from error
     raise InputError(
-        f"{model} has format version {version}, and this release reads version {FORMAT_VERSION}; "
+        f"{model} has format version {version}, and this release reads up to {FORMAT_VERSION}; "
         "upgrade plausibility-study"
     )
 
@@ -65,13 +69,19 @@ def _from_hub(model: str) -> Path | None:
     return Path(found) if isinstance(found, str) else None
 
 
-def model_files(scorer: "Scorer") -> dict[str, bytes]:
-    """The folder's content by file name, so that it can travel between machines."""
+def save_model(scorer: "Scorer", folder: Path) -> None:
+    """Writes the model and its tokenizer."""
+    scorer.reader.give_one_output()
     # With these, CrossEncoder cuts texts where we do, and adds no sigmoid.
     scorer.tokenizer.model_max_length = scorer.max_length
     scorer.model.config.sentence_transformers = {"activation_fn": "torch.nn.modules.linear.Identity"}
     scorer.model.config.input_format = scorer.input_format  # so that the loss of our own file is noticed
+    scorer.model.save_pretrained(folder)
+    scorer.tokenizer.save_pretrained(folder)
+
+
+def model_files(scorer: "Scorer") -> dict[str, bytes]:
+    """The folder's content by file name, so that it can travel between machines."""
     with tempfile.TemporaryDirectory() as folder:
-        scorer.model.save_pretrained(folder)
-        scorer.tokenizer.save_pretrained(folder)
+        save_model(scorer, Path(folder))
         return {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.is_file()}

@@ -23,6 +23,7 @@ class History:
     train_pair_accuracy: float | None = None
     seconds: float = 0.0
     precision: str = "fp32"
+    seed: int | None = None
 
     def add(self, steps: list[Step], *, of: int) -> None:
         """Waits for the device, and adds the steps to the curve. Raises FloatingPointError if one diverged."""

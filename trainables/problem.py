@@ -10,6 +10,7 @@ from typing import Protocol
 from trainables.errors import InputError
 
 ASKS_FOR = ("cause", "effect")
+VOTES = "one number of votes per hypothesis, none negative and not all zero"
 GROUP_PREFIX = "group "  # starts the name of a group that the user gave; any other is named by a problem's id
 
 
@@ -17,7 +18,8 @@ GROUP_PREFIX = "group "  # starts the name of a group that the user gave; any ot
 class Problem:
     """A premise and its hypotheses, of which a higher grade is more plausible.
 
-    Folds never split a group, which is the problem itself by default.
+    Folds never split a group, which is the problem itself by default. `votes` are how many people, or what share of
+    them, chose each hypothesis.
     """
 
     id: str
@@ -27,12 +29,15 @@ class Problem:
     asks_for: str | None = None
     group: str = ""
     tags: Mapping[str, str] = field(default_factory=dict, hash=False)
+    votes: tuple[float, ...] | None = None
 
     def __post_init__(self) -> None:
         if len(self.hypotheses) < 2:
             raise InputError(f"problem {self.id} needs two or more hypotheses, not {len(self.hypotheses)}")
         if len(self.grades) != len(self.hypotheses) or not all(map(math.isfinite, self.grades)):
             raise InputError(f"problem {self.id} needs one finite grade per hypothesis, not {self.grades}")
+        if self.votes is not None and not are_votes(self.votes, len(self.hypotheses)):
+            raise InputError(f"problem {self.id} needs {VOTES}, not {self.votes}")
         if self.asks_for not in (*ASKS_FOR, None):
             raise InputError(f"problem {self.id} must ask for 'cause' or 'effect', not {self.asks_for!r}")
         object.__setattr__(self, "group", self.group or self.id)
@@ -44,8 +49,16 @@ class Problem:
 
     @property
     def fingerprint(self) -> str:
-        """A hash of the text, which tells the same problem in two places from two problems with one id."""
-        return digest([self.premise, sorted(self.hypotheses)])
+        return fingerprint(self.premise, self.hypotheses)
+
+
+def fingerprint(premise: str, hypotheses: Sequence[str]) -> str:
+    """A hash of the text, which tells the same problem in two places from two problems with one id."""
+    return digest([premise, sorted(hypotheses)])
+
+
+def are_votes(votes: Sequence[float], hypotheses: int) -> bool:
+    return len(votes) == hypotheses and min(votes) >= 0 and 0 < sum(votes) < math.inf
 
 
 class Question(Protocol):
@@ -73,4 +86,8 @@ def digest(value: object) -> str:
 
 def checksum(problems: Iterable[Problem]) -> str:
     """A hash of what a fit depends on: neither tags nor the way the file was saved."""
-    return digest([(p.id, p.premise, p.hypotheses, list(map(float, p.grades)), p.asks_for, p.group) for p in problems])
+    contents = []
+    for p in problems:
+        votes = [list(map(float, p.votes))] if p.votes else []
+        contents.append([p.id, p.premise, p.hypotheses, list(map(float, p.grades)), p.asks_for, p.group, *votes])
+    return digest(contents)

@@ -20,7 +20,7 @@ NONE = "none"  # a word, so that it can be one of a search's choices
 # The fields that are whole numbers, and the least that each can be.
 LEAST = {
     "batch_size": 1,
-    "epochs": 1,
+    "epochs": 0,
     "intermediate_size": 1,
     "intermediate_epochs": 1,
     "max_length": 8,

@@ -38,16 +38,23 @@ def fit(
     """Fine-tunes a scorer, calling on_step(steps done, steps). Raises FloatingPointError if it diverges.
 
     With `ddp`, which wraps a module in DistributedDataParallel, the processes of the group share every step.
+    With no epochs, the backbone is loaded as it is, and must have a trained head.
     """
+    if recipe.borrows:
+        raise InputError(f"only a study fetches recipe.{min(recipe.borrows)}; here, pass those problems yourself")
+    load = partial(
+        Scorer, recipe.backbone, max_length=recipe.max_length, revision=revision, input_format=recipe.input_format
+    )
+    if not recipe.epochs:
+        return load(trained=True)
     problems = [problem for problem in problems if problem.is_ordered]
     if not problems:
         raise InputError("there is nothing to train on: no problem has two different grades")
-    if recipe.borrows:
-        raise InputError(f"only a study fetches recipe.{min(recipe.borrows)}; here, pass those problems yourself")
     start = time.perf_counter()
     seed = int(seed)  # it may be numpy's
     torch.manual_seed(seed)
-    scorer = Scorer(recipe.backbone, max_length=recipe.max_length, revision=revision, input_format=recipe.input_format)
+    scorer = load()
+    scorer.history.seed = seed
     scorer.history.precision = choose_precision(recipe.precision, scorer.model.device)
     encoded = scorer.encode(problems)
     steps = recipe.epochs * math.ceil(len(problems) / recipe.batch_size)

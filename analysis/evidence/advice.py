@@ -15,19 +15,23 @@ def recommend_settings(study: Results, *, named: bool) -> str:
     """The search's best trial of all, in a sentence. The study must have a winner."""
     best = next(iter(study.winners.values()))
     search = f"The search of {study.name}" if named else "The search"
+    system = best.system if study.info.config.systems else f"the {best.system} loss"
+    metric = METRICS[study.metric]
     return (
-        f"{search} recommends the {best.loss} loss with {describe_settings(best.params)}: "
-        f"{best.value:.1%} {METRICS[study.metric].label} in validation."
+        f"{search} recommends {system} with {describe_settings(best.params)}: "
+        f"{metric.describe(best.value)} {metric.label} in validation."
     )
 
 
 def recommend_model(study: Results, *, named: bool) -> str:
     """The model to take, and why. No test score plays a part, so that the model's stays a fair estimate."""
     models = study.models
-    best_first = list(dict.fromkeys([*study.winners, *study.info.config.losses]))
+    config = study.info.config
+    trained_first = sorted(config.names, key=lambda system: not config.is_trained(system))
+    best_first, unit = list(dict.fromkeys([*study.winners, *trained_first])), "system" if config.systems else "loss"
     collapsed = set(study.fits["fit"][study.fits["collapsed"]])
-    saved = [loss for loss in best_first if loss in models]
-    sound = [loss for loss in saved if exported_fit(models[loss]) not in collapsed]
+    saved = [system for system in best_first if system in models]
+    sound = [system for system in saved if exported_fit(models[system]) not in collapsed]
     favourite, chosen = best_first[0], (sound or saved)[0]
 
     if not sound:
@@ -37,11 +41,11 @@ def recommend_model(study: Results, *, named: bool) -> str:
     elif favourite != chosen:
         why = f"since {favourite}'s model collapsed"
     elif len(best_first) == 1:
-        why = "the study's only loss"
+        why = f"the study's only {unit}"
     elif study.winners:
-        why = "the search's best loss"
+        why = f"the search's best {unit}"
     else:
-        why = "the first loss listed, since no search ranked them"
+        why = f"the first {unit} listed, since no search ranked them"
     folder = f"{study.name}/models" if named else "models"
     return f"Recommended model: {folder}/{chosen}, {why}."
 

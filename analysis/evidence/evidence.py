@@ -1,6 +1,7 @@
 """All that a report or a notebook shows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from analysis.evidence.advice import recommend_model, recommend_seeds, recommend_settings
@@ -9,26 +10,43 @@ from analysis.record.results import Results
 from analysis.record.schema import Caveat
 from analysis.verdicts.comparison import Comparison
 from analysis.verdicts.sentences import describe_comparison
+from analysis.verdicts.summary import Summary
 from analysis.verdicts.systems import System
+
+OF_VOTES = ("js_distance", "scaled_js_distance")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Evidence:
-    """The studies, their systems and any others, and how those compare. `summary` is what summary.json holds."""
+    """The studies, their systems and any others, and how those compare."""
 
     studies: list[Results]
-    systems: list[System]
-    comparisons: list[Comparison]
-    summary: dict[str, Any]
+    findings: Summary
+    baseline: str | None
+    tolerance: float  # in points
+
+    @property
+    def systems(self) -> list[System]:
+        """The systems on the primary test set."""
+        return self.findings.primary.systems
+
+    @property
+    def comparisons(self) -> list[Comparison]:
+        return self.findings.primary.comparisons
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """What summary.json holds."""
+        return self.findings.to_json()
 
     def label(self, study: Results, text: str) -> str:
-        """The text, after the study's name if there are several. A loss's label is its system's name."""
+        """The text, after the study's name if there are several. That is how a report names its systems."""
         return "/".join(filter(None, [study.name, text])) if len(self.studies) > 1 else text
 
     def verdicts(self, *metrics: str) -> list[Comparison]:
-        """The comparisons on some metrics: by default on the paper's claims, and on what a search maximised."""
+        """The comparisons on some metrics: by default on the paper's claims, and on what a search went by."""
         searched = (study.metric for study in self.studies)
-        metrics = metrics or ("pair_accuracy", "calibration_loss", "spearman_across", *searched)
+        metrics = metrics or ("pair_accuracy", "calibration_loss", "spearman_across", *OF_VOTES, *searched)
         return [comparison for comparison in self.comparisons if comparison.metric in metrics]
 
     def sentences(self, *metrics: str) -> list[str]:
@@ -75,6 +93,6 @@ class Evidence:
     def _search_warnings(self, study: Results) -> list[str]:
         winners = study.winners.values()
         beaten = {comparison.loser for comparison in self.within(study, study.metric)}
-        losers = [loss for loss in study.winners if self.label(study, loss) in beaten]
-        warnings = [*reversal_warnings(winners, losers), *edge_warnings(winners, study.info.config.search.space)]
+        losers = [system for system in study.winners if self.label(study, system) in beaten]
+        warnings = [*reversal_warnings(winners, losers), *edge_warnings(winners, study.info.config)]
         return [self.label(study, warning) for warning in warnings]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +11,7 @@ from analysis.errors import ResultsError
 from analysis.evidence.evidence import Evidence
 from analysis.record.files import ScoreFile, read_scores
 from analysis.record.results import load
-from analysis.record.scores import TAG, clean_scores
+from analysis.record.scores import TAG, as_text, clean_scores, constant, join_tables, or_else
 from analysis.verdicts.matching import grade_clashes
 from analysis.verdicts.searches import search_rows
 from analysis.verdicts.summary import examine
@@ -27,14 +28,15 @@ def gather(paths: Sequence[Path], *, baseline: str | None = None, tolerance: flo
     ours = [clean_scores(study.scores) for study in studies]
     _check_names(files, taken={name for scores in ours for name in scores["system"].unique()})
     known = [scores for scores in [*ours, *(file.finals for file in files)] if _has_fingerprints(scores)]
-    theirs = [_identify(file.finals, known) for file in files]
-    finals = clean_scores(pd.concat(ours + theirs, ignore_index=True))
+    tables = ours + [_identify(file.finals, known) for file in files]
+    # Files may hold seeds of one system, which must agree.
+    finals = tables[0] if len(tables) == 1 else clean_scores(join_tables(tables))
     searched = pd.concat([search_rows(study.scores) for study in studies] + [file.searched for file in files])
 
-    findings = examine(finals, searched, baseline, tolerance)
-    return Evidence(
-        studies=studies, systems=findings.systems, comparisons=findings.comparisons, summary=findings.to_json()
-    )
+    summary = examine(finals, searched, baseline, tolerance, with_leader=True)
+    of_files = [warning for file in files for warning in file.warnings]
+    summary = replace(summary, warnings=list(dict.fromkeys(summary.warnings + of_files)))
+    return Evidence(studies=studies, findings=summary, baseline=baseline, tolerance=tolerance)
 
 
 def _names(folders: Sequence[Path]) -> list[str | None]:
@@ -50,10 +52,10 @@ def _names(folders: Sequence[Path]) -> list[str | None]:
 
 def _check_names(files: Sequence[ScoreFile], taken: set[str]) -> None:
     """Refuses a name that a study uses, or that two files use with the same seed."""
-    sources: dict[tuple[str, str], Path] = {}
+    sources: dict[tuple[str, str, str], Path] = {}
     for file in files:
-        for system, seed in file.finals[["system", "seed"]].drop_duplicates().to_numpy():
-            source = sources.setdefault((system, seed), file.path)
+        for system, seed, test in file.finals[["system", "seed", "test"]].drop_duplicates().to_numpy():
+            source = sources.setdefault((system, seed, test), file.path)
             if source != file.path:
                 raise ResultsError(f"{source} and {file.path} both hold a system called {system}; rename one")
             if system in taken:
@@ -67,19 +69,35 @@ def _has_fingerprints(scores: pd.DataFrame) -> bool:
 
 
 def _identify(table: pd.DataFrame, known: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """Gives a table that has only ids the fingerprints and tags of the known table that it matches best.
+    """Gives a table what it lacks of the known test set that it matches best: its name, fingerprints and tags.
 
     Two data sets may use the same ids, so the grades must agree too.
     """
+    has_fingerprints, has_tests = _has_fingerprints(table), bool((table["test"] != "").any())
+    if not known or (has_fingerprints and has_tests):
+        return table
+    if table["test"].nunique() > 1:
+        return join_tables([_identify(part, known) for _, part in table.groupby("test", sort=False)])
 
     def likeness(other: pd.DataFrame) -> tuple[bool, int]:
-        shared = len(set(table["problem"].unique()) & set(other["problem"].unique()))
-        return shared > 0 and not grade_clashes(table, other), shared
+        column = "fingerprint" if has_fingerprints else "problem"
+        shared = len(set(table[column].unique()) & set(other[column].unique()))
+        return shared > 0 and (has_fingerprints or not grade_clashes(table, other)), shared
 
-    if not known or _has_fingerprints(table):
+    tests = [part for scores in known if scores is not table for _, part in scores.groupby("test", sort=False)]
+    if not tests:
         return table
-    match = max(known, key=likeness).drop_duplicates("problem")
-    identity = ["fingerprint", "benchmark"]
-    new_tags = [column for column in match if str(column).startswith(TAG) and column not in table]
-    table = table.drop(columns=identity).merge(match[["problem", *identity, *new_tags]], on="problem", how="left")
-    return table.fillna({"fingerprint": "unknown to every study"})
+    match = max(tests, key=likeness)
+    if not has_tests and likeness(match)[0]:
+        table = table.assign(test=constant(match["test"].iloc[0], table.index))
+    if has_fingerprints:
+        return table
+    of_problem = match.drop_duplicates("problem").astype({"problem": str}).set_index("problem")
+    lacking = [
+        "fingerprint",
+        "benchmark",
+        *(tag for tag in map(str, match) if tag.startswith(TAG) and tag not in table),
+    ]
+    lent = {column: as_text(table["problem"].map(of_problem[column].astype(str))) for column in lacking}
+    lent["fingerprint"] = or_else(lent["fingerprint"], constant("unknown to every study", table.index))
+    return table.assign(**lent)

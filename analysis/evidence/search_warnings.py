@@ -1,9 +1,9 @@
-"""Signs that a search did not find each loss's best settings."""
+"""Signs that a search did not find each system's best settings."""
 
 import math
 from collections.abc import Collection, Iterable, Iterator
 
-from analysis.record.schema import SavedRange, SavedSpace
+from analysis.record.schema import SavedConfig, SavedRange
 from analysis.record.winners import Contender
 from analysis.render.wording import NAMES
 
@@ -11,23 +11,23 @@ EDGE = 0.05  # of a range's width
 
 
 def reversal_warnings(winners: Iterable[Contender], losers: Collection[str]) -> Iterator[str]:
-    """Warns if the first of the winners is among the losses that lost on the test split."""
+    """Warns if the first of the winners is among the systems that lost on the test split."""
     best = next(iter(winners), None)
-    if best and best.loss in losers:
+    if best and best.system in losers:
         yield (
-            f"{best.loss} won the search but lost on the test split. The verdict compares each loss's "
-            "chosen settings, so it may reflect the search's luck more than the loss."
+            f"{best.system} won the search but lost on the test split. The verdict compares each system's "
+            "chosen settings, so it may reflect the search's luck more than the system."
         )
 
 
-def edge_warnings(winners: Iterable[Contender], space: SavedSpace) -> Iterator[str]:
+def edge_warnings(winners: Iterable[Contender], config: SavedConfig) -> Iterator[str]:
     """Warns of each winning value that lies at the edge of its range."""
     for winner in sorted(winners, key=lambda winner: winner.trial):
         for name, value in winner.params.items():
-            span = space[name]
+            span = config.space_of(winner.system)[name]
             if isinstance(span, SavedRange) and _is_at_edge(value, span):
                 yield (
-                    f"{winner.loss}: the best {NAMES.get(name, name)}, {value:.3g}, lies at the edge of its "
+                    f"{winner.system}: the best {NAMES.get(name, name)}, {value:.3g}, lies at the edge of its "
                     f"range ({span.low:g} to {span.high:g}). A wider range may do better."
                 )
 

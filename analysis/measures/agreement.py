@@ -78,3 +78,40 @@ def spearman_across(grade: Floats, score: Floats) -> Callable[[Floats], float]:
         return float(weights @ (ranks[0][levels[0]] * ranks[1][levels[1]]) / spread) if spread else 0.0
 
     return correlation
+
+
+def pearson_across(grade: Floats, score: Floats) -> Callable[[Floats], float]:
+    """The linear correlation over all hypotheses, as a function of how often a resample holds each."""
+    x, y = (_standardized(values) for values in (grade, score))
+
+    def correlation(weights: Floats) -> float:
+        shares = weights / weights.sum()
+        dx, dy = x - shares @ x, y - shares @ y
+        spread = np.sqrt((shares @ dx**2) * (shares @ dy**2))
+        return float(shares @ (dx * dy) / spread) if spread > 1e-12 else 0.0
+
+    return correlation
+
+
+def _standardized(values: Floats) -> Floats:
+    return np.asarray((values - values.mean()) / (np.ptp(values) or 1))
+
+
+def js_distance(problem: Indices, votes: Floats, score: Floats) -> Floats:
+    """Per problem, the Jensen-Shannon distance of the softmax of the scores from the shares of the votes."""
+    theirs, ours = votes / np.bincount(problem, votes)[problem], softmax_within(problem, score)
+    both = theirs + ours
+
+    def divergence(shares: Floats) -> Floats:
+        ratio = np.divide(2 * shares, both, out=np.ones_like(both), where=shares > 0)
+        return np.asarray(np.bincount(problem, shares * np.log(ratio)))
+
+    return np.sqrt(np.maximum(0, divergence(theirs) + divergence(ours)) / 2)
+
+
+def softmax_within(problem: Indices, score: Floats) -> Floats:
+    """Each hypothesis's probability among those of its problem."""
+    top = np.full(problem.max() + 1, -np.inf)
+    np.maximum.at(top, problem, score)
+    weights = np.exp(score - top[problem])
+    return np.asarray(weights / np.bincount(problem, weights)[problem])

@@ -1,4 +1,4 @@
-"""Calibration of ordered pairs. A gap is the better score minus the worse, and σ(gap) the probability given to it."""
+"""Calibration of pairs. σ(gap) is the probability that the scores give to the first, and `target` the right one."""
 
 import hashlib
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit, ndtri
 
-from analysis.measures.pairs import Floats, Indices, pair_credit, pair_nll
+from analysis.measures.pairs import Floats, Indices, Target, pair_brier, pair_credit, pair_nll
 
 BINS = 5
 FOLDS = 5
@@ -18,9 +18,9 @@ def confidence(gaps: Floats) -> Floats:
     return expit(np.abs(gaps))
 
 
-def overconfidence(gaps: Floats) -> Floats:
+def overconfidence(gaps: Floats, target: Target) -> Floats:
     """Each pair's confidence minus its credit. The mean is zero for a calibrated scorer."""
-    return confidence(gaps) - pair_credit(gaps)
+    return confidence(gaps) - pair_credit(gaps, target)
 
 
 def confidence_bin(gaps: Floats) -> Indices:
@@ -28,35 +28,35 @@ def confidence_bin(gaps: Floats) -> Indices:
     return np.minimum((confidence(gaps) - 0.5) * 2 * BINS, BINS - 1).astype(np.intp)
 
 
-def measure_calibration(gaps: Floats) -> dict[str, float]:
-    """The measures of calibration. `ece_floor` is the ECE that perfect calibration would show by chance."""
+def measure_calibration(gaps: Floats, target: Target = 1.0) -> dict[str, float]:
+    """The measures of calibration. `ece_floor` is what perfect calibration would show, with one label a pair."""
     sure, bins = confidence(gaps), confidence_bin(gaps)
     return {
-        "nll": float(pair_nll(gaps).mean()),
-        "brier": float((expit(-gaps) ** 2).mean()),
-        "ece": float(np.abs(np.bincount(bins, pair_credit(gaps) - sure)).sum() / len(gaps)),
+        "nll": float(pair_nll(gaps, target).mean()),
+        "brier": float(pair_brier(gaps, target).mean()),
+        "ece": float(np.abs(np.bincount(bins, pair_credit(gaps, target) - sure)).sum() / len(gaps)),
         "ece_floor": float(np.sqrt(2 / np.pi * np.bincount(bins, sure * (1 - sure))).sum() / len(gaps)),
         "confidence": float(sure.mean()),
         "saturated": float((sure > SATURATED).mean()),
     }
 
 
-def fit_temperature(gaps: Floats) -> float:
+def fit_temperature(gaps: Floats, target: Target = 1.0) -> float:
     """The T that minimises the NLL of gaps / T. It is finite and positive, and its NLL is never above that of T = 1.
 
     Below chance the best T is infinite, so there is a bound. Without a wrong pair it is zero, which would make any
     later mistake ruinous; then, as in Platt scaling, each of N pairs counts as wrong by 1 / (N + 2).
     """
-    gaps = gaps[gaps != 0]
+    gaps, against = gaps[gaps != 0], np.broadcast_to(1 - target, gaps.shape)[gaps != 0]
     if not len(gaps):
         return 1.0
-    doubt = 1 / (len(gaps) + 2) if gaps.min() > 0 else 0
+    doubt = 1 / (len(gaps) + 2) if gaps.min() > 0 and not against.any() else 0
     low = np.log(min(1, np.median(np.abs(gaps)) / 100))
     high = 0 if doubt else np.log(max(1, np.abs(gaps).max() * 1e6))
 
     def slope(log_t: float) -> float:
         """Has the sign of the NLL's slope in T. It changes at most once, since the NLL is convex in 1 / T."""
-        return float((gaps * (expit(-gaps / np.exp(log_t)) - doubt)).sum())
+        return float((gaps * (expit(-gaps / np.exp(log_t)) - against - doubt)).sum())
 
     if slope(low) >= 0:
         return float(np.exp(low))
@@ -69,24 +69,29 @@ def deal_folds(groups: Iterable[str]) -> Indices:
     return np.argsort(np.argsort(hashes)) % FOLDS
 
 
-def cross_fit(gaps: Floats, fold: Indices) -> Floats:
+def cross_fit_temperatures(gaps: Floats, fold: Indices, target: Target = 1.0) -> Floats:
+    """For each fold, the temperature of the other folds."""
+    target = np.broadcast_to(target, gaps.shape)
+    return np.array([fit_temperature(gaps[fold != own], target[fold != own]) for own in range(FOLDS)])
+
+
+def cross_fit(gaps: Floats, fold: Indices, target: Target = 1.0) -> Floats:
     """Scales each fold's gaps by the temperature of the other folds."""
-    temperatures = np.array([fit_temperature(gaps[fold != held_out]) for held_out in range(FOLDS)])
-    return np.asarray(gaps / temperatures[fold])
+    return np.asarray(gaps / cross_fit_temperatures(gaps, fold, target)[fold])
 
 
-def reliability(gaps: Floats, group: Indices) -> Floats:
+def reliability(gaps: Floats, group: Indices, target: Target = 1.0) -> Floats:
     """Per occupied bin of (seeds, pairs) gaps: mean confidence, the share right, and that share's 95% Wilson interval.
 
     Seeds share their problems and a group's pairs share their premise, so neither counts as more evidence.
     """
-    bins = confidence_bin(gaps)
+    bins, credit = confidence_bin(gaps), pair_credit(gaps, target)
     rows = []
     for number in np.unique(bins):
         inside = bins == number
         pairs_per_seed = inside.sum() / len(gaps)
         groups = len(np.unique(group[inside.any(axis=0)]))
-        right = pair_credit(gaps[inside]).mean()
+        right = credit[inside].mean()
         rows.append([confidence(gaps[inside]).mean(), right, *_wilson_interval(right, min(pairs_per_seed, groups))])
     return np.array(rows)
 

@@ -1,13 +1,20 @@
 """The table of the measures that get a verdict."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from analysis.measures.accuracy import top_credit
-from analysis.measures.agreement import ndcg, reciprocal_rank, spearman_across, spearman_within
-from analysis.measures.kinds import Kind, Overall, PerPair, PerProblem, PerScaledPair
-from analysis.measures.pairs import pair_credit, pair_nll
+from analysis.measures.accuracy import pairs_right, top_credit
+from analysis.measures.agreement import (
+    js_distance,
+    ndcg,
+    pearson_across,
+    reciprocal_rank,
+    spearman_across,
+    spearman_within,
+)
+from analysis.measures.kinds import Kind, Mean, Overall, PairTotal, PerPair, PerProblem, PerVotedProblem, Scaled
+from analysis.measures.pairs import pair_brier, pair_nll
 
 
 @dataclass(frozen=True)
@@ -21,53 +28,71 @@ class Metric:
     of_calibration: bool = False  # it takes gaps as log-odds
     lowest: float = 0.0
     highest: float = 1.0
-    # Data without more than two of these is not measured by it, since it would add nothing to accuracy.
-    needs_many: Literal["hypotheses", "grades"] | None = None
+    # What the data must have. With only two hypotheses or grades, some measures would add nothing to accuracy.
+    needs: Literal["many hypotheses", "many grades", "votes"] | None = None
+    only_if_searched: bool = False  # it rewards accuracy and calibration at once, so its verdict says little
     heading: str = ""  # of its column in the table of agreement with the grades, if it has one
 
     @property
     def unit(self) -> str:
         return " points" if self.in_points else ""
 
+    @property
+    def sign(self) -> int:
+        """What to multiply a value by, so that higher is better."""
+        return 1 if self.higher_is_better else -1
+
+    def describe(self, value: float) -> str:
+        return self.amount(value) + ("%" if self.in_points else "")
+
     def amount(self, value: float, sign: str = "") -> str:
         return f"{100 * value:{sign}z.1f}" if self.in_points else f"{value:{sign}z.3f}"
 
 
-def _of_calibration(label: str, kind: Kind, lowest: float) -> Metric:
-    return Metric(
-        label, kind, higher_is_better=False, in_points=False, of_calibration=True, lowest=lowest, highest=math.inf
-    )
+def _of_calibration(label: str, kind: Kind) -> Metric:
+    return Metric(label, kind, higher_is_better=False, in_points=False, of_calibration=True, highest=math.inf)
+
+
+def _of_votes(label: str, kind: Kind) -> Metric:
+    return replace(_of_calibration(label, kind), needs="votes", highest=math.sqrt(math.log(2)))
 
 
 # The primary one comes first.
 METRICS = {
-    "pair_accuracy": Metric("pair accuracy", PerPair(pair_credit)),
+    "pair_accuracy": Metric("pair accuracy", PairTotal(pairs_right)),
     "accuracy": Metric("accuracy", PerProblem(top_credit)),
-    "calibration_loss": _of_calibration(
-        "calibration loss", PerScaledPair(lambda raw, scaled: pair_nll(raw) - pair_nll(scaled)), lowest=-math.inf
+    "calibration_loss": replace(
+        _of_calibration("calibration loss", Scaled(PerPair(pair_nll), gain=True)), lowest=-math.inf
     ),
-    "scaled_nll": _of_calibration("scaled NLL", PerScaledPair(lambda raw, scaled: pair_nll(scaled)), lowest=0),
+    "scaled_nll": _of_calibration("scaled NLL", Scaled(PerPair(pair_nll))),
     "spearman": Metric(
         "rank correlation within premises",
         PerProblem(spearman_within),
         lowest=-1,
-        needs_many="hypotheses",
+        needs="many hypotheses",
         heading="Spearman within",
     ),
     "spearman_across": Metric(
         "rank correlation across premises",
         Overall(spearman_across),
         lowest=-1,
-        needs_many="grades",
+        needs="many grades",
         heading="Spearman across",
     ),
-    "ndcg": Metric("NDCG", PerProblem(ndcg), needs_many="hypotheses", heading="NDCG"),
-    "mrr": Metric("MRR", PerProblem(reciprocal_rank), needs_many="hypotheses", heading="MRR"),
+    "pearson_across": Metric(
+        "linear correlation across premises",
+        Overall(pearson_across),
+        lowest=-1,
+        needs="many grades",
+        heading="Pearson across",
+    ),
+    "ndcg": Metric("NDCG", PerProblem(ndcg), needs="many hypotheses", heading="NDCG"),
+    "mrr": Metric("MRR", PerProblem(reciprocal_rank), needs="many hypotheses", heading="MRR"),
+    "nll": replace(_of_calibration("NLL", PerPair(pair_nll)), only_if_searched=True),
+    "brier": replace(_of_calibration("Brier score", PerPair(pair_brier)), highest=1, only_if_searched=True),
+    "js_distance": _of_votes("distance from the votes", PerVotedProblem(js_distance)),
+    "scaled_js_distance": _of_votes("scaled distance from the votes", Scaled(PerVotedProblem(js_distance))),
 }
 
-# A search can maximise a mean that needs no temperature.
-SEARCHABLE = {
-    name: metric.kind
-    for name, metric in METRICS.items()
-    if isinstance(metric.kind, PerProblem | PerPair) and metric.higher_is_better
-}
+# A search can go by a mean that needs no temperature. A constant scorer would win by ECE or calibration loss.
+SEARCHABLE = {name: metric.kind for name, metric in METRICS.items() if isinstance(metric.kind, Mean)}

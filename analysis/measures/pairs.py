@@ -1,38 +1,85 @@
-"""The ordered pairs of a set of problems, from flat arrays with one entry per hypothesis."""
+"""The pairs of a set of problems, from flat arrays with one entry per hypothesis. Problems are numbered from zero.
+
+A pair's gap is its first score minus its second. Its target is the probability that the first deserves: 1 for the
+better of two grades, or else its share of the two hypotheses' votes.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
+Target = Floats | float
+
+# Beyond so many pairs, or one for each hypothesis if that is more, calibration takes a sample.
+MOST_PAIRS = 500_000
 
 
-def ordered_pairs(problem: Indices, grade: Floats) -> tuple[Indices, Indices]:
-    """The positions of the better and the worse hypothesis of every pair. Problems are numbered from zero."""
+class Pairs(NamedTuple):
+    """The pairs that calibration is measured on, by the positions of their hypotheses."""
+
+    first: Indices
+    second: Indices
+    target: Floats
+    drawn_from: int  # how many there are in all
+
+    def gaps(self, scores: Floats) -> Floats:
+        return scores[..., self.first] - scores[..., self.second]
+
+
+def _outranked(problem: Indices, grade: Floats) -> tuple[Indices, Indices, Indices]:
+    """An order by problem and grade. In it, each hypothesis outranks so many from its problem's start."""
     order = np.lexsort((grade, problem))
-    problem, grade = problem[order], grade[order]
     position = np.arange(len(order))
-    new_problem = np.diff(problem, prepend=-1) != 0
-    new_grade = new_problem | (np.diff(grade, prepend=0) != 0)
-    # In this order a hypothesis outranks all from its problem's start to its grade's start.
+    new_problem = np.diff(problem[order], prepend=-1) != 0
+    new_grade = new_problem | (np.diff(grade[order], prepend=0) != 0)
     start = np.maximum.accumulate(position * new_problem)
-    beaten = np.maximum.accumulate(position * new_grade) - start
-    better = np.repeat(position, beaten)
-    worse = start[better] + np.arange(len(better)) - np.repeat(beaten.cumsum() - beaten, beaten)
+    return order, start, np.maximum.accumulate(position * new_grade) - start
+
+
+def count_pairs(problem: Indices, grade: Floats) -> Floats:
+    """Per problem, how many pairs of its hypotheses have different grades."""
+    order, _, beaten = _outranked(problem, grade)
+    return np.bincount(problem[order], beaten).astype(float)
+
+
+def ordered_pairs(problem: Indices, grade: Floats, most: int | None = None) -> tuple[Indices, Indices]:
+    """The positions of the better and the worse hypothesis of every pair, or of an even, seeded sample of `most`."""
+    order, start, beaten = _outranked(problem, grade)
+    ends, total = beaten.cumsum(), int(beaten.sum())
+    if most is None or total <= most:
+        chosen = np.arange(total)
+    else:
+        edges = np.linspace(0, total, most + 1).astype(np.intp)
+        chosen = np.random.default_rng(0).integers(edges[:-1], edges[1:])
+    better = np.searchsorted(ends, chosen, side="right")
+    worse = start[better] + chosen - (ends - beaten)[better]
     return order[better], order[worse]
 
 
-def pair_gaps(problem: Indices, grade: Floats, score: Floats) -> Floats:
-    """The better score minus the worse, for every ordered pair."""
-    better, worse = ordered_pairs(problem, grade)
-    return score[better] - score[worse]
+def calibration_pairs(problem: Indices, grade: Floats, votes: Floats | None) -> Pairs:
+    """The ordered pairs; or with votes, every pair that got any, with the one that got more first."""
+    if votes is not None:
+        places = np.argsort(np.argsort(votes, kind="stable")) + 1.0
+        grade = np.where(votes > 0, places, 0)
+    first, second = ordered_pairs(problem, grade, max(MOST_PAIRS, len(problem)))
+    target = np.ones(len(first)) if votes is None else votes[first] / (votes[first] + votes[second])
+    return Pairs(first, second, target, drawn_from=int(count_pairs(problem, grade).sum()))
 
 
-def pair_credit(gaps: Floats) -> Floats:
-    """1 for a pair ranked right, 0 for one ranked wrong, and a half for a tie."""
-    return np.heaviside(gaps, 0.5)
+def pair_credit(gaps: Floats, target: Target = 1.0) -> Floats:
+    """How right the higher score is: 1 or 0, or its share of the votes. A tie earns a half."""
+    return np.asarray(0.5 + np.sign(gaps) * (target - 0.5))
 
 
-def pair_nll(gaps: Floats) -> Floats:
-    """Minus the log of σ(gap), the probability that the scores give to the right order."""
-    return np.logaddexp(0, -gaps)
+def pair_nll(gaps: Floats, target: Target = 1.0) -> Floats:
+    """The cross-entropy of the target and σ(gap). For a target of 1, that is minus the log of σ(gap)."""
+    return np.asarray(np.logaddexp(0, -gaps) + (1 - target) * gaps)
+
+
+def pair_brier(gaps: Floats, target: Target = 1.0) -> Floats:
+    """The squared difference of the target and σ(gap)."""
+    against = np.exp(-np.logaddexp(0, gaps))
+    return np.asarray((against - (1 - target)) ** 2)

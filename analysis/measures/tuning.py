@@ -20,7 +20,7 @@ def expected_best(values: Floats) -> Floats:
 
 
 def importances(trials: pd.DataFrame, space: SavedSpace) -> dict[str, float]:
-    """Optuna's importances for one loss's complete trials; empty when there is too little to go on."""
+    """Optuna's importances for one system's complete trials; empty when there is too little to go on."""
     with warnings.catch_warnings(action="ignore"):  # in a notebook, Optuna's progress bar asks for widgets
         import optuna
         from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution

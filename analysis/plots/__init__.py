@@ -1,6 +1,6 @@
 """The figures of a report or a notebook. One without panels is left out."""
 
-from analysis.plots.finals import distributions, reliability, seeds
+from analysis.plots.finals import distributions, reliability, seeds, votes
 from analysis.plots.search import curves, expected_best, importance, landscape
 
-__all__ = ["curves", "distributions", "expected_best", "importance", "landscape", "reliability", "seeds"]
+__all__ = ["curves", "distributions", "expected_best", "importance", "landscape", "reliability", "seeds", "votes"]

@@ -8,10 +8,13 @@ from matplotlib.lines import Line2D
 
 from analysis.evidence import Evidence
 from analysis.measures import calibration
+from analysis.measures.agreement import softmax_within
 from analysis.published.copa import is_on_copa_test
 from analysis.published.paper import PAPER_ACCURACY
 from analysis.render.chart import GUIDE, Chart
 from analysis.verdicts.systems import System
+
+MOST_DOTS = 1000
 
 
 def seeds(evidence: Evidence) -> Chart:
@@ -64,21 +67,49 @@ def reliability(evidence: Evidence) -> Chart:
     )
     chart = Chart(evidence, "reliability", "Reliability", caption)
     for system in evidence.systems:
-        if system.choices_only:
+        if not system.has_confidence:
             continue
-        with chart.panel(system.name, x="Confidence", y="Share of pairs ranked right") as axes:
+        compared, pairs = system.compared, system.compared.pairs
+        right_means = "Share of people who agree" if system.has_votes else "Share of pairs ranked right"
+        with chart.panel(system.name, x="Confidence", y=right_means) as axes:
             axes.plot([0.5, 1], [0.5, 1], color=GUIDE, linewidth=0.8)
             for label, gaps, style, fill in (
-                ("raw", system.gaps, "o-", "full"),
-                ("scaled", system.scaled_gaps, "s:", "none"),
+                ("raw", pairs.gaps(compared.scores), "o-", "full"),
+                ("scaled", pairs.gaps(compared.scaled_scores), "s:", "none"),
             ):
-                sure, right, low, high = calibration.reliability(gaps, system.pair_group).T
+                sure, right, low, high = calibration.reliability(gaps, compared.pair_group, pairs.target).T
                 axes.vlines(sure, low, high, color=chart.colour(system.name), alpha=0.5, linewidth=1)
                 axes.plot(
                     sure, right, style, color=chart.colour(system.name), fillstyle=fill, label=label, markersize=5
                 )
             axes.set(xlim=(0.49, 1.01), ylim=(0, 1.02))
             axes.legend(loc="lower right")
+    return chart
+
+
+def votes(evidence: Evidence) -> Chart:
+    caption = (
+        "Each faint dot is a hypothesis, with its raw probability averaged over the seeds. The lines are the means in "
+        "tenths of the votes. A scorer that judges as people do lies on the diagonal."
+    )
+    chart = Chart(evidence, "votes", "Our probability against people's", caption)
+    for system in evidence.systems:
+        problem, _, counts = system.compared.judgments
+        if counts is None or not system.has_confidence:
+            continue
+        theirs, colour = counts / np.bincount(problem, counts)[problem], chart.colour(system.name)
+        raw, scaled = (
+            np.mean([softmax_within(problem, score) for score in scores], axis=0)
+            for scores in (system.compared.scores, system.compared.scaled_scores)
+        )
+        tenth, dots = np.minimum(10 * theirs, 9).astype(int), slice(None, None, 1 + len(theirs) // MOST_DOTS)
+        with chart.panel(system.name, x="Share of people's votes", y="Our probability") as axes:
+            axes.plot([0, 1], [0, 1], color=GUIDE, linewidth=0.8)
+            axes.plot(theirs[dots], raw[dots], ".", color=colour, alpha=0.15, markersize=3)
+            for label, ours, style, fill in (("raw", raw, "o-", "full"), ("scaled", scaled, "s:", "none")):
+                x, y = ([values[tenth == part].mean() for part in np.unique(tenth)] for values in (theirs, ours))
+                axes.plot(x, y, style, color=colour, fillstyle=fill, label=label, markersize=5)
+            axes.legend(loc="upper left")
     return chart
 
 

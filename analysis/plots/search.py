@@ -1,6 +1,7 @@
 """Figures of the search and of training."""
 
 import textwrap
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,18 +19,19 @@ from analysis.render.wording import NAMES
 MOST_POINTS = 200  # of a training curve
 
 
-def _by_loss(study: Results) -> dict[str, pd.DataFrame]:
-    """Each loss's complete trials."""
+def _by_system(study: Results) -> dict[str, pd.DataFrame]:
+    """Each system's complete trials."""
     complete = study.trials[study.trials["state"] == TrialState.COMPLETE]
-    return {str(loss): trials for loss, trials in complete.groupby("loss", sort=False)}
+    return {str(system): trials for system, trials in complete.groupby("system", sort=False)}
 
 
 def landscape(evidence: Evidence, measure: str) -> Chart:
-    """Plots a measure of the trials: pair_accuracy, calibration_loss, or value, which is what the search maximised."""
-    is_calibration = measure != "value" and METRICS[measure].of_calibration
+    """Plots a measure of the trials: pair_accuracy, calibration_loss, or value, which is what the search went by."""
+    searched = evidence.studies[0].metric if evidence.studies else "pair_accuracy"
+    is_calibration = METRICS[searched if measure == "value" else measure].of_calibration
     title, better = ("Calibration", "lower") if is_calibration else ("Ranking", "higher")
     caption = (
-        f"Each point is one trial, and {better} is better; a ring marks each loss's best trial. "
+        f"Each point is one trial, and {better} is better; a ring marks each system's best trial. "
         "The other settings vary between the points too."
     )
     chart = Chart(evidence, f"search-{measure}", f"{title} against each searched setting", caption)
@@ -37,22 +39,31 @@ def landscape(evidence: Evidence, measure: str) -> Chart:
         metric = METRICS[study.metric if measure == "value" else measure]
         scale, unit = (100, " (%)") if metric.in_points else (1, "")
         label = textwrap.fill(f"Cross-validated {metric.label}{unit}", 36)
-        for name, span in study.info.config.search.space.items():
-            tried = {loss: trials for loss, trials in _by_loss(study).items() if name in trials["params"].iloc[0]}
-            if not tried:
-                continue
+        for name in dict.fromkeys(name for trials in _by_system(study).values() for name in trials["params"].iloc[0]):
+            tried = {system: trials for system, trials in _by_system(study).items() if name in trials["params"].iloc[0]}
+            span = _whole_span([study.info.config.space_of(system)[name] for system in tried])
             setting = NAMES.get(name, name)
             with chart.panel(evidence.label(study, setting), x=setting, y=label) as axes:
-                for loss, trials in tried.items():
+                for system, trials in tried.items():
                     values = [params[name] for params in trials["params"]]
                     x = np.array(values if isinstance(span, SavedRange) else list(map(span.index, values)))
                     y = scale * trials[measure].to_numpy()
-                    best, colour = trials["best"].to_numpy(), chart.colour(loss)
-                    axes.plot(x, y, chart.marker(loss), color=colour, alpha=0.8, markersize=5, label=loss)
+                    best, colour = trials["best"].to_numpy(), chart.colour(system)
+                    axes.plot(x, y, chart.marker(system), color=colour, alpha=0.8, markersize=5, label=system)
                     axes.plot(x[best], y[best], "o", color=colour, fillstyle="none", markersize=12)
                 _mark_span(axes, span)
                 axes.figure.legend(loc="outside lower center", ncols=4)
     return chart
+
+
+def _whole_span(spans: list[SavedRange | list[Any]]) -> SavedRange | list[Any]:
+    """What holds every system's range or choices of one setting."""
+    ranges = [span for span in spans if isinstance(span, SavedRange)]
+    choices = list(dict.fromkeys(choice for span in spans if isinstance(span, list) for choice in span))
+    if not ranges:
+        return choices
+    ends = [*choices, *(end for span in ranges for end in (span.low, span.high))]
+    return SavedRange(low=min(ends), high=max(ends), log=min(ends) > 0 and all(span.log for span in ranges))
 
 
 def _mark_span(axes: Axes, span: SavedRange | list[object]) -> None:
@@ -76,13 +87,14 @@ def importance(evidence: Evidence) -> Chart:
     )
     chart = Chart(evidence, "importance", "Which setting matters", caption)
     for study in evidence.studies:
-        for loss, trials in _by_loss(study).items():
-            shares = tuning.importances(trials, study.info.config.search.space)
+        sign = METRICS[study.metric].sign
+        for system, trials in _by_system(study).items():
+            shares = tuning.importances(trials.assign(value=sign * trials["value"]), study.info.config.space_of(system))
             if not shares:
                 continue
             settings = [NAMES.get(name, name) for name in shares]
-            with chart.panel(evidence.label(study, loss), x="Importance", size=(4.4, 1 + 0.4 * len(shares))) as axes:
-                axes.barh(settings, list(shares.values()), color=chart.colour(loss))
+            with chart.panel(evidence.label(study, system), x="Importance", size=(4.4, 1 + 0.4 * len(shares))) as axes:
+                axes.barh(settings, list(shares.values()), color=chart.colour(system))
                 axes.set_xlim(0, 1)
                 axes.invert_yaxis()
     return chart
@@ -91,17 +103,21 @@ def importance(evidence: Evidence) -> Chart:
 def expected_best(evidence: Evidence) -> Chart:
     caption = (
         "The mean best of so many trials, drawn at random from those that completed; where the lines cross, the better "
-        "loss depends on the tuning budget. Luck in cross-validation lifts them too."
+        "system depends on the tuning budget. Luck in cross-validation lifts them too."
     )
     chart = Chart(evidence, "expected-best", "What more trials buy", caption)
     for study in evidence.studies:
         if study.winners:
-            label = textwrap.fill(f"Expected best {METRICS[study.metric].label} (%)", 36)
-            with chart.panel(evidence.label(study, ""), x="Trials per loss", y=label) as axes:
-                for loss, trials in _by_loss(study).items():
-                    best = 100 * tuning.expected_best(trials["value"].to_numpy())
-                    style = chart.marker(loss) + "-"
-                    axes.plot(range(1, len(best) + 1), best, style, color=chart.colour(loss), markersize=3, label=loss)
+            metric = METRICS[study.metric]
+            scale, unit = (100, " (%)") if metric.in_points else (1, "")
+            label = textwrap.fill(f"Expected best {metric.label}{unit}", 36)
+            with chart.panel(evidence.label(study, ""), x="Trials", y=label) as axes:
+                for system, trials in _by_system(study).items():
+                    best = scale * metric.sign * tuning.expected_best(metric.sign * trials["value"].to_numpy())
+                    style = chart.marker(system) + "-"
+                    axes.plot(
+                        range(1, len(best) + 1), best, style, color=chart.colour(system), markersize=3, label=system
+                    )
                 axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
                 axes.legend()
     return chart
@@ -114,12 +130,14 @@ def curves(evidence: Evidence) -> Chart:
     )
     chart = Chart(evidence, "curves", "Training curves", caption)
     for study in evidence.studies:
-        finals = study.fits[(study.fits["phase"] == Phase.FINAL) & ~study.fits["failed"]]
-        for loss, fits in finals.groupby("loss", sort=False):
-            with chart.panel(evidence.label(study, str(loss)), x="Step", y="Training loss") as axes:
+        finals = study.fits[(study.fits["phase"] == Phase.FINAL) & study.fits["train_pair_accuracy"].notna()]
+        for system, fits in finals.groupby("system", sort=False):
+            with chart.panel(evidence.label(study, str(system)), x="Step", y="Training loss") as axes:
                 for curve, collapsed in zip(fits["curve"], fits["collapsed"], strict=True):
                     steps = np.array_split(np.arange(len(curve)), min(len(curve), MOST_POINTS))
                     x, y = [step.mean() + 1 for step in steps], [np.take(curve, step).mean() for step in steps]
-                    axes.plot(x, y, "--" if collapsed else "-", color=chart.colour(str(loss)), alpha=0.5, linewidth=0.9)
+                    axes.plot(
+                        x, y, "--" if collapsed else "-", color=chart.colour(str(system)), alpha=0.5, linewidth=0.9
+                    )
                 axes.set_ylim(bottom=0)
     return chart

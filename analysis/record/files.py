@@ -3,6 +3,7 @@
 import io
 import math
 import re
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,11 +13,12 @@ import pyarrow as pa
 
 from analysis.errors import ResultsError
 from analysis.published.copa import parse_answers
-from analysis.record.scores import NUMBERS, OPTIONAL, REQUIRED, TAG, clean_scores
+from analysis.record.scores import FALSE, NUMBERS, OPTIONAL, REQUIRED, TAG, clean_scores, constant
 from analysis.verdicts.searches import search_rows
 
 # As in trainables.data.readers, which this package may not import.
 DELIMITERS = ",;\t|"
+HEADER_WITHIN = 1000  # lines
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that fits is taken
 
 
@@ -24,6 +26,7 @@ class ScoreFile(NamedTuple):
     path: Path
     finals: pd.DataFrame  # clean
     searched: pd.DataFrame  # the search rows, as they were given
+    warnings: list[str]
 
 
 def read_scores(path: Path) -> ScoreFile:
@@ -37,12 +40,16 @@ def read_scores(path: Path) -> ScoreFile:
         raise ResultsError(f"cannot read {path}: {error.strerror or error}") from error
     except ResultsError as error:
         raise ResultsError(f"{path}: {error}") from error
-    for system, values in scores["score"].groupby(scores["system"]):
-        if values.between(0, 1).all() and not values.isin([0, 0.5, 1]).all():
-            warning = f"{system}: its scores look like probabilities, but calibration reads them as logits."
-            scores.loc[values.index, "warning"] += f"\n{warning}"
-    # Without a study, a system is compared with every other.
-    return ScoreFile(path, scores.assign(study=""), search_rows(table))
+    warnings = []
+    for system, rows in scores[["score", "log_odds"]].groupby(scores["system"]):
+        is_marked = rows["log_odds"].iloc[0].lower() in FALSE
+        if not is_marked and rows["score"].between(0, 1).all() and not rows["score"].isin([0, 0.5, 1]).all():
+            warnings.append(
+                f"{system}: its scores look like probabilities, but calibration reads them as logits. "
+                "If they are none, give the file a column log_odds that is false."
+            )
+    # A system without a study is compared with the leader.
+    return ScoreFile(path, scores.assign(study=constant("", scores.index)), search_rows(table), warnings)
 
 
 def _read(path: Path) -> pd.DataFrame:
@@ -53,24 +60,27 @@ def _read(path: Path) -> pd.DataFrame:
         except (ValueError, pa.ArrowException) as error:
             raise ResultsError(f"it cannot be read as Parquet: {error}") from error
         return table.set_axis(table.index + 1)
+    content = _as_utf8(path)
+    for start, line in enumerate(islice(io.TextIOWrapper(io.BytesIO(content), "utf-8"), HEADER_WITHIN)):
+        cells = {cell.strip("\"' \n") for cell in re.split(f"[{DELIMITERS}]", line.lower())}
+        if len(cells.intersection(REQUIRED)) >= 3:  # enough to be the header
+            return _parse_table(content, start, delimiter=max(DELIMITERS, key=line.count))
+    return parse_answers(content.decode(), path.stem)
+
+
+def _as_utf8(path: Path) -> bytes:
     matches = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=math.inf)
     if not matches:
         raise ResultsError("it is neither text nor a .parquet file; save a spreadsheet as CSV")
-    text = str(min(matches, key=lambda match: ENCODINGS.index(match.encoding)))
-    lines = io.StringIO(text, newline=None).readlines()
-    for start, line in enumerate(lines):
-        cells = {cell.strip("\"' \n") for cell in re.split(f"[{DELIMITERS}]", line.lower())}
-        if len(cells.intersection(REQUIRED)) >= 3:  # enough to be the header
-            return _parse_table(lines, start)
-    return parse_answers("".join(lines), path.stem)
+    return str(min(matches, key=lambda match: ENCODINGS.index(match.encoding))).encode()
 
 
-def _parse_table(lines: list[str], start: int) -> pd.DataFrame:
+def _parse_table(content: bytes, start: int, delimiter: str) -> pd.DataFrame:
     """Parses the table whose header is the line `start`. Cells stay text, and rows keep a spreadsheet's numbers."""
     try:
         cells = pd.read_csv(
-            io.StringIO("".join(lines)),
-            sep=max(DELIMITERS, key=lines[start].count),
+            io.TextIOWrapper(io.BytesIO(content), "utf-8"),
+            sep=delimiter,
             header=None,
             skiprows=start,
             dtype=str,
@@ -87,10 +97,10 @@ def _parse_table(lines: list[str], start: int) -> pd.DataFrame:
         table[column] = table[column].str.replace("\N{MINUS SIGN}", "-")
         if not table[column].str.contains(".", regex=False).any():  # beside points, a comma is ambiguous
             table[column] = table[column].str.replace(",", ".")
-    for column in {"system", "problem", "group"}.intersection(table):  # as we keep text from becoming a formula
+    for column in {"system", "test", "problem", "group"}.intersection(table):  # as we keep text from becoming a formula
         table[column] = table[column].str.replace(r"^'([=+@-])", r"\1", regex=True)
     # R and pandas write a missing seed as a word, and whole numbers beside one as floats.
-    for column in {"seed", "group"}.intersection(table):
+    for column in {"seed", "group", "votes", "log_odds", "test"}.intersection(table):
         table[column] = table[column].replace(["NA", "NaN", "nan", "None", "null"], "")
     for column in {"seed", "group", "problem", "hypothesis"}.intersection(table):
         if table[column].str.fullmatch(r"(\d+\.0)?").all():

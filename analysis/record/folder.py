@@ -23,10 +23,10 @@ def read_manifest(folder: Path) -> Manifest:
     if not path.is_file():
         raise ResultsError(f"{folder} is not a study folder, or its study.json is missing, which its command rewrites")
     content = _read_json(path, MEND_MANIFEST)
-    if content.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
+    if content.get("format_version", FORMAT_VERSION) not in range(1, FORMAT_VERSION + 1):
         raise ResultsError(
             f"{folder} has format version {content.get('format_version')}, and this release reads "
-            f"version {FORMAT_VERSION}; upgrade plausibility-study"
+            f"up to {FORMAT_VERSION}; upgrade plausibility-study"
         )
     return _as_record(Manifest, content, path, MEND_MANIFEST)
 

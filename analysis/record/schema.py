@@ -5,10 +5,20 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 import pyarrow as pa
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
-FORMAT_VERSION = 1
-SCORES = pa.schema({"problem": pa.string(), "hypothesis": pa.int32(), "grade": pa.float64(), "score": pa.float32()})
+FORMAT_VERSION = 2
+# A fit's table. It has the last two columns only if it needs them.
+SCORES = pa.schema(
+    {
+        "problem": pa.string(),
+        "hypothesis": pa.int32(),
+        "grade": pa.float64(),
+        "score": pa.float32(),
+        "test": pa.string(),  # the checksum of a test set other than the primary one
+        "votes": pa.float64(),
+    }
+)
 # A fit that ranks fewer of its last epoch's training pairs right has learned next to nothing.
 COLLAPSED_BELOW = 0.55
 CAVEAT_START = re.compile(r"(?<=\. )(?=[A-Z][A-Z0-9 -]+: )")
@@ -68,12 +78,43 @@ class SavedFinal(Record):
     seeds: int
 
 
+class SavedSystem(Record):
+    """A system. Its other keys are the recipe fields that it sets."""
+
+    loss: str | None = None
+    loss_options: dict[str, Any] = {}
+    space: dict[str, SavedRange | list[Any] | None] = {}
+
+
 class SavedConfig(Record):
     """A study's whole config. Only what the analysis reads is declared."""
 
     losses: list[str]
+    systems: dict[str, SavedSystem] = {}
+    recipe: dict[str, Any]
     search: SavedSearch
     final: SavedFinal
+
+    @property
+    def names(self) -> list[str]:
+        """The systems' names. Without `systems`, there is one per loss."""
+        return list(self.systems or self.losses)
+
+    def loss_of(self, system: str) -> str:
+        return (self.systems[system].loss or self.losses[0]) if self.systems else system
+
+    def recipe_of(self, system: str) -> dict[str, Any]:
+        """A system's settings before its search."""
+        own = self.systems[system].model_extra if self.systems else None
+        return {"loss": self.loss_of(system), **self.recipe, **(own or {})}
+
+    def space_of(self, system: str) -> SavedSpace:
+        """The range or choices of each field that a system's trials can have."""
+        own = self.systems[system].space if self.systems else {}
+        return self.search.space | {name: values for name, values in own.items() if values is not None}
+
+    def is_trained(self, system: str) -> bool:
+        return bool(self.recipe_of(system)["epochs"])
 
 
 class SavedData(Record):
@@ -86,6 +127,16 @@ class SavedData(Record):
     test: str
     notes: list[str] = []
     recast: str | None = None
+    tests: dict[str, str | None] = {}  # each test set's benchmark, with the primary one first; version 1 has none
+
+    @property
+    def benchmarks(self) -> dict[str, str | None]:
+        return self.tests or {self.name: self.benchmark}
+
+    @property
+    def test_checksums(self) -> dict[str, str]:
+        """Each test set's checksum, with the primary one first."""
+        return {name: self.checksums.get(f"test={name}", self.test) for name in self.benchmarks}
 
     @property
     def checksums(self) -> dict[str, str]:
@@ -116,16 +167,23 @@ class Manifest(Record):
     hardware: Hardware | None = None
     finished: bool = False
     search_seconds: float = 0.0
-    finals: dict[str, list[str]] = {}  # the ids of each loss's current finals
+    finals: dict[str, list[str]] = {}  # the ids of each system's current finals
 
 
 class TrialRecord(Record):
     """A file in trials/."""
 
+    system: str
     loss: str
     trial: int
     params: dict[str, Any]
     fits: list[str]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_system(cls, saved: dict[str, Any]) -> dict[str, Any]:
+        """In version 1, a system is a loss."""
+        return {"system": saved.get("loss")} | saved
 
 
 class Outcome(Record):
@@ -154,6 +212,7 @@ class FitRecord(Outcome):
     """The metadata of a file in fits/: what the fit was, and how it went."""
 
     id: str
+    system: str  # the one that ran it; another with the same recipe shares it
     recipe: dict[str, Any]
     revision: str
     trial: int | None
@@ -162,6 +221,17 @@ class FitRecord(Outcome):
     intermediate: bool = False
     start: str | None = None  # the id of the intermediate fit that it continued
     weights: list[str] = []  # the names of its model's files, if it brought them
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_system(cls, saved: dict[str, Any]) -> dict[str, Any]:
+        """In version 1, a system is a loss."""
+        return {"system": saved["recipe"]["loss"]} | saved
+
+    @property
+    def is_deterministic(self) -> bool:
+        """Whether nothing was trained for it, so that its seed plays no part."""
+        return not self.recipe["epochs"] and not self.start
 
     @property
     def loss(self) -> str:
@@ -172,7 +242,7 @@ class FitRecord(Outcome):
             return Phase.INTERMEDIATE
         if self.fold is not None:
             return Phase.SEARCH
-        return Phase.FINAL if self.id in manifest.finals.get(self.loss, []) else Phase.SUPERSEDED
+        return Phase.FINAL if self.id in manifest.finals.get(self.system, []) else Phase.SUPERSEDED
 
 
 class StoredFit(NamedTuple):

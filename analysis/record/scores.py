@@ -1,20 +1,36 @@
-"""Checking a table of scores, ours or anyone's."""
+"""Checking a table of scores, ours or anyone's. Text is held as categories, since a table may have millions of rows."""
 
 import unicodedata
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
+from pandas.api.types import union_categoricals
 
 from analysis.errors import ResultsError
 from analysis.record.schema import Phase
 
 REQUIRED = ["system", "seed", "problem", "hypothesis", "grade", "score"]
-# What a study knows of its problems and fits beyond that; docs/formats.md describes them.
-OPTIONAL = ["group", "fingerprint", "benchmark", "study", "warning", "precision", "train_pair_accuracy"]
-NUMBERS = ("grade", "score", "train_pair_accuracy")
+# What else may be known of its problems and fits; docs/formats.md describes them.
+OPTIONAL = [
+    "test",
+    "votes",
+    "log_odds",
+    "group",
+    "fingerprint",
+    "benchmark",
+    "study",
+    "warning",
+    "precision",
+    "train_pair_accuracy",
+]
+NUMBERS = ("grade", "score", "votes", "train_pair_accuracy")
 TAG = "tag_"
 # Beyond fp32's range, squared losses would overflow.
 LARGEST = 1e38
+TRUE, FALSE = ("", "true", "1", "yes"), ("false", "0", "no")
 
 
 def clean_scores(scores: pd.DataFrame) -> pd.DataFrame:
@@ -26,45 +42,62 @@ def clean_scores(scores: pd.DataFrame) -> pd.DataFrame:
         )
     if "phase" in scores:
         scores = scores[as_text(scores["phase"]).isin([Phase.FINAL, ""]).to_numpy()]
-    tags = [column for column in scores if str(column).startswith(TAG)]
-    columns = [*REQUIRED, *OPTIONAL, "trained_in", *tags]
-    rows, scores = scores.index, scores.reset_index(drop=True).reindex(columns=columns)
-    clean = pd.DataFrame({column: as_text(scores[column]) for column in scores if column not in NUMBERS})
+    rows, scores = scores.index, scores.reset_index(drop=True)
+    clean = pd.DataFrame(index=scores.index)
+    for column in [*REQUIRED, *OPTIONAL, "trained_in", *(column for column in scores if str(column).startswith(TAG))]:
+        if column not in NUMBERS:
+            clean[column] = as_text(scores[column]) if column in scores else constant("", scores.index)
+        elif column in scores:
+            clean[column] = pd.to_numeric(scores[column], errors="coerce").astype(float)
+        else:
+            clean[column] = np.float32("nan")
+    # A report takes the study from a file's rows, to compare them with others. Their seeds stay paired by this.
+    clean["trained_in"] = or_else(clean["trained_in"], clean["study"])
+    clean["group"] = or_else(clean["group"], clean["problem"])
 
-    def refuse(faulty: "pd.Series[bool]", fault: str) -> None:
+    for faulty, fault in _faults(clean, scores):
         if faulty.any():
             at = int(faulty.argmax())
             row = clean.iloc[at]
-            where = ", ".join(f"{column} {row[column]}" for column in REQUIRED[:4] if row[column])
-            raise ResultsError(f"{fault.format(**scores.iloc[at].to_dict())}: row {rows[at]} ({where})")  # type: ignore[arg-type]
-
-    for column in ("system", "problem", "hypothesis"):
-        refuse(clean[column] == "", f"the {column} is empty")
-    for column in ("grade", "score"):
-        clean[column] = pd.to_numeric(scores[column], errors="coerce").astype(float)
-        refuse(clean[column].isna(), f"the {column} is NaN, empty or not a number ('{{{column}}}')")
-        refuse(clean[column].abs() > LARGEST, f"the {column} is infinite or beyond {LARGEST:g}")
-    clean["train_pair_accuracy"] = pd.to_numeric(scores["train_pair_accuracy"], errors="coerce").astype(float)
-    # A report takes the study from a file's rows, to compare them with everything. Their seeds stay paired by this.
-    clean["trained_in"] = clean["trained_in"].where(clean["trained_in"] != "", clean["study"])
-    clean["group"] = clean["group"].where(clean["group"] != "", clean["problem"])
-
-    def varies(column: "pd.Series[str] | pd.Series[bool]", within: list[str]) -> "pd.Series[bool]":
-        return column != column.groupby([clean[key] for key in within]).transform("first")
-
-    hypothesis = ["system", "problem", "hypothesis"]
-    refuse(clean.duplicated([*hypothesis, "seed"]), "a hypothesis is scored twice")
-    refuse(varies(clean["seed"] == "", ["system"]), "a system has both empty and given seeds")
-    refuse(varies(clean["grade"], hypothesis), "a problem has different grades under different seeds")
-    refuse(varies(clean["group"], ["system", "problem"]), "a problem is in two groups")
-    seeds = clean.groupby("system")["seed"].transform("nunique")
-    refuse(
-        clean.groupby(hypothesis)["seed"].transform("size") < seeds, "some of the system's seeds lack this hypothesis"
-    )
+            where = ", ".join(f"{column} {row[column]}" for column in ("test", *REQUIRED[:4]) if row[column])
+            given = {str(column): cell for column, cell in scores.iloc[at].items()}
+            raise ResultsError(f"{fault.format(**given)}: row {rows[at]} ({where})")
     return clean
 
 
-def as_text(column: "pd.Series[str]") -> "pd.Series[str]":
+def _faults(clean: pd.DataFrame, given: pd.DataFrame) -> "Iterator[tuple[pd.Series[bool], str]]":
+    """For each rule, the rows that break it."""
+    for column in ("system", "problem", "hypothesis"):
+        yield clean[column] == "", f"the {column} is empty"
+    for column in ("grade", "score"):
+        yield clean[column].isna(), f"the {column} is NaN, empty or not a number ('{{{column}}}')"
+        yield clean[column].abs() > LARGEST, f"the {column} is infinite or beyond {LARGEST:g}"
+    words = [word for word in clean["log_odds"].cat.categories if word.lower() in (*TRUE, *FALSE)]
+    yield ~clean["log_odds"].isin(words), "log_odds is true or false, not '{log_odds}'"
+
+    def numbered(*columns: str) -> "NDArray[np.intp]":
+        return clean.groupby(list(columns), sort=False).ngroup().to_numpy(np.intp)
+
+    def varies(column: "pd.Series[Any]", within: "NDArray[np.intp]") -> "pd.Series[bool]":
+        return column != column.groupby(within).transform("first")
+
+    system, hypothesis = numbered("system", "test"), numbered("system", "test", "problem", "hypothesis")
+    problem = numbered("system", "test", "problem")
+    yield clean.duplicated(["system", "test", "problem", "hypothesis", "seed"]), "a hypothesis is scored twice"
+    yield varies(clean["seed"] == "", system), "a system has both empty and given seeds"
+    yield varies(clean["grade"], hypothesis), "a problem has different grades under different seeds"
+    yield varies(clean["group"].cat.codes, problem), "a problem is in two groups"
+    seeds = clean["seed"].cat.codes.groupby(system).transform("nunique")
+    yield seeds > np.bincount(hypothesis)[hypothesis], "some of the system's seeds lack this hypothesis"
+    if "votes" in given:
+        votes, is_given = clean["votes"], as_text(given["votes"]) != ""
+        yield is_given & ~votes.between(0, LARGEST), "votes are numbers, zero or more, not '{votes}'"
+        yield varies(is_given, system), "only some of a system's rows have votes"
+        yield varies(votes.fillna(0), hypothesis), "a problem has different votes under different seeds"
+        yield is_given & (votes.groupby(problem).transform("sum") == 0), "a problem has no votes at all"
+
+
+def as_text(column: "pd.Series[Any]") -> "pd.Series[Any]":
     """A column of identifiers as text. 501, 501.0 and "501" are one identifier, and a missing one is empty."""
 
     def spell(value: object) -> str:
@@ -73,4 +106,24 @@ def as_text(column: "pd.Series[str]") -> "pd.Series[str]":
         return unicodedata.normalize("NFC", str(value).strip())
 
     codes, values = pd.factorize(column)
-    return pd.Series(np.array([*map(spell, values), ""], dtype=object)[codes], index=column.index, dtype=str)
+    spelled = pd.Categorical(pd.Index([*map(spell, values), ""], dtype=str))
+    return pd.Series(spelled.take(codes), index=column.index)
+
+
+def constant(text: str, index: "pd.Index[Any]") -> "pd.Series[Any]":
+    return pd.Series(pd.Categorical.from_codes(np.zeros(len(index), np.int8), pd.Index([text], dtype=str)), index=index)
+
+
+def or_else(column: "pd.Series[Any]", default: "pd.Series[Any]") -> "pd.Series[Any]":
+    """A column of text, with the other's where it is empty."""
+    words = column.cat.categories.union(default.cat.categories)
+    return column.cat.set_categories(words).where(column != "", default.cat.set_categories(words))
+
+
+def join_tables(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Several clean tables as one."""
+    joined = {}
+    for name in dict.fromkeys(name for table in tables for name in table):
+        parts = [table[name] if name in table else constant("", table.index) for table in tables]
+        joined[name] = np.concatenate(parts) if name in NUMBERS else union_categoricals(parts, sort_categories=True)
+    return pd.DataFrame(joined, copy=False)

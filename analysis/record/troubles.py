@@ -24,28 +24,31 @@ def describe_troubles(manifest: Manifest, trials: Sequence[TrialRecord], fits: S
         yield f"{count(crashed, 'fit')} kept killing the worker process or stalling, and counted as failed."
 
     in_phase = {phase: [fit for fit in fits if fit.phase(manifest) == phase] for phase in Phase}
-    for loss in manifest.config.losses:
-        own_trials = [trial for trial in trials if trial.loss == loss]
+    for system in manifest.config.names:
+        own_trials = [trial for trial in trials if trial.system == system]
         if own_trials and all(failed.intersection(trial.fits) for trial in own_trials):
-            yield f"{loss}: every trial failed, so it has no winner to test."
-        yield from _of_finals(loss, [fit for fit in in_phase[Phase.FINAL] if fit.loss == loss])
+            yield f"{system}: every trial failed, so it has no winner to test."
+        yield from _of_finals(system, [fit for fit in in_phase[Phase.FINAL] if fit.system == system])
 
     for phase in (Phase.SEARCH, Phase.FINAL):
         starts = {fit.start for fit in in_phase[phase]}
         for fit in in_phase[Phase.INTERMEDIATE]:
             if fit.collapsed and fit.id in starts:
-                yield f"{fit.loss}: {phase} fits started from an intermediate model that had learned next to nothing."
+                yield f"{fit.system}: {phase} fits started from an intermediate model that had learned next to nothing."
 
-    superseded = len(in_phase[Phase.SUPERSEDED])
+    # A final that was trained again, to score one more test set, is no earlier winner.
+    current = [fit.recipe for fit in in_phase[Phase.FINAL]]
+    superseded = sum(fit.recipe not in current for fit in in_phase[Phase.SUPERSEDED])
     if superseded:
         yield f"The test split was also scored by {count(superseded, 'fit')} of earlier winners, not counted here."
 
 
 def _describe_progress(manifest: Manifest, trials: Sequence[TrialRecord], fits: Sequence[FitRecord]) -> str:
     config = manifest.config
-    untried = max(0, len(config.losses) * config.search.trials - len(trials))
+    trained = sum(map(config.is_trained, config.names))
+    untried = max(0, trained * config.search.trials - len(trials))
     search = len(_missing_folds(trials, fits)) + untried * config.search.folds
-    finals = len(config.losses) * config.final.seeds
+    finals = trained * config.final.seeds + (len(config.names) - trained) * min(1, config.final.seeds)
     if not search:
         finals -= sum(fit.phase(manifest) == Phase.FINAL for fit in fits)
     return f"{len(fits):,} of {len(fits) + search + finals:,} fits done"
@@ -61,7 +64,7 @@ def _of_missing_files(manifest: Manifest, trials: Sequence[TrialRecord], fits: S
     if not manifest.finished:
         return
     stored = {fit.id for fit in fits}
-    missing = {f"{loss}'s finals": set(finals) - stored for loss, finals in manifest.finals.items()}
+    missing = {f"{system}'s finals": set(finals) - stored for system, finals in manifest.finals.items()}
     for owner, ids in (missing | {"the search": _missing_folds(trials, fits)}).items():
         if ids:
             yield (
@@ -73,14 +76,14 @@ def _of_missing_files(manifest: Manifest, trials: Sequence[TrialRecord], fits: S
         yield f"A file in trials/ is missing, so the search leaves out {count(strays, 'stored fit')}."
 
 
-def _of_finals(loss: str, finals: Sequence[FitRecord]) -> Iterator[str]:
+def _of_finals(system: str, finals: Sequence[FitRecord]) -> Iterator[str]:
     seeds = count(len(finals), "final seed")
     collapsed = sum(fit.collapsed for fit in finals)
     if collapsed:
         yield (
-            f"{loss}: {collapsed} of {seeds} collapsed. Such seeds count in every figure and weaken the verdict: "
+            f"{system}: {collapsed} of {seeds} collapsed. Such seeds count in every figure and weaken the verdict: "
             "they lower accuracy, yet can look well calibrated."
         )
     failed = sum(fit.error is not None for fit in finals)
     if failed:
-        yield f"{loss}: {failed} of {seeds} failed and gave no scores, which flatters the rest."
+        yield f"{system}: {failed} of {seeds} failed and gave no scores, which flatters the rest."

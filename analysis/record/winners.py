@@ -5,15 +5,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from analysis.measures.metrics import SEARCHABLE
+from analysis.measures.kinds import Judgments
+from analysis.measures.metrics import METRICS, SEARCHABLE
+from analysis.measures.pairs import Floats
 from analysis.record.schema import StoredFit, TrialState
 
 
 class Contender(NamedTuple):
     """A complete trial."""
 
-    loss: str
+    system: str
     trial: int
     params: Mapping[str, Any]
     value: float
@@ -26,12 +29,15 @@ def trial_value(folds: Sequence[StoredFit | None], metric: str) -> float | None:
         return math.nan
     if len(stored) < len(folds):
         return None
-    credits = []
-    for _, scores in stored:
-        problem = scores["problem"].combine_chunks().dictionary_encode().indices.to_numpy().astype(np.intp)
-        grade, score = scores["grade"].to_numpy(), scores["score"].to_numpy().astype(float)
-        credits.append(SEARCHABLE[metric].of_rows(problem, grade, score))
-    return float(np.concatenate(credits).mean())
+    parts = [SEARCHABLE[metric].parts(*_as_arrays(fit.scores)) for fit in stored]
+    sums, counts = np.concatenate([part.sums for part in parts]), np.concatenate([part.counts for part in parts])
+    return float(sums.sum() / counts.sum()) if counts.any() else math.nan
+
+
+def _as_arrays(scores: pa.Table) -> tuple[Judgments, Floats]:
+    problem = scores["problem"].combine_chunks().dictionary_encode().indices.to_numpy().astype(np.intp)
+    votes = scores["votes"].to_numpy() if "votes" in scores.column_names else None
+    return Judgments(problem, scores["grade"].to_numpy(), votes), scores["score"].to_numpy().astype(float)
 
 
 def trial_state(value: float | None) -> TrialState:
@@ -40,17 +46,19 @@ def trial_state(value: float | None) -> TrialState:
     return TrialState.FAILED if math.isnan(value) else TrialState.COMPLETE
 
 
-def find_winners(trials: Iterable[tuple[str, int, Mapping[str, Any], float | None]]) -> dict[str, Contender]:
-    """Each loss's best complete trial, with the best of all first. The earlier trial wins a tie.
+def find_winners(
+    trials: Iterable[tuple[str, int, Mapping[str, Any], float | None]], metric: str
+) -> dict[str, Contender]:
+    """Each system's best complete trial, with the best of all first. The earlier trial wins a tie.
 
     Each trial is given by a contender's fields, with the value that `trial_value` gives.
     """
     contenders = [
-        Contender(loss, trial, params, value)
-        for loss, trial, params, value in trials
+        Contender(system, trial, params, value)
+        for system, trial, params, value in trials
         if value is not None and not math.isnan(value)
     ]
     winners: dict[str, Contender] = {}
-    for contender in sorted(contenders, key=lambda contender: (-contender.value, contender.trial)):
-        winners.setdefault(contender.loss, contender)
+    for contender in sorted(contenders, key=lambda each: (-METRICS[metric].sign * each.value, each.trial)):
+        winners.setdefault(contender.system, contender)
     return winners

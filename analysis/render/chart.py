@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
+from itertools import cycle
 from typing import NamedTuple
 
 import matplotlib
@@ -18,7 +19,7 @@ from analysis.render.table import escape_markdown
 
 class Style(NamedTuple):
     colour: str
-    marker: str  # it tells the losses apart in print without colour
+    marker: str  # it tells the systems apart in print without colour
 
 
 # The colours are Okabe and Ito's, which are safe for the colour-blind.
@@ -28,9 +29,8 @@ LOSS_STYLES = {
     "pointwise": Style("#009E73", "^"),
     "ranknet": Style("#CC79A7", "v"),
 }
-OTHER_COLOURS = ["#000000", "#E69F00", "#56B4E9", "#777777"]
+OTHER_STYLES = [Style("#000000", "D"), Style("#E69F00", "P"), Style("#56B4E9", "X"), Style("#777777", "*")]
 GUIDE = "#666666"
-OTHER_STYLE = Style(GUIDE, "D")
 
 
 def _style() -> AbstractContextManager[None]:
@@ -74,14 +74,18 @@ class Chart:
             yield axes
 
     def colour(self, system: str) -> str:
-        """A system's colour. A built-in loss has the same one in every study and figure."""
-        others = [other.name for other in self.evidence.systems if other.name.rpartition("/")[2] not in LOSS_STYLES]
-        if system in others:
-            return OTHER_COLOURS[others.index(system) % len(OTHER_COLOURS)]
-        return LOSS_STYLES.get(system.rpartition("/")[2], OTHER_STYLE).colour
+        return self._style_of(system).colour
 
-    def marker(self, loss: str) -> str:
-        return LOSS_STYLES.get(loss, OTHER_STYLE).marker
+    def marker(self, system: str) -> str:
+        return self._style_of(system).marker
+
+    def _style_of(self, system: str) -> Style:
+        """A built-in loss has the same style in every study and figure. Other systems take the rest in turn."""
+        names = [name for study in self.evidence.studies for name in study.info.config.names]
+        names = list(dict.fromkeys(names + [each.name.rpartition("/")[2] for each in self.evidence.systems]))
+        spare = [*OTHER_STYLES, *(style for loss, style in LOSS_STYLES.items() if loss not in names)]
+        others = [name for name in names if name not in LOSS_STYLES]
+        return (dict(zip(others, cycle(spare))) | LOSS_STYLES)[system.rpartition("/")[2]]
 
     def render(self, panel: str, kind: str) -> bytes:
         image = io.BytesIO()

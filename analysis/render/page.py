@@ -47,9 +47,16 @@ def _remove_stale(out: Path, index: Path, keep: set[str]) -> None:
 def _sections(evidence: Evidence) -> Sections:
     e = evidence
     sections: Sections = {
-        "Results": [tables.studies(e), tables.results(e), tables.published(e), tables.recasts(e), tables.verdicts(e)],
+        "Results": [
+            tables.studies(e),
+            tables.results(e),
+            tables.transfer(e),
+            tables.published(e),
+            tables.recasts(e),
+            tables.verdicts(e),
+        ],
         "Accuracy": [plots.seeds(e), tables.accuracy(e), tables.slices(e), tables.seeds(e)],
-        "Calibration": [tables.confidence(e), tables.calibration(e), plots.reliability(e)],
+        "Calibration": [tables.confidence(e), tables.calibration(e), plots.reliability(e), plots.votes(e)],
         "Grades": [tables.agreement(e), plots.distributions(e), tables.by_grade(e), tables.examples(e)],
         "Search": [
             plots.landscape(e, "value"),

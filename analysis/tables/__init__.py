@@ -1,7 +1,7 @@
 """The tables of a report or a notebook. One without rows is left out."""
 
 from analysis.tables.finals import accuracy, agreement, by_grade, calibration, confidence, disagreements, seeds, slices
-from analysis.tables.overview import results, studies, verdicts
+from analysis.tables.overview import results, studies, transfer, verdicts
 from analysis.tables.paper import examples, published, recasts
 from analysis.tables.search import trials, troubles
 
@@ -19,6 +19,7 @@ __all__ = [
     "seeds",
     "slices",
     "studies",
+    "transfer",
     "trials",
     "troubles",
     "verdicts",

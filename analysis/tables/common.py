@@ -30,7 +30,10 @@ def measured(evidence: Evidence) -> dict[str, dict[str, Any]]:
 
 
 def searched_column(study: Results, trial: Mapping[Any, Any]) -> Row:
-    """A column for what the search maximised, unless that is pair accuracy."""
+    """A column for what the search went by, unless that is pair accuracy."""
     if study.metric == "pair_accuracy":
         return {}
-    return {f"CV {METRICS[study.metric].label} %": percent(trial.get("value"))}
+    metric = METRICS[study.metric]
+    if metric.in_points:
+        return {f"CV {metric.label} %": percent(trial.get("value"))}
+    return {f"CV {metric.label}": trial.get("value")}

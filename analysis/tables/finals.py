@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from analysis.evidence import Evidence
+from analysis.measures.accuracy import pairs_right
 from analysis.measures.calibration import SATURATED
 from analysis.measures.metrics import METRICS
-from analysis.measures.pairs import pair_credit
 from analysis.record.results import Results
-from analysis.record.schema import Phase
 from analysis.render.table import Percent, Table
 from analysis.tables.common import Row, make_table, measured, percent
 from analysis.verdicts.systems import System
@@ -71,6 +70,10 @@ def slices(evidence: Evidence) -> Table:
     return make_table(evidence, "slices", "Accuracy by tag", note, rows.values())
 
 
+def _has_confidence(test: Row) -> bool:
+    return bool(test["log_odds"] and not test["choices_only"])
+
+
 def calibration(evidence: Evidence) -> Table:
     rows = (
         {
@@ -80,16 +83,22 @@ def calibration(evidence: Evidence) -> Table:
             "Brier": test[f"{prefix}brier"],
             "ECE": test[f"{prefix}ece"],
             "ECE floor": test[f"{prefix}ece_floor"],
+            "Distance from the votes": test.get(f"{prefix}js_distance"),
             "Saturated %": percent(test[f"{prefix}saturated"]),
         }
         for name, test in measured(evidence).items()
         for prefix in ("", "scaled_")
-        if not test["choices_only"]
+        if _has_confidence(test)
     )
     note = (
         "Lower is better. Scaled scores are divided by a temperature fitted on other test problems. The floor is the "
         f"ECE that perfect calibration would show by chance. A saturated pair has a confidence above {SATURATED}."
     )
+    if any(system.has_votes for system in evidence.systems):
+        note += (
+            " With votes, a pair's target is the share of people who chose it, and there is no floor. The distance is "
+            "Jensen-Shannon's, between our probabilities and the shares of the votes."
+        )
     return make_table(evidence, "calibration", "Calibration, raw and scaled", note, rows)
 
 
@@ -105,7 +114,7 @@ def confidence(evidence: Evidence) -> Table:
             "95% interval": tuple(test["interval"]["calibration_loss"] or ()) or None,
         }
         for name, test in measured(evidence).items()
-        if not test["choices_only"]
+        if _has_confidence(test)
     )
     note = (
         "A calibrated scorer's mean confidence equals its pair accuracy. The temperature is the seeds' median: below 1 "
@@ -146,14 +155,14 @@ def by_grade(evidence: Evidence) -> Table:
         for band in reversed(test["by_grade"])
         if len(test["by_grade"]) > 2 and not test["choices_only"]
     )
-    note = "Raw scores, with the seeds pooled and each centred on its own mean. Every loss has a scale of its own."
+    note = "Raw scores, with the seeds pooled and each centred on its own mean. Every system has a scale of its own."
     return make_table(evidence, "by-grade", "Mean score by grade", note, rows)
 
 
 def disagreements(evidence: Evidence) -> Table:
     note = "The share of each problem's pairs ranked right, over all seeds. Tuning on these would spoil the test."
     rows = (row for study in evidence.studies for row in _widest_gaps(evidence, study))
-    return make_table(evidence, "disagreements", "Where the losses disagree most", note, rows)
+    return make_table(evidence, "disagreements", "Where the systems disagree most", note, rows)
 
 
 def _widest_gaps(evidence: Evidence, study: Results) -> Iterable[Row]:
@@ -168,14 +177,17 @@ def _widest_gaps(evidence: Evidence, study: Results) -> Iterable[Row]:
 
 def _percent_right(system: System) -> "pd.Series[float]":
     """The percentage of each problem's pairs that are ranked right, over all seeds."""
-    by_pair = pd.Series(100 * pair_credit(system.gaps).mean(axis=0))
-    return by_pair.groupby(system.problems.index[system.pair_problem]).mean()
+    ranked = system.ranked
+    problem, grade, _ = ranked.judgments
+    right = np.mean([pairs_right(problem, grade, score) for score in ranked.scores], axis=0)
+    return pd.Series(100 * right / ranked.pair_counts, index=ranked.problems.index)
 
 
 def _describe_problem(study: Results, problem: str) -> Row:
     """A test problem's text, if the study kept it."""
-    text = study.problems[(study.problems["split"] == "test") & (study.problems["problem"] == problem)].iloc[0]
-    scored = study.scores[(study.scores["phase"] == Phase.FINAL) & (study.scores["problem"] == problem)]
+    primary = next(iter(study.info.data.benchmarks))
+    text = study.problems[(study.problems["test"] == primary) & (study.problems["problem"] == problem)].iloc[0]
+    scored = study.scores[(study.scores["test"] == primary) & (study.scores["problem"] == problem)]
     grades = scored.groupby("hypothesis")["grade"].first()
     ranked = [] if text["hypotheses"] is None else text["hypotheses"][np.argsort(-grades, kind="stable")]
     asks_for = scored.iloc[0].get("tag_asks_for")

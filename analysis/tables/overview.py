@@ -1,6 +1,6 @@
 """Tables of the verdicts and the headline results."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from analysis.evidence import Evidence
 from analysis.measures.metrics import METRICS
@@ -42,14 +42,14 @@ def verdicts(evidence: Evidence, *metrics: str) -> Table:
 
 
 def results(evidence: Evidence) -> Table:
-    def row(study: Results, loss: str) -> Row:
-        name = evidence.label(study, loss)
+    def row(study: Results, system: str) -> Row:
+        name = evidence.label(study, system)
         test = measured(evidence).get(name, {})
         trials = {trial["trial"]: trial for trial in study.trials.to_dict("records")}
-        trial = trials.get(study.tested_trial(loss), {})
+        trial = trials.get(study.tested_trial(system), {})
         settings = describe_settings(trial["params"]) if trial else None
         return {
-            "Loss": name,
+            "System": name,
             "Best settings": settings if study.info.config.search.trials else "not searched",
             "CV %": percent(trial.get("pair_accuracy")),
             **searched_column(study, trial),
@@ -67,26 +67,58 @@ def results(evidence: Evidence) -> Table:
         "Test is the mean pair accuracy over fresh seeds, with the standard deviation between them. "
         "Calibration is that of the raw scores."
     )
-    rows = (row(study, loss) for study in evidence.studies for loss in study.info.config.losses)
-    return make_table(evidence, "results", "Results by loss", note, rows)
+    rows = (row(study, system) for study in evidence.studies for system in study.info.config.names)
+    return make_table(evidence, "results", "Results by system", note, rows)
+
+
+def transfer(evidence: Evidence) -> Table:
+    """It is empty unless a system was scored on several test sets."""
+    tests = evidence.findings.tests
+    rows = [
+        {
+            "Test set": test,
+            "System": name,
+            "Problems": figures["problems"],
+            "Pair accuracy %": percent(figures["pair_accuracy"]),
+            "95% interval": percent(figures["interval"]["pair_accuracy"]),
+            "Verdict": _standing(name, findings.comparisons),
+        }
+        for test, findings in tests.items()
+        for name, figures in findings.measured.items()
+    ]
+    has_several = len(rows) > len({row["System"] for row in rows})
+    note = "The same trained models score every test set. Verdicts are corrected within each test set, not across them."
+    return make_table(evidence, "transfer", "Across the test sets", note, rows if has_several else [])
+
+
+def _standing(system: str, comparisons: Sequence[Comparison]) -> str:
+    """Which systems this one clearly beats, loses to or equals, on pair accuracy."""
+    own = [each for each in comparisons if each.metric == "pair_accuracy" and system in (each.a, each.b)]
+    others: dict[str, list[str]] = {"better than": [], "worse than": [], "equivalent to": []}
+    for comparison in own:
+        other = comparison.b if comparison.a == system else comparison.a
+        if comparison.loser:
+            others["worse than" if comparison.loser == system else "better than"].append(other)
+        elif comparison.equivalent:
+            others["equivalent to"].append(other)
+    found = [f"{relation} {', '.join(names)}" for relation, names in others.items() if names]
+    return "; ".join(found) or ("inconclusive" if own else "")
 
 
 def studies(evidence: Evidence) -> Table:
     def row(study: Results) -> Row:
-        names = {evidence.label(study, loss): loss for loss in study.info.config.losses}
+        names = {evidence.label(study, system): system for system in study.info.config.names}
         cells: dict[str, object] = {"Study": study.name, "Backbone": study.backbone, "Data": study.info.data.name}
-        for name, loss in names.items():
+        for name, system in names.items():
             test = measured(evidence).get(name, {})
-            cells[f"{loss} %"] = percent(test.get("pair_accuracy"))
-            cells[f"{loss} SD %"] = percent(test.get("sd", {}).get("pair_accuracy"))
+            cells[f"{system} %"] = percent(test.get("pair_accuracy"))
+            cells[f"{system} SD %"] = percent(test.get("sd", {}).get("pair_accuracy"))
         for metric in ("pair_accuracy", "calibration_loss"):
             verdicts = [_in_brief(comparison, names) for comparison in evidence.within(study, metric)]
             cells[f"Verdict on {METRICS[metric].label}"] = "; ".join(verdicts)
         return cells
 
-    note = (
-        "Mean test pair accuracy and its standard deviation over seeds. Verdicts are corrected over this whole report."
-    )
+    note = "Mean test pair accuracy and its standard deviation over seeds. Verdicts are corrected within each study."
     rows = map(row, evidence.studies) if len(evidence.studies) > 1 else []
     return make_table(evidence, "studies", "Studies", note, rows)
 

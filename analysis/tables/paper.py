@@ -15,14 +15,18 @@ from analysis.tables.common import Row, make_table, measured, percent
 
 
 def published(evidence: Evidence) -> Table:
-    sources = {study.name: f"measured here: {study.backbone}" for study in evidence.studies}
+    sources = {
+        evidence.label(study, system): f"measured here: {study.backbone_of(system)}"
+        for study in evidence.studies
+        for system in study.info.config.names
+    }
     rows: list[Row] = []
     for system in filter(is_on_copa_test, evidence.systems):
         test = measured(evidence)[system.name]
         rows.append(
             {
                 "System": system.name,
-                "Source": sources.get(system.study, "measured from a given file"),
+                "Source": sources.get(system.name, "measured from a given file"),
                 "Accuracy %": percent(test["accuracy"]),
                 "± SD %": percent(test["sd"]["accuracy"]),
                 "95% interval": percent(test["interval"]["accuracy"]),
@@ -55,13 +59,14 @@ def _recast_rows(evidence: Evidence, study: Results) -> Iterator[Row]:
     task = study.info.data.recast
     if task not in RECASTS:
         return
-    for loss, figure in zip(("ranknet", "margin"), RECASTS[task], strict=True):
-        test = measured(evidence).get(evidence.label(study, loss))
-        if test:
+    figures, config = dict(zip(("ranknet", "margin"), RECASTS[task], strict=True)), study.info.config
+    for system in config.names:
+        test, figure = measured(evidence).get(evidence.label(study, system)), figures.get(config.loss_of(system))
+        if test and figure:
             yield {
                 "Task": task.upper(),
-                "Loss": loss,
-                "Backbone": study.backbone,
+                "System": system,
+                "Backbone": study.backbone_of(system),
                 "Pair accuracy %": percent(test["pair_accuracy"]),
                 "± SD %": percent(test["sd"]["pair_accuracy"]),
                 "95% interval": percent(test["interval"]["pair_accuracy"]),
@@ -91,7 +96,7 @@ def _example_shares(evidence: Evidence) -> dict[str, list[Floats]]:
     for study in evidence.studies:
         if study.info.data.recast:
             finals = study.fits[study.fits["phase"] == Phase.FINAL].dropna(subset="examples")
-            for loss, fits in finals.groupby("loss", sort=False):
+            for name, fits in finals.groupby("system", sort=False):
                 by_example = zip(*fits["examples"], strict=True)
-                shares[evidence.label(study, str(loss))] = [softmax(seeds, axis=1).mean(axis=0) for seeds in by_example]
+                shares[evidence.label(study, str(name))] = [softmax(seeds, axis=1).mean(axis=0) for seeds in by_example]
     return shares

@@ -1,6 +1,7 @@
 """Tables of the search and of training."""
 
 from analysis.evidence import Evidence
+from analysis.measures.metrics import METRICS
 from analysis.record.schema import COLLAPSED_BELOW, Phase
 from analysis.render.table import Table
 from analysis.render.wording import describe_settings
@@ -10,7 +11,7 @@ from analysis.tables.common import make_table, percent, searched_column
 def trials(evidence: Evidence) -> Table:
     rows = (
         {
-            "Loss": evidence.label(study, trial["loss"]),
+            "System": evidence.label(study, trial["system"]),
             "Trial": trial["trial"],
             "Settings": describe_settings(trial["params"]),
             "State": "best" if trial["best"] else trial["state"],
@@ -19,7 +20,9 @@ def trials(evidence: Evidence) -> Table:
             "Calibration loss": trial["calibration_loss"],
         }
         for study in evidence.studies
-        for trial in study.trials.sort_values("value", ascending=False, kind="stable").to_dict("records")
+        for trial in study.trials.sort_values(
+            "value", ascending=not METRICS[study.metric].higher_is_better, kind="stable"
+        ).to_dict("records")
     )
     note = "Out-of-fold measures on the training split, best first. The test split plays no part."
     return make_table(evidence, "trials", "Every trial", note, rows)
@@ -28,7 +31,7 @@ def trials(evidence: Evidence) -> Table:
 def troubles(evidence: Evidence) -> Table:
     rows = (
         {
-            "Loss": evidence.label(study, fit["loss"]),
+            "System": evidence.label(study, fit["system"]),
             "Phase": fit["phase"],
             "Trial": fit["trial"],
             "Fold": fit["fold"],

@@ -6,10 +6,9 @@ from typing import Literal
 
 from analysis.measures.metrics import METRICS
 from analysis.verdicts.intervals import ALPHA, ROUNDING, Estimate, estimate_difference, holm, search_term
-from analysis.verdicts.matching import on_shared_problems, pair_up
+from analysis.verdicts.matching import Family, have_same_votes, on_shared_problems
 from analysis.verdicts.needs import Luck, Needs, find_needs, largest_source
 from analysis.verdicts.systems import System
-from analysis.verdicts.tolerance import check_tolerance
 
 Verdict = Literal["better", "worse", "inconclusive"]
 
@@ -40,21 +39,30 @@ class Comparison:
         return {"better": self.b, "worse": self.a}.get(self.verdict)
 
 
-def compare(systems: Sequence[System], baseline: str | None, tolerance: float) -> list[Comparison]:
+def compare(family: Family, tolerance: float) -> list[Comparison]:
     """A verdict per pair of systems and measure, on the problems that the two share. The tolerance is in points."""
-    check_tolerance(tolerance)
-    shared = [on_shared_problems(a, b) for a, b in pair_up(systems, baseline)]
+    shared = list(filter(None, (on_shared_problems(a, b) for a, b in family.pairs)))
     comparisons = []
     for metric in METRICS:
-        pairs = [(a, b) for a, b in filter(None, shared) if a.is_judged_on(metric) and b.is_judged_on(metric)]
-        comparisons += _compare_on(metric, pairs, tolerance / 100)
+        pairs = [(a, b) for a, b in shared if _are_judged_on(metric, a, b)]
+        comparisons += _compare_on(metric, pairs, family.passed_over, tolerance / 100)
     return comparisons
 
 
-def _compare_on(metric: str, pairs: Sequence[tuple[System, System]], tolerance: float) -> list[Comparison]:
+def _are_judged_on(metric: str, a: System, b: System) -> bool:
+    if METRICS[metric].only_if_searched and not any(each.search and each.search.metric == metric for each in (a, b)):
+        return False
+    if METRICS[metric].of_calibration and not have_same_votes(a, b):
+        return False
+    return a.is_judged_on(metric) and b.is_judged_on(metric)
+
+
+def _compare_on(
+    metric: str, pairs: Sequence[tuple[System, System]], passed_over: int, tolerance: float
+) -> list[Comparison]:
     """The comparisons on one measure, whose p-values are corrected together."""
     estimates = [_estimate(a, b, metric) for a, b in pairs]
-    raw = [estimate.p for estimate in estimates if estimate]
+    raw = [estimate.p for estimate in estimates if estimate] + [1.0] * passed_over
     corrected = iter(holm(raw))
     comparisons = []
     for (a, b), estimate in zip(pairs, estimates, strict=True):
@@ -63,9 +71,9 @@ def _compare_on(metric: str, pairs: Sequence[tuple[System, System]], tolerance: 
             b=b.name,
             metric=metric,
             difference=float(a.sample(metric).seeds.mean() - b.sample(metric).seeds.mean()),
-            problems=len(a.problems),
+            problems=len(a.measured_by(metric).problems),
             paired=a.shares_seeds_with(b),
-            limited_by="problems" if a.groups < 2 else "seeds",
+            limited_by="problems" if a.sample(metric).groups < 2 else "seeds",
             tolerance=tolerance,
         )
         if estimate:
@@ -76,9 +84,10 @@ def _compare_on(metric: str, pairs: Sequence[tuple[System, System]], tolerance: 
 
 
 def _estimate(a: System, b: System, metric: str) -> Estimate | None:
-    if a.has_one_seed or b.has_one_seed or a.groups < 2:
+    if a.has_one_seed or b.has_one_seed or a.sample(metric).groups < 2:
         return None
-    search = search_term(*(system.search.trials(metric) for system in (a, b) if system.search))
+    searches = [system.search.trials(metric) for system in (a, b) if system.search]
+    search = search_term(*filter(None, searches))
     return estimate_difference(a.sample(metric), b.sample(metric), paired=a.shares_seeds_with(b), search=search)
 
 

@@ -1,9 +1,11 @@
 """Which systems are compared, and on which problems."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from difflib import get_close_matches
 from itertools import combinations
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from analysis.errors import ResultsError
@@ -12,24 +14,66 @@ from analysis.verdicts.systems import System
 Grades = dict[str, float]  # of one problem, by hypothesis
 
 
-def pair_up(systems: Sequence[System], baseline: str | None) -> Iterator[tuple[System, System]]:
-    """Each system against the baseline; without one, every pair but those from two different studies."""
+class Family(NamedTuple):
+    """Pairs of systems whose p-values are corrected together."""
+
+    pairs: list[tuple[System, System]]
+    passed_over: int = 0  # the pairs that another leader would have given, which the correction counts too
+
+
+def pair_up(systems: Sequence[System], baseline: str | None, *, with_leader: bool = False) -> list[Family]:
+    """The pairs within each study, and then all the others.
+
+    With a baseline, each system is paired with it alone. Otherwise one without a study is paired with every other, or
+    only `with_leader`.
+    """
     if baseline is None:
-        yield from ((a, b) for a, b in combinations(systems, 2) if a.study == b.study or not (a.study and b.study))
-        return
-    named = {system.name: system for system in systems}
-    if baseline not in named:
-        close = get_close_matches(baseline, named, n=1)
+        pairs = [(a, b) for a, b in combinations(systems, 2) if a.study == b.study or not (a.study and b.study)]
+    else:
+        pairs = [(a, b) for a in systems for b in systems if b.name == baseline != a.name]
+    by_study: dict[str, list[tuple[System, System]]] = {}
+    for a, b in pairs:
+        is_within = a.study == b.study and a.trained_in == b.trained_in
+        by_study.setdefault(a.trained_in if is_within else "", []).append((a, b))
+    others = by_study.pop("", [])
+    kept = _with_leaders(others, systems) if with_leader and baseline is None else Family(others)
+    return [*map(Family, by_study.values()), kept]
+
+
+def check_baseline(baseline: str | None, names: Sequence[str]) -> None:
+    if baseline is not None and baseline not in names:
+        close = get_close_matches(baseline, names, n=1)
         hint = f" Did you mean {close[0]}?" if close else ""
-        raise ResultsError(f"the baseline {baseline} is not among the systems ({', '.join(named)}).{hint}")
-    yield from ((system, named[baseline]) for system in systems if system.name != baseline)
+        raise ResultsError(f"the baseline {baseline} is not among the systems ({', '.join(names)}).{hint}")
+
+
+def _with_leaders(pairs: list[tuple[System, System]], systems: Sequence[System]) -> Family:
+    """Pairs each given system, and each study's best, with the most accurate other that shares its problems."""
+    best_first = sorted(systems, key=lambda system: -system.by_seed("pair_accuracy").mean())
+    place = {system: rank for rank, system in enumerate(best_first)}
+    best_of_study = {system.study: system for system in reversed(best_first)}
+    sharing = [(a, b) for a, b in pairs if len(_shared_problems(a, b))]
+    kept = set()
+    for system in systems:
+        if not system.study or best_of_study[system.study] is system:
+            # One that shares no problems with any keeps a pair too, so that it gets its warning.
+            own = [pair for pair in sharing if system in pair] or [pair for pair in pairs if system in pair]
+            kept.update(sorted(own, key=lambda pair: place[pair[0]] + place[pair[1]])[:1])
+    return Family([pair for pair in pairs if pair in kept], passed_over=len(set(sharing) - kept))
+
+
+def _shared_problems(a: System, b: System) -> pd.DataFrame:
+    """The problems with one id, unless their fingerprints differ, or only one system has two grades for them."""
+    of_a, of_b = (each.problems[["fingerprint", "group"]].assign(ranked=each.pair_counts > 0) for each in (a, b))
+    both = of_a.join(of_b.add_suffix("_b"), how="inner")
+    unknown = (both["fingerprint"] == "") | (both["fingerprint_b"] == "")
+    both = both[(unknown | (both["fingerprint"] == both["fingerprint_b"])) & (both["ranked"] == both["ranked_b"])]
+    return both if both["ranked"].any() else both.iloc[:0]
 
 
 def on_shared_problems(a: System, b: System) -> tuple[System, System] | None:
-    """Both systems on the problems that they share: those with one id, unless their fingerprints differ."""
-    both = a.problems[["fingerprint", "group"]].join(b.problems.add_suffix("_b"), how="inner")
-    unknown = (both["fingerprint"] == "") | (both["fingerprint_b"] == "")
-    both = both[unknown | (both["fingerprint"] == both["fingerprint_b"])]
+    """Both systems on the problems that they share, or None if there are none."""
+    both = _shared_problems(a, b)
     if both.empty:
         return None
     groups = min(both["group"], both["group_b"], key=lambda column: column.nunique())  # the more cautious
@@ -40,15 +84,28 @@ def on_shared_problems(a: System, b: System) -> tuple[System, System] | None:
     return a, b
 
 
+def have_same_votes(a: System, b: System) -> bool:
+    """Whether two systems on the same problems are calibrated against the same targets."""
+    if a.has_votes != b.has_votes:
+        return False
+    if not a.has_votes:
+        return True
+    ours, theirs = (np.sort(system.compared.pairs.target) for system in (a, b))
+    return len(ours) == len(theirs) and np.allclose(ours, theirs, atol=0.01)  # shares may have been rounded
+
+
 def grade_clashes(a: pd.DataFrame, b: pd.DataFrame) -> list[str]:
     """The shared problems that two tables grade differently. They need not name the hypotheses alike."""
+    a, b = (rows[["problem", "hypothesis", "grade"]].drop_duplicates() for rows in (a, b))
+    if len(a) == len(b) and all(np.array_equal(a[column], b[column]) for column in a):
+        return []
     of_a, of_b = _grades_by_problem(a), _grades_by_problem(b)
     return [problem for problem in of_a if problem in of_b and not _agree(of_a[problem], of_b[problem])]
 
 
 def _grades_by_problem(rows: pd.DataFrame) -> dict[str, Grades]:
     problems: dict[str, Grades] = {}
-    for problem, hypothesis, grade in rows[["problem", "hypothesis", "grade"]].to_numpy():
+    for problem, hypothesis, grade in rows.to_numpy():
         problems.setdefault(problem, {})[hypothesis] = grade
     return problems
 

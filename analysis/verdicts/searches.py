@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from analysis.errors import ResultsError
-from analysis.measures.metrics import SEARCHABLE
+from analysis.measures.metrics import METRICS, SEARCHABLE
 from analysis.record.schema import Phase
 from analysis.record.scores import as_text, clean_scores
 from analysis.verdicts.systems import System, Validation, number_order, split_systems
@@ -22,15 +22,14 @@ def search_rows(scores: pd.DataFrame) -> pd.DataFrame:
 def with_searches(systems: list[System], rows: pd.DataFrame) -> tuple[list[System], list[str]]:
     """The systems, each with its search if the rows hold one, and a warning for each search that cannot be read."""
     names = as_text(rows["system"]).to_numpy()
-    found, warnings = [], []
-    for system in systems:
-        of_system = rows[names == system.name]
-        try:
-            found.append(replace(system, search=_read_search(of_system)) if len(of_system) else system)
-        except ResultsError as error:
-            found.append(system)
-            warnings.append(f"{system.name}: its verdicts leave out the luck of its search, in whose rows {error}.")
-    return found, warnings
+    searches, warnings = {}, []
+    for name in dict.fromkeys(system.name for system in systems):
+        if (names == name).any():
+            try:
+                searches[name] = _read_search(rows[names == name])
+            except ResultsError as error:
+                warnings.append(f"{name}: its verdicts leave out the luck of its search, in whose rows {error}.")
+    return [replace(system, search=searches.get(system.name)) for system in systems], warnings
 
 
 def _read_search(rows: pd.DataFrame) -> Validation:
@@ -40,11 +39,12 @@ def _read_search(rows: pd.DataFrame) -> Validation:
     # A trial that failed, or is still running, lacks some of its scores.
     trial = as_text(rows["trial"]).to_numpy()
     scored = pd.to_numeric(rows["score"], errors="coerce").groupby(trial).transform("count").to_numpy()
-    complete = rows.assign(seed=trial, phase=Phase.FINAL.value)[scored == scored.max()]
+    complete = rows.assign(seed=trial, phase=Phase.FINAL.value, test="")[scored == scored.max()]
     [validation] = split_systems(clean_scores(complete))
-    return Validation(
-        metric=min(metrics, default="pair_accuracy"), scored=validation, order=_trial_order(validation.seeds, rows)
-    )
+    metric = min(metrics, default="pair_accuracy")
+    if METRICS[metric].needs == "votes" and not validation.has_votes:
+        raise ResultsError(f"there are no votes, which {metric} needs")
+    return Validation(metric=metric, scored=validation, order=_trial_order(validation.seeds, rows))
 
 
 def _trial_order(scored: list[str], rows: pd.DataFrame) -> list[int]:

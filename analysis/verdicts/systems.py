@@ -1,4 +1,4 @@
-"""One system's scores as arrays, and every measure of them."""
+"""One system's scores of one test set as arrays, and every measure of them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -6,14 +6,15 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from analysis.errors import ResultsError
-from analysis.measures.accuracy import top_credit
-from analysis.measures.calibration import cross_fit, deal_folds
-from analysis.measures.kinds import Kind, Overall, PerPair, PerProblem, PerScaledPair
+from analysis.measures.calibration import cross_fit_temperatures, deal_folds
+from analysis.measures.kinds import Judgments, Kind, Mean, Overall, Parts, PerPair, Scaled
 from analysis.measures.metrics import METRICS
-from analysis.measures.pairs import Floats, Indices, ordered_pairs
+from analysis.measures.pairs import Floats, Indices, Pairs, calibration_pairs, count_pairs
 from analysis.record.schema import COLLAPSED_BELOW
+from analysis.record.scores import FALSE, NUMBERS
 from analysis.verdicts.intervals import Sample, Trials, sample_by_resampling, sample_of_mean
 
 MOST_GRADES = 10
@@ -25,7 +26,7 @@ class System:
 
     name: str
     seeds: list[str]  # [""] for a deterministic system
-    rows: pd.DataFrame  # one per hypothesis, sorted by problem
+    rows: pd.DataFrame  # one per graded hypothesis, sorted by problem
     scores: Floats  # (seeds, rows)
     train_pair_accuracy: Floats  # per seed; NaN where it is not known
     precisions: set[str]  # those that its seeds are known to have been trained in
@@ -35,19 +36,40 @@ class System:
     @cached_property
     def problems(self) -> pd.DataFrame:
         """One row per problem, by its id."""
-        return self.rows.drop_duplicates("problem").set_index("problem")
+        first = self.rows.drop(columns=["hypothesis", *NUMBERS], errors="ignore").drop_duplicates("problem")
+        return first.astype(str).set_index("problem")
 
     @cached_property
-    def problem(self) -> Indices:
-        return pd.factorize(self.rows["problem"])[0]
+    def judgments(self) -> Judgments:
+        votes = self.rows["votes"].to_numpy(float) if self.rows["votes"].notna().all() else None
+        return Judgments(pd.factorize(self.rows["problem"])[0], self.rows["grade"].to_numpy(float), votes)
 
     @cached_property
-    def grade(self) -> Floats:
-        return self.rows["grade"].to_numpy(float)
+    def pair_counts(self) -> Floats:
+        """Each problem's number of ordered pairs."""
+        return count_pairs(self.judgments.problem, self.judgments.grade)
+
+    @property
+    def ranked(self) -> "System":
+        """The system on the problems that have two different grades."""
+        return self._ranked or self
+
+    @property
+    def compared(self) -> "System":
+        """The system on the problems that say how their hypotheses compare, as an even split of votes does."""
+        return (self._voted or self) if self.has_votes else self.ranked
 
     @cached_property
-    def _pairs(self) -> tuple[Indices, Indices]:
-        return ordered_pairs(self.problem, self.grade)
+    def _ranked(self) -> "System | None":
+        return self._only(self.pair_counts > 0)
+
+    @cached_property
+    def _voted(self) -> "System | None":
+        return self._only(np.bincount(self.judgments.problem) > 1)
+
+    def _only(self, problems: NDArray[np.bool_]) -> "System | None":
+        """The system on some of its problems; or None for all, so that it holds no reference to itself."""
+        return None if problems.all() else self.on(self.problems["group"][problems])
 
     @cached_property
     def _groups(self) -> "tuple[Indices, pd.Index[str]]":
@@ -57,27 +79,50 @@ class System:
     def groups(self) -> int:
         return len(self._groups[1])
 
-    @property
-    def pair_problem(self) -> Indices:
-        return self.problem[self._pairs[0]]
+    @cached_property
+    def pairs(self) -> Pairs:
+        """The pairs that calibration is measured on."""
+        return calibration_pairs(*self.judgments)
 
     @property
     def pair_group(self) -> Indices:
-        return self._groups[0][self.pair_problem]
+        return self._groups[0][self.judgments.problem[self.pairs.first]]
 
     @cached_property
-    def gaps(self) -> Floats:
-        """The better score minus the worse, with a row per seed and a column per ordered pair."""
-        return self.scores[:, self._pairs[0]] - self.scores[:, self._pairs[1]]
+    def _scaling(self) -> tuple[Floats, Indices]:
+        """Each seed's temperature for each fold of the groups, and each hypothesis's fold."""
+        fold = deal_folds(self._groups[1])[self._groups[0]][self.judgments.problem]
+        pairs = self.pairs
+        by_seed = [cross_fit_temperatures(pairs.gaps(score), fold[pairs.first], pairs.target) for score in self.scores]
+        return np.array(by_seed), fold
 
-    @cached_property
-    def scaled_gaps(self) -> Floats:
-        fold = deal_folds(self._groups[1])[self.pair_group]
-        return np.array([cross_fit(gaps, fold) for gaps in self.gaps])
+    @property
+    def scaled_scores(self) -> Floats:
+        """The scores, each over a temperature that was fitted on other groups."""
+        temperatures, fold = self._scaling
+        return np.asarray(self.scores / temperatures[:, fold])
 
     @property
     def study(self) -> str:
         return str(self.rows["study"].iloc[0])
+
+    @property
+    def test(self) -> str:
+        return str(self.rows["test"].iloc[0])
+
+    @property
+    def trained_in(self) -> str:
+        """Its study, even if it came in a file."""
+        return str(self.rows["trained_in"].iloc[0])
+
+    @property
+    def has_votes(self) -> bool:
+        return self.judgments.votes is not None
+
+    @property
+    def has_log_odds(self) -> bool:
+        """Whether the difference of two of its scores is meant as log-odds."""
+        return str(self.rows["log_odds"].iloc[0]).lower() not in FALSE
 
     @property
     def has_one_seed(self) -> bool:
@@ -91,27 +136,36 @@ class System:
 
     def shares_seeds_with(self, other: "System") -> bool:
         """Whether their seeds pair up. Within a study, a seed gives every system the same head, order and dropout."""
-        ours, theirs = (system.rows["trained_in"].iloc[0] for system in (self, other))
-        return bool(ours) and ours == theirs and self.seeds == other.seeds != [""]
+        return bool(self.trained_in) and self.trained_in == other.trained_in and self.seeds == other.seeds != [""]
 
-    @property
+    @cached_property
     def choices_only(self) -> bool:
         """Whether its scores mark a choice, and say nothing of confidence."""
-        values = set(np.unique(self.scores))
-        return self.seeds == [""] and {0, 1} <= values <= {0, 0.5, 1}
+        return self.seeds == [""] and {0, 1} <= set(np.unique(self.scores)[:4]) <= {0, 0.5, 1}
 
     @property
+    def has_confidence(self) -> bool:
+        return self.has_log_odds and not self.choices_only
+
+    @cached_property
     def metrics(self) -> list[str]:
         """The measures that say something of their own on this data."""
-        has_many = {"hypotheses": len(self.grade) > 2 * len(self.problems), "grades": len(np.unique(self.grade)) > 2}
-        return [name for name, metric in METRICS.items() if not metric.needs_many or has_many[metric.needs_many]]
+        has = {
+            None: True,
+            "many hypotheses": len(self.ranked.rows) > 2 * len(self.ranked.problems),
+            "many grades": len(np.unique(self.judgments.grade)) > 2,
+            "votes": self.has_votes,
+        }
+        return [name for name, metric in METRICS.items() if has[metric.needs]]
 
     def is_judged_on(self, metric: str) -> bool:
-        return metric in self.metrics and not (self.choices_only and METRICS[metric].of_calibration)
+        return metric in self.metrics and (self.has_confidence or not METRICS[metric].of_calibration)
 
-    def accuracy_of(self, score: Floats) -> Floats:
-        """The credit on each problem of one score per row."""
-        return top_credit(self.problem, self.grade, score)
+    def measured_by(self, metric: str) -> "System":
+        """The system on the problems that a measure takes."""
+        if isinstance(METRICS[metric].kind, Overall):
+            return self
+        return self.compared if METRICS[metric].of_calibration else self.ranked
 
     def by_seed(self, metric: str) -> Floats:
         """A measure's value under each seed."""
@@ -123,47 +177,61 @@ class System:
     def sample(self, metric: str) -> Sample:
         """A measure's value under each seed, and how that depends on the test groups."""
         if metric not in self._samples:
-            self._samples[metric] = self.measure(METRICS[metric].kind)
+            self._samples[metric] = self.measured_by(metric).measure(METRICS[metric].kind)
         return self._samples[metric]
 
     def measure(self, kind: Kind) -> Sample:
-        """As `sample`, for a measure that need not be in the table."""
-        match kind:
-            case Overall():
-                return sample_by_resampling(self._by_group_weights(kind), self.groups)
-            case PerProblem():
-                group = self._groups[0]
-                values = np.array([kind.function(self.problem, self.grade, score) for score in self.scores])
-            case PerPair():
-                group, values = self.pair_group, kind.function(self.gaps)
-            case PerScaledPair():
-                group, values = self.pair_group, kind.function(self.gaps, self.scaled_gaps)
-        sums = np.array([np.bincount(group, of_seed) for of_seed in values], dtype=float)
-        return sample_of_mean(np.bincount(group).astype(float), sums)
+        """As `sample`, on all its problems, for a measure that need not be in the table."""
+        if isinstance(kind, Overall):
+            return sample_by_resampling(self._by_group_weights(kind), self.groups)
+        if not isinstance(kind, Scaled):
+            return sample_of_mean(*self._totals(kind, self.scores))
+        counts, sums = self._totals(kind.mean, self.scaled_scores)
+        return sample_of_mean(counts, self._totals(kind.mean, self.scores)[1] - sums if kind.gain else sums)
+
+    def _totals(self, kind: Mean, scores: Floats) -> tuple[Floats, Floats]:
+        """For each group that a mean draws on: how many values it has, and their sum under each seed."""
+        sums = []
+        for score in scores:
+            parts = self._parts(kind, score)
+            group = self._groups[0][parts.problem]
+            sums.append(np.bincount(group, parts.sums))
+        counts = np.bincount(group, parts.counts).astype(float)
+        return counts[counts > 0], np.array(sums, dtype=float)[:, counts > 0]
+
+    def _parts(self, kind: Mean, score: Floats) -> Parts:
+        if isinstance(kind, PerPair):  # spares finding the pairs again
+            return kind.of_pairs(self.pairs, self.judgments.problem, score)
+        return kind.parts(self.judgments, score)
 
     def _by_group_weights(self, kind: Overall) -> Callable[[Floats], Floats]:
         """Each seed's value, as a function of how often each group counts."""
-        seeds = [kind.function(self.grade, score) for score in self.scores]
-        group = self._groups[0][self.problem]
-        return lambda weights: np.array([seed(weights[group]) for seed in seeds])
+        seeds = [kind.function(self.judgments.grade, score) for score in self.scores]
+        group = self._groups[0][self.judgments.problem]
+
+        def measure(weights: Floats) -> Floats:
+            of_rows = weights[group]
+            return np.array([seed(of_rows) for seed in seeds])
+
+        return measure
 
     def by_grade(self) -> list[tuple[str, Floats]]:
         """The scores, each seed's centred on its own mean, by grade or band of grades from the lowest."""
-        centred = self.scores - self.scores.mean(axis=1, keepdims=True)
-        grades = np.unique(self.grade)
+        centred, grade = self.scores - self.scores.mean(axis=1, keepdims=True), self.judgments.grade
+        grades = np.unique(grade)
         bands = []
         for band in np.array_split(grades, min(len(grades), MOST_GRADES)):
             name = f"{band[0]:.4g} to {band[-1]:.4g}" if len(band) > 1 else f"{band[0]:.4g}"
-            bands.append((name, centred[:, np.isin(self.grade, band)]))
+            bands.append((name, centred[:, (band[0] <= grade) & (grade <= band[-1])]))
         return bands
 
     def on(self, groups: "pd.Series[str]") -> "System":
         """The system on some of its problems, given as each one's group by its id."""
         if groups.equals(self.problems["group"]):
             return self
-        kept = self.rows["problem"].isin(groups.index).to_numpy()
-        rows = self.rows[kept].assign(group=lambda rows: rows["problem"].map(groups))
-        return replace(self, rows=rows, scores=self.scores[:, kept])
+        group = pd.Categorical(groups.reindex(self.problems.index)).take(self.judgments.problem)
+        kept = ~group.isna()
+        return replace(self, rows=self.rows.assign(group=group)[kept], scores=self.scores[:, kept])
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -174,8 +242,12 @@ class Validation:
     scored: System
     order: list[int]  # each trial's position in `scored`; those with the same settings have the same
 
-    def trials(self, compared: str) -> Trials:
-        return Trials(self.scored.by_seed(self.metric)[self.order], self.scored.by_seed(compared)[self.order])
+    def trials(self, compared: str) -> Trials | None:
+        """None for a measure that the validation data cannot give, such as one of votes that only a test set has."""
+        if METRICS[compared].needs == "votes" and not self.scored.has_votes:
+            return None
+        searched = METRICS[self.metric].sign * self.scored.by_seed(self.metric)
+        return Trials(searched[self.order], self.scored.by_seed(compared)[self.order])
 
 
 def number_order(name: str) -> tuple[int, str]:
@@ -184,24 +256,23 @@ def number_order(name: str) -> tuple[int, str]:
 
 
 def split_systems(clean: pd.DataFrame) -> list[System]:
-    """The systems of a clean table, in order of appearance, without the problems whose grades all tie."""
+    """The systems of a clean table of one test set each, in order of appearance."""
     systems = []
-    for name, rows in clean.groupby("system", sort=False):
-        rows = rows[rows.groupby("problem")["grade"].transform("nunique") > 1]
-        if rows.empty:
-            raise ResultsError(f"no problem of the system {name} has two different grades")
-        seeds = sorted(rows["seed"].unique(), key=number_order)
-        rows = rows.assign(seed=rows["seed"].map({seed: rank for rank, seed in enumerate(seeds)}))
-        rows = rows.sort_values(["seed", "problem", "hypothesis"])
-        scores = rows["score"].to_numpy(float).reshape(len(seeds), -1)
-        once = rows.iloc[: scores.shape[1]].drop(columns=["seed", "score"])
+    for name in clean["system"].unique():
+        own = np.flatnonzero(clean["system"] == name)
+        seeds = sorted(clean["seed"].iloc[own].unique(), key=number_order)
+        seed = clean["seed"].iloc[own].cat.set_categories(seeds).cat.codes
+        problem, hypothesis = (clean[column].cat.codes.iloc[own] for column in ("problem", "hypothesis"))
+        by_seed = own[np.lexsort((hypothesis, problem, seed))].reshape(len(seeds), -1)
         system = System(
             name=str(name),
             seeds=seeds,
-            rows=once,
-            scores=scores,
-            train_pair_accuracy=rows.groupby("seed")["train_pair_accuracy"].first().to_numpy(float),
-            precisions=set(rows["precision"].unique()) - {""},
+            rows=clean.drop(columns=["seed", "score"]).iloc[by_seed[0]].reset_index(drop=True),
+            scores=clean["score"].to_numpy(float)[by_seed],
+            train_pair_accuracy=clean["train_pair_accuracy"].iloc[own].groupby(seed).first().to_numpy(float),
+            precisions=set(clean["precision"].iloc[own].unique()) - {""},
         )
+        if not system.pair_counts.any():
+            raise ResultsError(f"no problem of the system {name} has two different grades")
         systems.append(system)
     return systems

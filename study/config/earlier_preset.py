@@ -4,7 +4,7 @@ import shlex
 from typing import Any
 
 from analysis.record.schema import Manifest
-from study.config.keys import Settings, flatten
+from study.config.keys import DOT, Settings, flatten
 from study.config.schema import Config
 from study.config.sources import PRESETS, load_config, parse_overrides, saved_config
 
@@ -25,7 +25,13 @@ def earlier_settings(preset: str, manifest: Manifest) -> Settings:
     today = _settings(load_config(preset, overrides))
     overridden = parse_overrides(overrides)
     changed = [key for key in then | today if then.get(key) != today.get(key) and key not in overridden]
-    return dict(flatten({key: then.get(key) for key in changed}))
+    earlier = dict(flatten({key: then.get(key) for key in changed}))
+    # A system that the preset had then is put back whole, and one that it has gained is taken out.
+    for key in changed:
+        if key.startswith("systems.") and key in then:
+            gained = dict.fromkeys(dict(flatten(today.get(key, {}), f"{key}.")))
+            earlier = gained | earlier | {key: {}}
+    return earlier
 
 
 def _overrides(arguments: list[str]) -> list[str]:
@@ -36,7 +42,8 @@ def _overrides(arguments: list[str]) -> list[str]:
 
 
 def _settings(config: Config) -> dict[str, Any]:
-    """The settings that a preset may change, by dotted key, with each searched field's range as one value."""
+    """The settings that a preset may change, by dotted key, with each range and each system as one value."""
     tree = config.to_json()
     space = {f"search.space.{name}": values for name, values in tree["search"].pop("space").items()}
-    return dict(flatten({section: tree[section] for section in SECTIONS})) | space
+    systems = {f"systems.{name.replace('.', DOT)}": system for name, system in tree["systems"].items()}
+    return dict(flatten({section: tree[section] for section in SECTIONS})) | space | systems

@@ -7,16 +7,24 @@ from typing import Any
 
 from study.config.schema import Config
 from study.config.space import FIELD_TYPES
-from trainables.errors import InputError
+from trainables.errors import InputError, blaming, did_you_mean
 
 Settings = dict[str, Any]  # by dotted key
+# The keys of these sections are the user's own names. A dot within one is written as DOT in a dotted key.
+NAMED_SECTIONS = ("systems", "tests")
+DOT = "\0"
+NULLS = ("null", "~", "")
 USUAL_NAMES = {"lr": "learning_rate", "xi": "margin", "model": "backbone"}
 
 
 def flatten(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Each value in a tree of dicts, with its dotted key."""
+    """Each value in a tree of dicts, with its dotted key. An empty system or test counts as a value."""
     for key, value in tree.items():
-        if isinstance(value, dict):
+        if prefix.removesuffix(".") in NAMED_SECTIONS:
+            key = key.replace(".", DOT)
+        if value == {} and f"{prefix}{key}".startswith(tuple(f"{section}." for section in NAMED_SECTIONS)):
+            yield f"{prefix}{key}", ""
+        elif isinstance(value, dict):
             yield from flatten(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value
@@ -26,17 +34,18 @@ def unflatten(settings: Settings) -> dict[str, Any]:
     """The tree of dicts that the dotted keys stand for."""
     tree: dict[str, Any] = {}
     for key, value in settings.items():
-        *sections, name = key.split(".")
+        *sections, name = (part.replace(DOT, ".") for part in key.split("."))
         branch = tree
         for section in sections:
             branch = branch.setdefault(section, {})
-        branch[name] = value
+        branch[name] = branch.get(name, {}) if value == {} else value
     return tree
 
 
 KEYS = [
     *dict(flatten(Config().to_json())),
     "recipe.loss",
+    *NAMED_SECTIONS,
     *(f"search.space.{field}{part}" for field in FIELD_TYPES for part in ("", ".low", ".high", ".log")),
 ]
 RANGE_PART = r"\.(low|high|log)$"
@@ -48,16 +57,59 @@ OWN_KEYS = re.compile(
 
 def check_keys(settings: Settings) -> Settings:
     """Refuses an unknown key. Returns the settings without empty sections, and with recipe.loss as `losses`."""
-    checked = {}
+    checked: Settings = {}
     for key, value in settings.items():
-        inside = [known for known in KEYS if known.startswith(f"{key}.")]
-        if key in KEYS or OWN_KEYS.fullmatch(key):
+        section, _, rest = key.partition(".")
+        if section in NAMED_SECTIONS and rest:
+            checked |= _check_named(section, rest, value)
+        elif key == "tests" and value not in NULLS:  # a list of files or data sets
+            checked["test"] = value
+        elif key == "systems" and value not in NULLS:
+            raise InputError("systems maps each name to its recipe fields, as in systems.short.epochs=1")
+        elif _is_setting(key, value):
             checked["losses" if key == "recipe.loss" else key] = value
-        elif not inside:
-            raise InputError(f"unknown key {key}. {_advice(key)}")
-        elif value != "":  # a section is empty if its keys are all commented out
-            raise InputError(f"{key} is a section; set a key in it, such as {inside[0]}")
     return checked
+
+
+def _is_setting(key: str, value: Any) -> bool:
+    """Whether the key is a setting, and not an empty section."""
+    if key in KEYS or OWN_KEYS.fullmatch(key):
+        return True
+    inside = [known for known in KEYS if known.startswith(f"{key}.")]
+    if not inside:
+        raise InputError(f"unknown key {key}. {_advice(key)}")
+    if value != "":  # a section is empty if its keys are all commented out
+        raise InputError(f"{key} is a section; set a key in it, such as {inside[0]}")
+    return False
+
+
+def _check_named(section: str, rest: str, value: Any) -> Settings:
+    """Checks a key within a system or a test. An empty dict marks where it stands among the others."""
+    words = (*FIELD_TYPES, "loss_options", "space") if section == "systems" else ("data", "columns")
+    found = re.fullmatch(rf"(.*?)\.((?:{'|'.join(words)})(?:\..*)?)", rest)
+    name, inner = found.groups() if found else (rest, "")
+    entry = f"{section}.{name.replace('.', DOT)}"
+    shown = f"{section}.{rest}".replace(DOT, ".")
+    if not inner and value in NULLS:
+        return {entry: {} if value == "" else None}
+    if not inner and section == "tests" and ("." not in name or name.rpartition(".")[2].isdigit()):
+        return {entry: {}, f"{entry}.data": value}
+    if not inner:
+        last = shown.rpartition(".")[2]
+        hint = did_you_mean(USUAL_NAMES.get(last, last), words)
+        raise InputError(f"unknown key {shown}. Each of {section} can set {', '.join(words)}.{hint}")
+    with blaming(entry.replace(DOT, ".")):
+        is_setting = inner in ("data", "loss") or re.fullmatch(r"loss_options\.\w+", inner)
+        if not is_setting and not _is_setting(_as_for_the_study(inner), value):
+            return {entry: {}, f"{entry}.{inner}": {}}
+    return {entry: {}, f"{entry}.{inner}": value}
+
+
+def _as_for_the_study(inner: str) -> str:
+    """The key that a study has for what a system or a test sets."""
+    if inner.startswith("columns"):
+        return inner
+    return f"search.{inner}" if inner.startswith("space") else f"recipe.{inner}"
 
 
 def _advice(key: str) -> str:

@@ -1,15 +1,17 @@
 """A study's settings. Each part checks itself when it is built."""
 
-import contextlib
-import math
+from collections import Counter
+from dataclasses import replace
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from analysis.measures.metrics import SEARCHABLE
-from study.config.space import FIELD_TYPES, OWN_LOSS_FIELDS, Range
+from study.config.space import OWN_LOSS_FIELDS, Range, parse_space
+from study.config.systems import System, SystemSettings, check_names
+from trainables.data.catalog import TestSource, name_of
 from trainables.data.readers.columns import Columns
-from trainables.errors import InputError
+from trainables.errors import InputError, blaming
 from trainables.losses import LOSSES
 from trainables.recipe import NONE, Recipe
 from trainables.scorers import INPUT_FORMATS
@@ -37,58 +39,8 @@ class Search(Section):
     @field_validator("space", mode="before")
     @classmethod
     def _check_space(cls, space: Any) -> Any:
-        if not isinstance(space, dict):
-            return space
-        flat: dict[str, Any] = {}
-        for name, values in space.items():
-            if name in FIELD_TYPES or "." in name:
-                flat[name] = values
-            else:  # one of the user's losses, with its options
-                flat |= {f"{name}.{option}": choices for option, choices in values.items()}
-        return {name: _dimension(name, values) for name, values in flat.items() if values is not None}
-
-
-def _dimension(name: str, values: Any) -> Range | list[Any]:
-    """A searched setting's range or choices, checked."""
-    if name == "loss":
-        raise InputError("every loss gets its own search; list them as losses=[margin,cross_entropy]")
-    for choice, entry in INPUT_FORMATS.items():
-        if name == "input_format" and not entry.sees_premise and choice in values:
-            raise InputError(f"input_format: {choice} is a baseline, which gets a study of its own")
-    try:
-        return _typed(name, values)
-    except (InputError, ValidationError) as error:
-        raise InputError(f"{name}: {explain(error)}") from error
-
-
-def _typed(name: str, values: Any) -> Range | list[Any]:
-    """Gives the values the field's type, and checks that a recipe can take them."""
-    kind = FIELD_TYPES.get(name, Any)
-    as_list = TypeAdapter(list[kind]).validate_python  # type: ignore[valid-type]
-    dimension: Range | list[Any]
-    if isinstance(values, list) and values:
-        choices = list(map(_literal, values)) if kind is Any else as_list(values)
-        dimension = to_check = list(dict.fromkeys(choices))
-    elif isinstance(values, dict) and kind is not str:
-        dimension = TypeAdapter(Range).validate_python(values)
-        to_check = as_list([dimension.low, dimension.high])
-    else:
-        raise InputError(f"give choices as [a, b], or a range of numbers as {{low: a, high: b}}, not {values!r}")
-    for value in to_check:
-        Recipe().with_settings({name: value})
-    return dimension
-
-
-def _literal(value: Any) -> Any:
-    """A choice as the type that it looks like, since an option of the user's loss declares none."""
-    if isinstance(value, int | float):
-        return value
-    if not isinstance(value, str):
-        raise InputError(f"a choice is a number, a word, true or false, not {value!r}")
-    for kind in (int, float):
-        with contextlib.suppress(ValueError):
-            return kind(value) if math.isfinite(kind(value)) else value  # JSON cannot hold infinity
-    return {"true": True, "false": False}.get(value.lower(), value)
+        space = parse_space(space)
+        return {name: values for name, values in space.items() if values} if isinstance(space, dict) else space
 
 
 class Subsample(Section):
@@ -124,11 +76,13 @@ class Config(Section):
     """All of a study's settings. docs/configuration.md describes them."""
 
     data: str = "copa"
-    test: str | None = None
+    test: str | list[str] | None = None
+    tests: dict[str, TestSource] = {}
     columns: Columns = Columns()
     subsample: Subsample = Subsample()
     losses: list[str] = Field(default=["margin", "cross_entropy"], min_length=1)
     loss_files: dict[str, str] = {}  # where the user's own losses are, by name
+    systems: dict[str, SystemSettings] = {}
     recipe: Recipe = Recipe()
     search: Search = Search()
     final: Final = Final()
@@ -139,48 +93,103 @@ class Config(Section):
     @model_validator(mode="before")
     @classmethod
     def _name_losses(cls, tree: dict[str, Any]) -> dict[str, Any]:
-        """Splits each FILE.py:FUNCTION into a name in `losses` and an entry in `loss_files`."""
-        given = tree.get("losses")
-        if isinstance(given, str):
-            given = given.split(",")
-        if not isinstance(given, list):
-            return tree
+        """Splits each FILE.py:FUNCTION into the loss's name and an entry in `loss_files`."""
         files: dict[str, str] = {}  # empty for a loss that is given by its name alone
-        for loss in given:
+
+        def name_of_loss(loss: object) -> str:
             file, _, name = str(loss).strip().rpartition(":")
-            if files.setdefault(name, file) != file:
+            if file and files.get(name, "") not in ("", file):
                 raise InputError(f"losses: two of them are called {name}")
+            files[name] = file or files.get(name, "")
+            return name
+
+        tree = dict(tree)
+        given = tree.get("losses")
+        if isinstance(given, str | list):
+            listed = given.split(",") if isinstance(given, str) else given
+            tree["losses"] = list(dict.fromkeys(map(name_of_loss, listed)))
+        systems = {name: dict(system) for name, system in (tree.get("systems") or {}).items() if system is not None}
+        for system in systems.values():
+            if system.get("loss"):
+                system["loss"] = name_of_loss(system["loss"])
         saved = tree.get("loss_files", {})
         loss_files = {name: file or saved[name] for name, file in files.items() if file or name in saved}
-        return tree | {"losses": list(files), "loss_files": loss_files}
+        return tree | {"systems": systems, "loss_files": loss_files}
+
+    @field_validator("tests", mode="before")
+    @classmethod
+    def _drop_null_tests(cls, tests: dict[str, Any] | None) -> dict[str, Any]:
+        return {name: source for name, source in (tests or {}).items() if source is not None}
+
+    @model_validator(mode="after")
+    def _check_names(self) -> "Config":
+        with blaming("systems"):
+            check_names(list(self.systems))
+        with blaming("tests"):
+            check_names(list(self.tests))
+        for name, uses in Counter(map(name_of, self._test_files)).items():
+            if uses > 1:
+                raise InputError(f"two test sets are called {name}; give each a name, as tests.NAME=FILE")
+        return self
 
     @model_validator(mode="after")
     def _check_losses(self) -> "Config":
-        for loss in self.losses:
+        named = [("losses", loss) for loss in self.losses]
+        named += [(f"systems.{name}.loss", system.loss) for name, system in self.systems.items() if system.loss]
+        for key, loss in named:
             if loss not in (*LOSSES, *self.loss_files):
-                raise InputError(f"losses: each must be one of {', '.join(LOSSES)}, or FILE.py:FUNCTION, not {loss!r}")
-        for name in self.search.space:
+                raise InputError(f"{key}: each must be one of {', '.join(LOSSES)}, or FILE.py:FUNCTION, not {loss!r}")
+        searched = [("search", name) for name in self.search.space]
+        searched += [(f"systems.{name}", field) for name, system in self.systems.items() for field in system.space]
+        for section, name in searched:
             if "." in name and name.partition(".")[0] not in self.loss_files:
-                raise InputError(f"search.space.{name} is no recipe field, and belongs to none of your own losses")
+                raise InputError(f"{section}.space.{name} is no recipe field, and belongs to none of your own losses")
+        for system in self.contenders.values():
+            if system.recipe.loss_options and system.loss in LOSSES:
+                raise InputError(f"systems.{system.name}.loss_options are for a loss of your own, not {system.loss}")
         return self
 
     @model_validator(mode="after")
     def _check_intermediate(self) -> "Config":
-        for name in ("intermediate_size", "intermediate_epochs", "max_length"):
-            if isinstance(self.search.space.get(name), Range) and self.choices("intermediate") != [NONE]:
-                raise InputError(
-                    f"search.space.{name}: each value costs an intermediate training, so list a few: [a, b]"
-                )
+        for system in self.contenders.values():
+            for name in ("intermediate_size", "intermediate_epochs", "max_length"):
+                if isinstance(system.space.get(name), Range) and system.choices("intermediate") != [NONE]:
+                    raise InputError(
+                        f"search.space.{name}: each value costs an intermediate training, so list a few: [a, b]"
+                    )
         return self
 
     def to_json(self) -> dict[str, Any]:
-        """The settings as a config file would give them. The recipe has no loss: each of `losses` fills it in turn."""
-        return self.model_dump(mode="json", exclude={"recipe": {"loss", *OWN_LOSS_FIELDS}})
+        """The settings as a config file would give them. The recipe has no loss: each system fills it in."""
+        tree = self.model_dump(mode="json", exclude={"recipe": {"loss", *OWN_LOSS_FIELDS}})
+        for system in tree["systems"].values():
+            for key in SystemSettings.model_fields:
+                if not system[key]:
+                    del system[key]
+        return tree
 
-    def choices(self, name: str) -> list[Any]:
-        """The values that a recipe field without a range can take."""
-        choices = self.search.space.get(name)
-        return choices if isinstance(choices, list) else [getattr(self.recipe, name)]
+    @property
+    def contenders(self) -> dict[str, System]:
+        """The systems by name. Without `systems`, there is one per loss."""
+        systems = self.systems or {loss: SystemSettings(loss=loss) for loss in self.losses}
+        inherited = self.losses[0], self.recipe, self.search.space
+        return {name: settings.resolve(name, *inherited) for name, settings in systems.items()}
+
+    @property
+    def test_sources(self) -> dict[str, TestSource]:
+        """The test sets by name, with those of `test` first. Without any, the data's own test split serves."""
+        sources = {}
+        for file in self._test_files:
+            sources[name_of(file)] = replace(self.tests.get(name_of(file), TestSource()), data=file)
+        return sources | {name: source for name, source in self.tests.items() if name not in sources}
+
+    @property
+    def _test_files(self) -> list[str]:
+        return [self.test] if isinstance(self.test, str) else self.test or []
+
+    def choices(self, field: str) -> list[Any]:
+        """The values that a recipe field without a range can take, in any system."""
+        return list(dict.fromkeys(value for system in self.contenders.values() for value in system.choices(field)))
 
     @property
     def backbones(self) -> list[str]:
@@ -188,21 +197,4 @@ class Config(Section):
 
     @property
     def sees_premise(self) -> bool:
-        return all(INPUT_FORMATS[name].sees_premise for name in self.choices("input_format"))
-
-
-def explain(error: InputError | ValidationError) -> str:
-    """The first fault that pydantic found, on one line that names its key."""
-    if isinstance(error, InputError):
-        return str(error)
-    fault = error.errors()[0]
-    if fault["type"] == "value_error":
-        reason = str(fault["ctx"]["error"])
-    elif fault["type"] == "missing":
-        reason = fault["msg"]
-    else:
-        reason = f"{fault['msg']}, not {fault['input']!r}"
-    key = ".".join(part for part in fault["loc"] if isinstance(part, str))
-    if key in ("recipe", "columns"):  # these dataclasses' own messages start with their field
-        return f"{key}.{reason}"
-    return f"{key}: {reason}" if key else reason
+        return any(INPUT_FORMATS[name].sees_premise for name in self.choices("input_format"))

@@ -9,8 +9,9 @@ import yaml
 from pydantic import ValidationError
 
 from analysis.record.schema import Manifest
-from study.config.keys import RANGE_PART, Settings, check_keys, flatten, unflatten
-from study.config.schema import Config, explain
+from study.config.faults import explain
+from study.config.keys import DOT, NULLS, RANGE_PART, Settings, check_keys, flatten, unflatten
+from study.config.schema import Config
 from trainables.data.readers.text import read_text
 from trainables.errors import InputError, blaming, did_you_mean
 from trainables.recipe import BORROWING
@@ -21,11 +22,9 @@ DEFAULT_SPACE = {
     "margin": {"low": 0.05, "high": 5, "log": True},
 }
 
-NULLS = ("null", "~", "")
-
 
 def load_config(
-    source: str | None, overrides: Sequence[str] = (), earlier: Settings | None = None, **flags: str | None
+    source: str | None, overrides: Sequence[str] = (), earlier: Settings | None = None, **flags: str | list[str] | None
 ) -> Config:
     """Builds a config from a preset's name or a file, then the overrides, and then `flags`, which are top-level keys.
 
@@ -43,10 +42,11 @@ def load_config(
         config = Config.model_validate(unflatten(settings))
     except ValidationError as error:
         raise InputError(explain(error)) from error
-    if not config.search.trials and not config.final.seeds:
-        raise InputError("there is nothing to run: search.trials and final.seeds are both 0")
+    systems = config.contenders.values()
+    if not config.final.seeds and not (config.search.trials and any(system.is_trained for system in systems)):
+        raise InputError("there is nothing to run: final.seeds is 0, and so is search.trials or recipe.epochs")
     for name in ("backbone", "input_format", *BORROWING):
-        if not config.search.trials and name in config.search.space:
+        if not config.search.trials and any(name in system.space for system in systems):
             raise InputError(f"search.space.{name} needs a search, but search.trials is 0; set recipe.{name}")
     return config
 
@@ -117,15 +117,17 @@ def _overlay(base: Settings, layer: Settings, *, fixing: bool = True) -> Setting
         return re.sub(RANGE_PART, "", key)
 
     def replaces(new: str, old: str) -> bool:
-        if new.startswith("recipe."):
-            fixed = new.replace("recipe.", "search.space.")
+        if layer[new] == {} or (base[old] == {} and new.startswith(f"{old}.")):  # it only marks a place
+            return False
+        fixed = re.sub(r"^(systems\.[^.]+\.)(?=\w+$)", r"\1space.", re.sub(r"^recipe\.", "search.space.", new))
+        if fixed != new:
             return fixing and dimension(old) == fixed and fixed not in map(dimension, layer)
         if new.endswith(".low") and new.removesuffix("low") + "high" in layer:  # a whole range, with its own scale
             return dimension(old) == dimension(new)
         return old.startswith(f"{new}.") or new.startswith(f"{old}.")  # choices for a range, or the reverse
 
     for key in layer:
-        if any(other.startswith(f"{key}.") for other in layer):
-            raise InputError(f"{key} is given both whole and in parts")
+        if layer[key] != {} and any(other.startswith(f"{key}.") for other in layer):
+            raise InputError(f"{key.replace(DOT, '.')} is given both whole and in parts")
     kept = {old: value for old, value in base.items() if not any(replaces(new, old) for new in layer)}
     return kept | layer

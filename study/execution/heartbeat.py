@@ -40,7 +40,7 @@ class StatusReporter:
         place = ray.get_runtime_context()
         self.status = FitStatus(
             fit=fit.id,
-            name=f"{fit.recipe.loss}, {part}",
+            name=f"{fit.system}, {part}",
             phase=phase,
             nodes=[place.get_node_id()],
             placement_group=place.get_placement_group_id(),

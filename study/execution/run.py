@@ -100,7 +100,7 @@ def run_study(plan: Plan, state: StudyState, cluster: Cluster, watcher: Watcher)
             jobs = deal_finals(state, plan.workers.count)
             if jobs:
                 watcher.finals_dealt(jobs)
-                _tune(Phase.FINAL, InOrder(jobs, plan.config.search.metric), retries * seeds, context, watcher)
+                _tune(Phase.FINAL, InOrder(jobs, plan.protocol), retries * seeds, context, watcher)
 
 
 def _examples() -> list[Problem]:
@@ -134,7 +134,7 @@ def _tune(phase: Phase, searcher: Searcher, retries: int, context: Context, watc
             num_samples=-1,
             max_concurrent_trials=context.workers.count,
             reuse_actors=True,
-            trial_dirname_creator=lambda trial: f"{trial.config['loss']}-{trial.trial_id}",
+            trial_dirname_creator=lambda trial: f"{trial.config['system']}-{trial.trial_id}",
         ),
         run_config=tune.RunConfig(
             name=phase.value,

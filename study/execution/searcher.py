@@ -1,4 +1,4 @@
-"""What Tune asks for trials. The losses take turns, each with its own Optuna study."""
+"""What Tune asks for trials. The systems take turns, each with its own Optuna study."""
 
 import time
 from collections.abc import Iterable
@@ -10,11 +10,12 @@ from optuna.storages.journal import JournalFileBackend
 from ray.tune.search import Searcher
 from ray.tune.search.optuna import OptunaSearch
 
+from analysis.measures.metrics import METRICS
 from analysis.record.schema import TrialState
 from analysis.record.winners import trial_state
-from study.config.space import distributions, first_point, space_of
-from study.planning.opening import opening_points
-from study.planning.protocol import Job, Setting
+from study.config.space import distributions, first_point
+from study.planning.opening import Point, opening_points
+from study.planning.protocol import Job, Protocol, Setting
 from study.record.state import StudyState
 
 # TPE draws at random until so many trials have ended. The opening's last ones may still be running when it takes over.
@@ -25,14 +26,18 @@ def make_sampler(seed: int) -> optuna.samplers.TPESampler:
     return optuna.samplers.TPESampler(seed=seed, n_startup_trials=STARTUP_TRIALS, constant_liar=True)
 
 
-class TakeTurns(Searcher):
-    """Gives the losses trials in turn, each from its own Optuna study.
+def _mode(metric: str) -> str:
+    return "max" if METRICS[metric].higher_is_better else "min"
 
-    One study for all would drag each loss to the leader's learning rate, and could not take a new loss later.
+
+class TakeTurns(Searcher):
+    """Gives the systems trials in turn, each from its own Optuna study.
+
+    One study for all would drag each to the leader's learning rate, and could not take a new system later.
     """
 
     def __init__(self, state: StudyState) -> None:
-        super().__init__(metric=state.config.search.metric, mode="max")
+        super().__init__(metric=state.config.search.metric, mode=_mode(state.config.search.metric))
         self.state = state
         self.resumed = state.unfinished()
         self.running: dict[str, Setting] = {}
@@ -42,27 +47,27 @@ class TakeTurns(Searcher):
             stale.unlink()
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         storage = JournalStorage(JournalFileBackend(str(journal)))
-        self.searchers = {loss: self._rebuild(loss, storage) for loss in state.config.losses}
+        self.searchers = {system: self._rebuild(system, storage) for system in state.protocol.searched}
 
-    def _rebuild(self, loss: str, storage: JournalStorage) -> OptunaSearch:
-        """A loss's searcher, which knows its ended trials, and has its unfinished and opening ones queued."""
-        config = self.state.config
-        space = {"loss": [loss], **space_of(loss, config.search.space)}
-        first = first_point(self.state.protocol.recipe(loss), space)
-        past = [trial for trial in self.state.trials if trial.loss == loss]
-        tried = [[trial.params for trial in self.state.trials if trial.loss == name] for name in config.losses]
-        opening = opening_points(first, space, config.search.seed, tried)
-        queued = [trial.params for trial in self.resumed if trial.loss == loss]
+    def _rebuild(self, system: str, storage: JournalStorage) -> OptunaSearch:
+        """A system's searcher, which knows its ended trials, and has its unfinished and opening ones queued."""
+        config, protocol = self.state.config, self.state.protocol
+        loss = protocol.systems[system].loss
+        space = {"loss": [loss], **protocol.systems[system].space}
+        past = [trial for trial in self.state.trials if trial.system == system]
+        first = first_point(protocol.recipe(system), space)
+        opening = opening_points(first, space, config.search.seed, self._tried_alike(system))
+        queued = [trial.params for trial in self.resumed if trial.system == system]
         queued += opening[len(past) : config.search.trials]
         # A seeded sampler repeats itself when reopened, so the seed moves on with the trials.
         sampler = make_sampler(config.search.seed * 1009 + len(past))
         searcher = OptunaSearch(
             distributions(space),
             metric=self.metric,
-            mode="max",
+            mode=self.mode,
             points_to_evaluate=[{**point, "loss": loss} for point in queued],
             sampler=sampler,
-            study_name=loss,
+            study_name=system,
             storage=storage,
         )
         for trial in past:
@@ -73,20 +78,33 @@ class TakeTurns(Searcher):
                 )
         return searcher
 
+    def _tried_alike(self, system: str) -> list[list[Point]]:
+        """Each system's trials so far, with only the fields that it searches as this one does."""
+        protocol = self.state.protocol
+        tried: list[list[Point]] = []
+        space, first = protocol.systems[system].space, protocol.first_setting(system).params
+        for name in protocol.searched:
+            its_space, its_first = protocol.systems[name].space, protocol.first_setting(name).params
+            alike = [key for key in space if its_space.get(key) == space[key] and its_first[key] == first[key]]
+            trials = [trial for trial in self.state.trials if trial.system == name]
+            tried.append([{field: trial.params[field] for field in alike} for trial in trials])
+        return tried
+
     def suggest(self, trial_id: str) -> Any:
         self._count_time()
         owed = self.state.owed()
         if self.resumed:
             trial = self.resumed.pop(0)
-            self.searchers[trial.loss].suggest(trial_id)  # takes the same point from Optuna's queue
+            self.searchers[trial.system].suggest(trial_id)  # takes the same point from Optuna's queue
         elif any(owed.values()):
-            furthest_behind = max(owed, key=lambda loss: owed[loss])
+            furthest_behind = max(owed, key=lambda system: owed[system])
             params = dict(self.searchers[furthest_behind].suggest(trial_id) or {})
-            trial = self.state.add_trial(params.pop("loss"), params)
+            del params["loss"]
+            trial = self.state.add_trial(furthest_behind, params)
         else:
             return Searcher.FINISHED
         self.running[trial_id] = trial
-        return Job(trial).to_params()
+        return Job(trial).to_params(self.state.protocol)
 
     def _count_time(self) -> None:
         """Adds the time since the last suggestion to the search's."""
@@ -99,18 +117,18 @@ class TakeTurns(Searcher):
         trial = self.running.pop(trial_id)
         value = self.state.refresh(trial)
         failed = trial_state(value) != TrialState.COMPLETE  # a NaN would leave Optuna's trial running
-        self.searchers[trial.loss].on_trial_complete(trial_id, None if failed else {self.metric: value}, error=failed)
+        self.searchers[trial.system].on_trial_complete(trial_id, None if failed else {self.metric: value}, error=failed)
 
 
 class InOrder(Searcher):
     """Hands out trials that are known beforehand, as the finals are."""
 
-    def __init__(self, jobs: Iterable[Job], metric: str) -> None:
-        super().__init__(metric=metric, mode="max")
-        self.jobs = list(jobs)
+    def __init__(self, jobs: Iterable[Job], protocol: Protocol) -> None:
+        super().__init__(metric=protocol.config.search.metric, mode=_mode(protocol.config.search.metric))
+        self.trials = [job.to_params(protocol) for job in jobs]
 
     def suggest(self, trial_id: str) -> Any:
-        return self.jobs.pop(0).to_params() if self.jobs else Searcher.FINISHED
+        return self.trials.pop(0) if self.trials else Searcher.FINISHED
 
     def on_trial_complete(self, trial_id: str, result: dict[str, Any] | None = None, error: bool = False) -> None:
         pass

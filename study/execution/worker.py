@@ -3,8 +3,8 @@
 import math
 import time
 import traceback
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import ray.train
@@ -17,7 +17,7 @@ from study.planning.borrowing import problems_of
 from study.planning.protocol import Fit
 from study.planning.sizing import Allocation
 from study.record.candidates import Candidate
-from study.record.store import Finished
+from study.record.store import Finished, score_columns
 from study.stopping import StudyError
 from trainables import Problem
 from trainables.errors import InputError
@@ -42,7 +42,7 @@ class Assignment:
     folds: int
     workers: Allocation
     stall_minutes: float
-    best: Candidate | None  # of the models that the study already has for this loss
+    best: Candidate | None  # of the models that the study already has for this system
 
 
 def run_fits(config: dict[str, Assignment]) -> None:
@@ -111,7 +111,7 @@ def _ddp(model: Any) -> Any:
 def run_fit(
     fit: Fit,
     train: Sequence[Problem],
-    held_out: Sequence[Problem],
+    held_out: Mapping[str, Sequence[Problem]],
     *,
     best: Candidate | None = None,
     examples: Sequence[Problem] = (),
@@ -133,21 +133,19 @@ def run_fit(
 
     try:
         scorer = trainables.fit(fit.recipe, train, fit.seed, revision=fit.revision, on_step=on_step, ddp=ddp)
-        outcome = outcome.model_copy(update=asdict(scorer.history))
+        if fit.recipe.epochs:
+            facts = ("curve", "train_pair_accuracy", "precision")
+            outcome = outcome.model_copy(update={name: getattr(scorer.history, name) for name in facts})
         scorer.model.register_forward_hook(lambda *_: on_scoring())
-        scored = shared_score(scorer, held_out) if ddp else scorer.score(held_out)
+        problems = [problem for test in held_out.values() for problem in test]
+        scored = shared_score(scorer, problems) if ddp else scorer.score(problems)
         scores = [float(score) for problem in scored for score in problem]
         if not all(map(math.isfinite, scores)):
             raise FloatingPointError("diverged in its last step: some scores are NaN or infinite")
     except FloatingPointError as error:
         return Finished(fit=fit, outcome=ended(error=str(error)))
 
-    columns: dict[str, list[Any]] = {
-        "problem": [problem.id for problem in held_out for _ in problem.grades],
-        "hypothesis": [index for problem in held_out for index in range(len(problem.grades))],
-        "grade": [float(grade) for problem in held_out for grade in problem.grades],
-        "score": scores,
-    }
+    columns = score_columns(held_out, scores)
     if fit.fold is not None:
         return Finished(fit=fit, outcome=ended(), scores=columns)
     of_examples = [example.tolist() for example in scorer.score(examples)]

@@ -7,6 +7,7 @@ from study.config.schema import Config
 from study.planning.protocol import Fit
 from trainables.data.catalog import Dataset, load_training_split
 from trainables.data.catalog.borrowing import extend, without_overlap
+from trainables.data.catalog.dataset import find_overlap
 from trainables.data.splits import split, take_groups
 from trainables.errors import InputError, blaming
 from trainables.losses import describe_loss
@@ -26,7 +27,8 @@ def borrow(data: Dataset, config: Config, data_dir: Path | None) -> Dataset:
 
 
 def _add(data: Dataset, field: str, name: str, whole: list[Problem], config: Config) -> Dataset:
-    for loss in config.losses:
+    borrowers = [system for system in config.contenders.values() if name in system.choices(field)]
+    for loss in (system.loss for system in borrowers):
         if field == "extra_data" and describe_loss(loss).needs_scale and _scale(whole) != _scale(data.train):
             raise InputError(
                 f"{name} has grades {_scale(whole)} and {data.name} {_scale(data.train)}; {loss} needs one scale"
@@ -38,28 +40,40 @@ def _add(data: Dataset, field: str, name: str, whole: list[Problem], config: Con
         raise InputError(f"every problem of {name} overlaps {data.name}, so none is left to use")
     use, scored = f"training adds {new:,}", "the test split"
     if field == "intermediate":
-        counts = " or ".join(f"{len(take_groups(kept, size)):,}" for size in config.choices("intermediate_size"))
+        sizes = sorted({size for system in borrowers for size in system.choices("intermediate_size")})
+        counts = " or ".join(f"{len(take_groups(kept, size)):,}" for size in sizes)
         use, scored = f"intermediate training takes {counts}", data.name
     note = f"{use} of the {len(whole):,} problems of {Path(name).name}"
     note += f"; {len(whole) - len(kept):,} that overlap {scored} are left out"
     # A subsample's caveat alone would understate what is trained on.
     caveat = f"EXTRA DATA: {Path(name).name} adds {new:,}." if field == "extra_data" and config.subsample.train else ""
-    return replace(data, borrowed={**data.borrowed, f"{field}={name}": kept}).noting(note, caveat=caveat)
+    data = replace(data, borrowed={**data.borrowed, f"{field}={name}": kept}).noting(note, caveat=caveat)
+    # A test set that joins later must not change what was trained on, so these are only counted.
+    for test, problems in data.other_tests.items():
+        leaked = sum(find_overlap(problems, kept)[0])
+        if leaked:
+            of_all = f"of {len(problems):,} test problems of {test}"
+            data = data.noting(caveat=f"LEAK: {leaked:,} {of_all} also occur in {Path(name).name}, which is borrowed.")
+    return data
 
 
 def _scale(problems: list[Problem]) -> str:
     return f"from {min(min(p.grades) for p in problems):g} to {max(max(p.grades) for p in problems):g}"
 
 
-def problems_of(fit: Fit, data: Dataset, folds: int) -> tuple[list[Problem], list[Problem]]:
-    """The problems that a fit trains on, and those that it scores."""
+def problems_of(fit: Fit, data: Dataset, folds: int) -> tuple[list[Problem], dict[str, list[Problem]]]:
+    """The problems that a fit trains on, and those that it scores.
+
+    Those go by the checksum of their test set, which is empty for a fold and for the primary test set.
+    """
     borrowed = {field: data.borrowed[f"{field}={name}"] for field, name in fit.recipe.borrows.items()}
     if fit.intermediate:
-        return take_groups(borrowed["intermediate"], fit.recipe.intermediate_size), []
+        return take_groups(borrowed["intermediate"], fit.recipe.intermediate_size), {}
     if fit.fold is None:
         train, held_out = data.train, data.test
+        others = {data.test_checksums[name]: problems for name, problems in data.other_tests.items()}
     else:
-        train, held_out = split(data.train, fold=fit.fold, folds=folds)
+        (train, held_out), others = split(data.train, fold=fit.fold, folds=folds), {}
     if "extra_data" in borrowed:
         train = extend(train, borrowed["extra_data"], held_out=held_out)
-    return train, held_out
+    return train, {"": held_out, **others}

@@ -45,7 +45,7 @@ class Cost:
 
     @cached_property
     def _test_pairs(self) -> float:
-        return sum(len(problem.hypotheses) for problem in self.data.test)
+        return sum(len(problem.hypotheses) for test in self.data.tests.values() for problem in test)
 
 
 def _mean_hypotheses(problems: list[Problem]) -> float:

@@ -1,4 +1,4 @@
-"""The first trials of a search. All losses try the same values of the fields that they share."""
+"""The first trials of a search. All systems try the same values of the fields that they share."""
 
 import math
 import random
@@ -15,7 +15,7 @@ Point = Mapping[str, Any]
 def opening_points(first: Point, space: Space, seed: int, tried: Sequence[Sequence[Point]] = ()) -> list[Point]:
     """The first point, and then points that spread over each field's values.
 
-    `tried` holds each loss's earlier trials. Their values come first, so a loss that joins later matches them.
+    `tried` holds earlier trials, a list for each system. Their values come first, so one that joins later matches them.
     """
     values = {name: _spread(name, space[name], first[name], seed) for name in space}
     points = [{name: values[name][position] for name in space} for position in range(OPENING_TRIALS)]
@@ -26,7 +26,7 @@ def opening_points(first: Point, space: Space, seed: int, tried: Sequence[Sequen
 
 
 def _spread(name: str, values: Range | list[Any], first: Any, seed: int) -> list[Any]:
-    """One field's values. They depend on no other field, and so on no loss."""
+    """One field's values. They depend on no other field, and so on no system."""
     generator = random.Random(f"{name} {seed}")
     if isinstance(values, Range):
         spread = _spread_range(values, first, generator)

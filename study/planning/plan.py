@@ -13,7 +13,7 @@ from study.cluster.connect import Cluster
 from study.config.schema import Config
 from study.execution.tracking import check_installed
 from study.planning.borrowing import borrow
-from study.planning.checks import check_folds, inspect_backbone, load_own_loss
+from study.planning.checks import check_folds, check_metric, inspect_backbone, load_own_losses
 from study.planning.cost import Cost, worker_speed
 from study.planning.identity import check_continues
 from study.planning.protocol import Protocol
@@ -34,6 +34,7 @@ class Plan:
     device: str
     cost: Cost
     on_cluster: bool = False
+    format_version: int = FORMAT_VERSION
     folder: Path
     command: str
     remarks: Sequence[str] = ()
@@ -46,7 +47,7 @@ class Plan:
         """What this run writes into study.json as it starts. Only one with fits to run says what they ran on."""
         data = self.data
         manifest = Manifest(
-            format_version=FORMAT_VERSION,
+            format_version=self.format_version,
             command=self.command,
             config=SavedConfig(**self.config.to_json()),
             data=SavedData(
@@ -55,6 +56,7 @@ class Plan:
                 caveat=data.caveat,
                 notes=list(data.notes),
                 recast=data.recast,
+                tests=data.benchmarks,
                 **data.checksums,
             ),
             revisions=dict(self.protocol.revisions),
@@ -77,8 +79,9 @@ def make_plan(args: Namespace, cluster: Cluster) -> Plan:
     check_installed(config.tracker)
     if config.search.trials:
         check_folds(request.data, config.search.folds)
+        check_metric(config.search.metric, request.data)
     data = borrow(request.data, config, args.data_dir)
-    own_losses = {loss: load_own_loss(loss, config) for loss in config.loss_files}
+    own_losses = load_own_losses(config)
 
     pinned = request.saved.revisions if request.saved else {}
     backbones = {name: inspect_backbone(name, pinned.get(name), config, data) for name in config.backbones}
@@ -90,11 +93,12 @@ def make_plan(args: Namespace, cluster: Cluster) -> Plan:
         cluster.nodes(config.workers.wait_minutes),
         config.workers,
         parameters=max(backbone.parameters for backbone in backbones.values()),
-        trials=len(config.losses) * max(config.search.trials, config.final.seeds),
+        trials=max(len(protocol.searched) * config.search.trials, protocol.count_finals()),
         can_grow=bool(cluster.address),
     )
     if not cluster.is_described and config.workers.count is None:
         remarks.append(MAY_GROW)
+    remarks += _of_new_tests(request.saved, data)
     speed = worker_speed(workers, config.recipe.precision)
     pair_seconds = {name: backbone.operations / speed for name, backbone in backbones.items()}
     truncations = dict.fromkeys(backbone.truncation for backbone in backbones.values() if backbone.truncation)
@@ -105,10 +109,26 @@ def make_plan(args: Namespace, cluster: Cluster) -> Plan:
         device=_describe_device(config, workers, cluster),
         cost=Cost(data=data, folds=config.search.folds, pair_seconds=pair_seconds),
         on_cluster=bool(cluster.address),
+        format_version=_format_version(request.saved, config, data),
         folder=request.folder,
         command=request.command,
         remarks=remarks,
     )
+
+
+def _of_new_tests(saved: Manifest | None, data: Dataset) -> list[str]:
+    if not saved or not any(saved.finals.values()):
+        return []
+    new = [name for name, checksum in data.test_checksums.items() if checksum not in saved.data.checksums.values()]
+    rerun = "the finals are trained again, since their models were not all kept, and the search is not"
+    return [f"To score {' and '.join(new)}, {rerun}."] if new else []
+
+
+def _format_version(saved: Manifest | None, config: Config, data: Dataset) -> int:
+    """A folder keeps its version until it gains what an older release would misread."""
+    if not saved or config.systems or data.other_tests:
+        return FORMAT_VERSION
+    return saved.format_version
 
 
 def _describe_device(config: Config, workers: Allocation, cluster: Cluster) -> str:
@@ -116,8 +136,9 @@ def _describe_device(config: Config, workers: Allocation, cluster: Cluster) -> s
 
     from trainables.hardware import choose_precision, device_name
 
+    asked = config.choices("precision")
     if cluster.address:
-        precision = "bf16 where native, else fp32" if config.recipe.precision == "auto" else config.recipe.precision
+        precision = " and ".join(asked).replace("auto", "bf16 where native, else fp32")
         return f"the cluster's {'GPUs' if workers.gpus else 'CPUs'}, {precision}"
     device = torch.device("cuda" if workers.gpus else "cpu")
-    return f"{device_name(device)}, {choose_precision(config.recipe.precision, device)}"
+    return f"{device_name(device)}, {' and '.join(dict.fromkeys(choose_precision(each, device) for each in asked))}"

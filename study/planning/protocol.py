@@ -2,35 +2,41 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from analysis.record.schema import Phase
 from study.config.schema import Config
-from study.config.space import first_point, space_of
+from study.config.space import first_point
+from study.config.systems import System
 from trainables.problem import digest
 from trainables.recipe import INTERMEDIATE_FIELDS, NONE, Recipe
 
 # Finals count their seeds from zero, so they never reuse one that the search chose on.
 SEARCH_SEED = 1_000_000
 INTERMEDIATE_SEED = SEARCH_SEED - 1
-# Intermediate training takes these from the trial and the rest from the loss's first, so that trials share it.
+# Intermediate training takes these from the trial and the rest from the system's first, so that trials share it.
 SHAPING = ("backbone", "input_format", "max_length", *INTERMEDIATE_FIELDS)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Setting:
-    """A loss with values for its searched fields. Without a search it has no trial number."""
+    """A system with values for its searched fields. Without a search it has no trial number."""
 
-    loss: str
+    system: str
     trial: int | None = None
     params: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Fit:
-    """The unit of work. With a fold it scores that fold of the training split; without, the test split."""
+    """The unit of work. With a fold it scores that fold of the training split; without, every test set.
+
+    Two systems with the same recipe have the same fit, which is run once.
+    """
 
     id: str
+    system: str
     recipe: Recipe
     revision: str
     trial: int | None
@@ -47,32 +53,48 @@ class Protocol:
     config: Config
     checksums: Mapping[str, str]  # by split, and of borrowed data
     revisions: Mapping[str, str]  # by backbone
-    own_losses: Mapping[str, Recipe] = field(default_factory=dict)  # with their source and first options
+    own_losses: Mapping[str, Recipe] = field(default_factory=dict)  # by system, with the source and first options
 
-    def recipe(self, loss: str) -> Recipe:
-        return self.own_losses.get(loss) or replace(self.config.recipe, loss=loss)
+    @cached_property
+    def systems(self) -> dict[str, System]:
+        return self.config.contenders
 
-    def first_setting(self, loss: str) -> Setting:
-        """What a loss's search begins with."""
-        search = self.config.search
-        space = space_of(loss, search.space) if search.trials else {}
-        return Setting(loss=loss, params=first_point(self.recipe(loss), space))
+    @property
+    def searched(self) -> list[str]:
+        """The systems that get trials."""
+        return [name for name, system in self.systems.items() if system.is_trained and self.config.search.trials]
+
+    def recipe(self, system: str) -> Recipe:
+        return self.own_losses.get(system) or replace(self.systems[system].recipe, loss=self.systems[system].loss)
+
+    def first_setting(self, system: str) -> Setting:
+        """What a system's search begins with."""
+        space = self.systems[system].space if self.config.search.trials else {}
+        return Setting(system=system, params=first_point(self.recipe(system), space))
 
     def search_fits(self, setting: Setting) -> list[Fit]:
         return [self._fit(setting, fold, SEARCH_SEED + fold) for fold in range(self.config.search.folds)]
 
+    def final_seeds(self, system: str) -> range:
+        seeds = self.config.final.seeds
+        return range(seeds if self.systems[system].is_trained else min(seeds, 1))
+
+    def count_finals(self) -> int:
+        return sum(len(self.final_seeds(system)) for system in self.systems)
+
     def final_fits(self, setting: Setting) -> list[Fit]:
-        return [self._fit(setting, None, seed) for seed in range(self.config.final.seeds)]
+        return [self._fit(setting, None, seed) for seed in self.final_seeds(setting.system)]
 
     def _fit(self, setting: Setting, fold: int | None, seed: int) -> Fit:
-        recipe = self.recipe(setting.loss).with_settings(setting.params)
-        start = self._intermediate_fit(recipe) if recipe.intermediate != NONE else None
+        recipe = self.recipe(setting.system).with_settings(setting.params)
+        start = self._intermediate_fit(setting.system, recipe) if recipe.intermediate != NONE else None
         identity = self._identify(recipe)
         if start:
             identity["intermediate"] = start.id
-        scored = self.checksums["test"] if fold is None else [fold, self.config.search.folds]
+        scored = self._tests if fold is None else [fold, self.config.search.folds]
         return Fit(
             id=digest({"recipe": identity, "train": self.checksums["train"], "scored": scored, "seed": seed}),
+            system=setting.system,
             recipe=recipe,
             revision=self.revisions[recipe.backbone],
             trial=setting.trial,
@@ -81,12 +103,19 @@ class Protocol:
             start=start,
         )
 
-    def _intermediate_fit(self, of_trial: Recipe) -> Fit:
-        first = self.recipe(of_trial.loss).with_settings(self.first_setting(of_trial.loss).params)
+    @cached_property
+    def _tests(self) -> str:
+        """The test sets' part of a final's id."""
+        others = sorted(checksum for name, checksum in self.checksums.items() if name.startswith("test="))
+        return " ".join([self.checksums["test"], *others])
+
+    def _intermediate_fit(self, system: str, of_trial: Recipe) -> Fit:
+        first = self.recipe(system).with_settings(self.first_setting(system).params)
         shape = {name: getattr(of_trial, name) for name in SHAPING}
         recipe = replace(first, **shape, epochs=of_trial.intermediate_epochs, extra_data=NONE)
         return Fit(
             id=digest(self._identify(recipe)),
+            system=system,
             recipe=recipe,
             revision=self.revisions[recipe.backbone],
             trial=None,
@@ -118,14 +147,16 @@ class Job:
             return protocol.search_fits(self.setting)
         return [fit for fit in protocol.final_fits(self.setting) if fit.seed in self.seeds]
 
-    def to_params(self) -> dict[str, Any]:
+    def to_params(self, protocol: Protocol) -> dict[str, Any]:
         """The job as Tune and its loggers see it."""
         setting = self.setting
-        params = {"loss": setting.loss, "trial": setting.trial, "params": dict(setting.params)}
+        loss = protocol.systems[setting.system].loss
+        params = {"system": setting.system, "loss": loss, "trial": setting.trial, "params": dict(setting.params)}
         if self.seeds is None:
             return {"phase": Phase.SEARCH.value, **params}
         return {"phase": Phase.FINAL.value, **params, "seeds": list(self.seeds)}
 
     @classmethod
     def from_params(cls, params: dict[str, Any]) -> "Job":
-        return cls(Setting(loss=params["loss"], trial=params["trial"], params=params["params"]), params.get("seeds"))
+        setting = Setting(system=params["system"], trial=params["trial"], params=params["params"])
+        return cls(setting, params.get("seeds"))

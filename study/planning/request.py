@@ -2,7 +2,7 @@
 
 import shlex
 from argparse import Namespace
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from analysis.record.schema import Manifest
@@ -71,14 +71,15 @@ def read_request(args: Namespace, cluster: Cluster) -> Request:
 
 
 def _load_config(args: Namespace, source: str, overrides: list[str], earlier: Settings | None = None) -> Config:
-    return load_config(source, overrides, earlier, data=args.data, test=args.test)
+    test = args.test[0] if len(args.test) == 1 else args.test
+    return load_config(source, overrides, earlier, data=args.data, test=test)
 
 
 def _load_data(args: Namespace, source: str) -> Dataset:
     config = _load_config(args, source, args.overrides)
     return load_dataset(
         config.data,
-        test=config.test,
+        tests=config.test_sources,
         data_dir=args.data_dir,
         columns=config.columns,
         most_train=config.subsample.train,
@@ -128,8 +129,8 @@ def _command(args: Namespace, source: str, overrides: list[str]) -> str:
     words = ["python", "-m", "study.search", "--config", source]
     if args.data:
         words += ["--data", args.data]
-    if args.test:
-        words += ["--test", args.test]
+    for test in args.test:
+        words += ["--test", test]
     return shlex.join(words + overrides)
 
 
@@ -140,8 +141,11 @@ def _with_absolute_backbones(config: Config) -> Config:
         folder = Path(name).expanduser()
         return str(folder.resolve()) if folder.is_dir() else name
 
-    space = dict(config.search.space)
-    if "backbone" in space:
-        space["backbone"] = list(map(locate, config.backbones))
-    recipe = replace(config.recipe, backbone=locate(config.recipe.backbone))
-    return config.model_copy(update={"recipe": recipe, "search": config.search.model_copy(update={"space": space})})
+    tree = config.to_json()
+    for settings in (tree["recipe"], *tree["systems"].values()):
+        if "backbone" in settings:
+            settings["backbone"] = locate(settings["backbone"])
+    for space in (tree["search"]["space"], *(system.get("space", {}) for system in tree["systems"].values())):
+        if space.get("backbone"):
+            space["backbone"] = list(map(locate, space["backbone"]))
+    return Config.model_validate(tree)

@@ -1,4 +1,4 @@
-"""Exporting each loss's model, with its card."""
+"""Exporting each system's model, with its card."""
 
 import shutil
 from pathlib import Path
@@ -8,9 +8,11 @@ import pandas as pd
 
 from analysis import load, summarize
 from analysis.record.folder import exported_fit
+from analysis.record.schema import FitRecord
 from analysis.render.table import escape_markdown
+from study.config.schema import Config
 from study.planning.protocol import Fit
-from study.record.candidates import best_candidate, model_folder
+from study.record.candidates import best_candidate, find_weights, model_folder
 from study.record.files import write_atomically
 from study.record.state import StudyState
 from trainables.data.catalog import Dataset
@@ -20,11 +22,11 @@ from trainables.scorers import INPUT_FORMATS
 
 
 def export_models(state: StudyState, data: Dataset) -> None:
-    """Moves each loss's model into place, and deletes all other weights. It can be cut short and run again."""
+    """Moves each system's model into place, and deletes all other weights. It can be cut short and run again."""
     store = state.store
     scores = load(store.folder).scores
     for winner in state.winners():
-        folder = model_folder(store, winner.loss)
+        folder = model_folder(store, winner.system)
         finals = state.protocol.final_fits(winner)
         best = best_candidate(store, finals)
         if best is None:
@@ -32,15 +34,21 @@ def export_models(state: StudyState, data: Dataset) -> None:
                 shutil.rmtree(folder)
             continue
         fit = finals[best.seed]
-        if store.has_weights(fit.id):  # or it is in place already
-            _describe(store.weights(fit.id), fit, best.collapsed, data, scores[scores["fit"] == fit.id])
-            shutil.rmtree(folder, ignore_errors=True)
-            folder.parent.mkdir(exist_ok=True)
-            store.weights(fit.id).rename(folder)
+        source = find_weights(store, fit)
+        if source == folder:
+            continue
+        if source and source != store.weights(fit.id):
+            shutil.rmtree(store.weights(fit.id), ignore_errors=True)
+            shutil.copytree(source, store.weights(fit.id))
+        own = scores[(scores["fit"] == fit.id) & (scores["system"] == fit.system)]
+        _describe(store.weights(fit.id), fit, store.record(fit.id), data, own, state.config)
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.parent.mkdir(exist_ok=True)
+        store.weights(fit.id).rename(folder)
     shutil.rmtree(store.folder / "weights", ignore_errors=True)
 
 
-def _describe(folder: Path, fit: Fit, collapsed: bool, data: Dataset, scores: pd.DataFrame) -> None:
+def _describe(folder: Path, fit: Fit, record: FitRecord, data: Dataset, scores: pd.DataFrame, config: Config) -> None:
     """Writes a model's card and its scorer.json."""
     recipe = fit.recipe
     [test] = summarize(scores)["systems"].values()
@@ -55,10 +63,17 @@ def _describe(folder: Path, fit: Fit, collapsed: bool, data: Dataset, scores: pd
         usage=INPUT_FORMATS[recipe.input_format].reader.usage,
         loss_settings={name: getattr(recipe, name) for name in describe_loss(recipe.loss).settings},
         borrowed={field: Path(name).name for field, name in recipe.borrows.items()},
-        collapsed=collapsed,
+        collapsed=record.collapsed,
         test=test,
         data=data,
     )
     write_atomically(folder / "README.md", card.encode(errors="replace") + b"\n")
-    about = About(input_format=recipe.input_format, temperature=test["temperature"], fit=fit.id)
+    about = About(
+        input_format=recipe.input_format,
+        temperature=test["temperature"],
+        fit=fit.id,
+        seed=None if record.is_deterministic else fit.seed,
+        train_pair_accuracy=record.train_pair_accuracy,
+        columns=config.columns.changes(),
+    )
     write_atomically(folder / ABOUT, about.to_json())

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from analysis.record.folder import read_trials, stored_fits
 from analysis.record.schema import TrialState
 from analysis.record.winners import Contender, find_winners, trial_state
+from study.config.sources import saved_config
 from study.planning.identity import relocate
 from study.planning.plan import Plan
 from study.planning.protocol import Fit, Protocol, Setting
@@ -37,9 +38,10 @@ class StudyState:
         saved = store.manifest()
         if saved:
             self.search_seconds = saved.search_seconds
+        earlier = saved_config(saved).contenders if saved else protocol.systems
         for record in read_trials(store.folder):
-            params = relocate(record.params, saved, self.config) if saved else record.params
-            self._track(Setting(loss=record.loss, trial=record.trial, params=params))
+            params = relocate(record.params, earlier[record.system], protocol.systems[record.system])
+            self._track(Setting(system=record.system, trial=record.trial, params=params))
 
     def _track(self, trial: Setting) -> None:
         self.fits[trial.trial] = self.protocol.search_fits(trial)
@@ -54,9 +56,9 @@ class StudyState:
         self.store.save_problems(plan.data, keep_text=plan.config.keep_text)
         self.store.save_manifest(plan.manifest(has_fits_to_run=self.fits_left() > 0))
 
-    def add_trial(self, loss: str, params: Mapping[str, Any]) -> Setting:
+    def add_trial(self, system: str, params: Mapping[str, Any]) -> Setting:
         number = max((trial.trial or 0 for trial in self.trials), default=-1) + 1
-        trial = Setting(loss=loss, trial=number, params=params)
+        trial = Setting(system=system, trial=number, params=params)
         self._track(trial)
         self.store.save_trial(trial, self.fits[number])
         return trial
@@ -70,45 +72,53 @@ class StudyState:
         return [trial for trial in self.trials if trial_state(self.values[trial.trial]) == TrialState.UNFINISHED]
 
     def owed(self) -> dict[str, int]:
-        """The trials that each loss has yet to be given. Once time is up, the losses only draw level."""
+        """The trials that each system has yet to be given. Once time is up, the systems only draw level."""
         search = self.config.search
-        given = Counter(trial.loss for trial in self.trials)
+        given = Counter(trial.system for trial in self.trials)
         target = search.trials
         if search.minutes and self.search_seconds >= 60 * search.minutes:
             target = min(target, max(given.values(), default=1))
-        return {loss: max(0, target - given[loss]) for loss in self.config.losses}
+        return {system: max(0, target - given[system]) for system in self.protocol.searched}
+
+    def searching(self) -> set[str]:
+        """The systems whose search has not ended."""
+        return {trial.system for trial in self.unfinished()} | {system for system, owed in self.owed().items() if owed}
 
     def is_searching(self) -> bool:
-        return bool(self.unfinished()) or any(self.owed().values())
+        return bool(self.searching())
 
-    def leaders(self) -> list[Contender]:
-        """Each loss's best trial so far, in the order of the losses. One with no complete trial has none."""
-        best = find_winners(
-            (trial.loss, trial.trial or 0, trial.params, self.values[trial.trial]) for trial in self.trials
-        )
-        return [best[loss] for loss in self.config.losses if loss in best]
+    def leaders(self) -> dict[str, Contender]:
+        """Each system's best trial so far. One with no complete trial has none."""
+        trials = ((trial.system, trial.trial or 0, trial.params, self.values[trial.trial]) for trial in self.trials)
+        best = find_winners(trials, self.config.search.metric)
+        return {system: best[system] for system in self.protocol.systems if system in best}
 
     def winners(self) -> list[Setting]:
         """What the finals train."""
-        if not self.config.search.trials:
-            return [Setting(loss=loss) for loss in self.config.losses]
-        return [Setting(loss=best.loss, trial=best.trial, params=best.params) for best in self.leaders()]
+        leaders, winners = self.leaders(), []
+        for system in self.protocol.systems:
+            if system not in self.protocol.searched:
+                winners.append(Setting(system=system))
+            elif system in leaders:
+                winners.append(Setting(system=system, trial=leaders[system].trial, params=leaders[system].params))
+        return winners
 
     def begin_finals(self) -> dict[str, list[Fit]]:
-        """Records which fits are now the finals, which supersedes all other finals, and returns them by loss."""
-        finals = {winner.loss: self.protocol.final_fits(winner) for winner in self.winners()}
-        self.store.update_manifest(finals={loss: [fit.id for fit in fits] for loss, fits in finals.items()})
+        """Records which fits are now the finals, which supersedes all other finals, and returns them by system."""
+        finals = {winner.system: self.protocol.final_fits(winner) for winner in self.winners()}
+        self.store.update_manifest(finals={system: [fit.id for fit in fits] for system, fits in finals.items()})
         return finals
 
     def count_fits(self) -> FitCounts:
         stored = stored_fits(self.store.folder)
-        if not self.is_searching():
-            finals = {fit.id for winner in self.winners() for fit in self.protocol.final_fits(winner)}
-            return FitCounts(len(stored), search=0, final=len(finals - stored))
         begun = {fit.id for trial in self.unfinished() for fit in self.fits[trial.trial]}
         search = len(begun - stored) + sum(self.owed().values()) * self.config.search.folds
-        # Any winner may still change, so no final counts as done.
-        return FitCounts(len(stored), search, final=len(self.config.losses) * self.config.final.seeds)
+        # The winner of a system that is still being searched may change, so none of its finals counts as done.
+        searching = self.searching()
+        settled = [winner for winner in self.winners() if winner.system not in searching]
+        finals = {fit.id for winner in settled for fit in self.protocol.final_fits(winner)}
+        open_finals = sum(len(self.protocol.final_seeds(system)) for system in searching)
+        return FitCounts(len(stored), search, final=len(finals - stored) + open_finals)
 
     def fits_left(self) -> int:
         return self.count_fits().left

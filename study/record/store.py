@@ -4,7 +4,7 @@ import fcntl
 import json
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -22,6 +22,23 @@ from study.record.files import write_atomically
 from study.stopping import StudyError
 from trainables.data.catalog import Dataset
 from trainables.errors import InputError
+from trainables.problem import Problem
+
+
+def score_columns(scored: Mapping[str, Sequence[Problem]], scores: Sequence[float]) -> dict[str, list[Any]]:
+    """A fit's table, from the problems of each test set that it scored. It has `test` and `votes` only if need be."""
+    rows = [(test, p, index) for test, problems in scored.items() for p in problems for index in range(len(p.grades))]
+    columns: dict[str, list[Any]] = {
+        "problem": [problem.id for _, problem, _ in rows],
+        "hypothesis": [index for _, _, index in rows],
+        "grade": [float(problem.grades[index]) for _, problem, index in rows],
+        "score": list(scores),
+    }
+    if len(scored) > 1:
+        columns["test"] = [test for test, _, _ in rows]
+    if any(problem.votes for _, problem, _ in rows):
+        columns["votes"] = [float(problem.votes[index]) if problem.votes else None for _, problem, index in rows]
+    return columns
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +47,7 @@ class Finished:
 
     fit: Fit
     outcome: Outcome = field(repr=False)
-    scores: dict[str, list[Any]] = field(default_factory=lambda: {name: [] for name in SCORES.names}, repr=False)
+    scores: dict[str, list[Any]] = field(default_factory=lambda: score_columns({}, []), repr=False)
     weights: dict[str, bytes] = field(default_factory=dict, repr=False)
 
 
@@ -99,7 +116,8 @@ class Store:
     def save_problems(self, data: Dataset, *, keep_text: bool) -> None:
         rows = [
             {
-                "split": split,
+                "split": "test" if test else "train",
+                "test": test,
                 "problem": problem.id,
                 "group": problem.group,
                 "tags": json.dumps(dict(problem.tags)),
@@ -107,13 +125,13 @@ class Store:
                 "premise": problem.premise if keep_text else None,
                 "hypotheses": problem.hypotheses if keep_text else None,
             }
-            for split, problems in (("train", data.train), ("test", data.test))
+            for test, problems in {"": data.train, **data.tests}.items()
             for problem in problems
         ]
         self._write_table(self.folder / "problems.parquet", pa.Table.from_pylist(rows))
 
     def save_trial(self, setting: Setting, fits: Sequence[Fit]) -> None:
-        record = TrialRecord(**asdict(setting), fits=[fit.id for fit in fits])
+        record = TrialRecord(**asdict(setting), loss=fits[0].recipe.loss, fits=[fit.id for fit in fits])
         self._write_record(trial_path(self.folder, setting.trial), record)
 
     def has(self, fit: str) -> bool:
@@ -146,7 +164,7 @@ class Store:
             write_atomically(self.weights(fit.id) / name, content)
         about: dict[str, Any] = asdict(fit) | {"start": fit.start.id if fit.start else None}
         record = FitRecord(**about, **finished.outcome.to_json(), weights=sorted(finished.weights))
-        schema = SCORES.with_metadata({"fit": json.dumps(record.to_json())})
+        schema = pa.schema(map(SCORES.field, finished.scores), metadata={"fit": json.dumps(record.to_json())})
         self._write_table(fit_path(self.folder, fit.id), pa.table(finished.scores, schema=schema))
 
     def value(self, fits: Sequence[Fit], metric: str) -> float | None:

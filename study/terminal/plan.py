@@ -3,7 +3,8 @@
 from analysis.measures.metrics import METRICS
 from analysis.render.wording import count, describe_settings, duration
 from study.config.schema import Config
-from study.config.space import Range
+from study.config.space import Range, Space
+from study.config.systems import System
 from study.planning.plan import Plan
 from study.planning.power import describe_power
 from study.planning.sizing import Allocation
@@ -29,10 +30,11 @@ def show_plan(plan: Plan, state: StudyState) -> None:
         "Example": _example(plan.data.train[0]),
         "Power": describe_power(groups, seeds, config.search.trials),
         "Backbone": ", ".join(config.backbones),
-        "Losses": ", ".join(config.losses),
+        "Losses": "" if config.systems else ", ".join(config.losses),
+        "Systems": "\n".join(_system(config, name) for name in config.systems),
         "Recipe": _fixed_settings(config),
         "Search": _search(config),
-        "Finals": f"{count(seeds, 'seed')} per loss" if seeds else "none; the test split is not scored",
+        "Finals": f"{count(seeds, 'seed')} per {_unit(config)}" if seeds else "none; the test split is not scored",
         "Workers": _workers(plan.workers),
         "Device": plan.device,
         "Fits": _fits(counts, config),
@@ -47,7 +49,11 @@ def show_plan(plan: Plan, state: StudyState) -> None:
 
 def _data(plan: Plan) -> str:
     data, most = plan.data, plan.config.recipe.max_hypotheses
-    lines = [f"{data.name}, {len(data.train):,} training and {len(data.test):,} test problems", *data.notes]
+    lines = [f"{data.name}, {len(data.train):,} training and {len(data.test):,} test problems"]
+    if data.other_tests:
+        sizes = ", ".join(f"{name} ({len(problems):,})" for name, problems in data.tests.items())
+        lines.append(f"test sets, the primary one first: {sizes}")
+    lines += data.notes
     crowded = sum(len(problem.hypotheses) > most for problem in data.train)
     if crowded:
         lines.append(f"training draws {most} hypotheses a step from {count(crowded, 'premise')} with more")
@@ -70,32 +76,51 @@ def _shorten(text: str) -> str:
     return text if len(text) <= 100 else text[:97] + "..."
 
 
-def _has_effect(name: str, config: Config) -> bool:
-    return any(applies(name, loss) for loss in config.losses)
+def _unit(config: Config) -> str:
+    return "system" if config.systems else "loss"
+
+
+def _system(config: Config, name: str) -> str:
+    """What a system has of its own."""
+    system, given = config.contenders[name], config.systems[name]
+    own = {**(given.model_extra or {}), **given.loss_options}
+    if not system.is_trained:
+        return f"{name}: {describe_settings(own)}; scored once, and not searched"
+    searched = {field: values for field, values in system.space.items() if field in given.space}
+    search = f"; searches {_describe_space(searched)}" if searched and config.search.trials else ""
+    return f"{name}: {describe_settings({'loss': system.loss} | own)}{search}"
 
 
 def _fixed_settings(config: Config) -> str:
+    """The settings that any system inherits, and does not search."""
     hidden = {*SHOWN_ELSEWHERE, *(name for name in SHOWN_IF_SET if name not in config.recipe.changes())}
-    if config.search.trials:
-        hidden.update(config.search.space)
-    recipe = config.to_json()["recipe"]
-    return describe_settings(
-        {name: recipe[name] for name in recipe if name not in hidden and _has_effect(name, config)}
-    )
+
+    def is_inherited(name: str, system: System) -> bool:
+        is_searched = config.search.trials and name in system.space
+        is_its_own = getattr(system.recipe, name) != getattr(config.recipe, name)
+        return applies(name, system.loss) and not (is_searched or is_its_own)
+
+    recipe, systems = config.to_json()["recipe"], config.contenders.values()
+    shown = [name for name in recipe if name not in hidden and any(is_inherited(name, system) for system in systems)]
+    return describe_settings({name: recipe[name] for name in shown})
 
 
 def _search(config: Config) -> str:
-    search = config.search
-    if not search.trials:
+    search, systems = config.search, config.contenders.values()
+    if not search.trials or not any(system.is_trained for system in systems):
         return "none"
-    space = {}
-    for name, values in search.space.items():
-        if _has_effect(name, config):
-            space[name] = str(values) if isinstance(values, Range) else " or ".join(map(str, values))
+    space = {name: values for name, values in search.space.items() if any(s.space.get(name) == values for s in systems)}
     folds = f"{search.folds} folds" if search.folds > 1 else "one validation split"
     limit = f", no new round after {search.minutes:g} min" if search.minutes else ""
-    trials = count(search.trials, "trial")
-    return f"{trials} per loss, by {METRICS[search.metric].label} on {folds}{limit}: {describe_settings(space)}"
+    trials = f"{count(search.trials, 'trial')} per {_unit(config)}"
+    return f"{trials}, by {METRICS[search.metric].label} on {folds}{limit}: {_describe_space(space)}"
+
+
+def _describe_space(space: Space) -> str:
+    def describe(values: Range | list[object]) -> str:
+        return str(values) if isinstance(values, Range) else " or ".join(map(str, values))
+
+    return describe_settings({name: describe(values) for name, values in space.items()})
 
 
 def _workers(workers: Allocation) -> str:

@@ -16,7 +16,7 @@ def show_results(evidence: Evidence, page: Path) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for name in results.columns:
         is_text = name in results.text_columns
-        table.add_column(name, justify="left" if is_text else "right", overflow="fold", no_wrap=name == "Loss")
+        table.add_column(name, justify="left" if is_text else "right", overflow="fold", no_wrap=name == "System")
     for cells in results.cells():
         table.add_row(*cells)
     if not console.is_terminal:

@@ -11,6 +11,7 @@ from rich.console import Group, RenderableType
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 
+from analysis.measures.metrics import METRICS
 from analysis.render.wording import describe_settings, duration
 from study.execution.status import FitStatus, running_fits
 from study.planning.protocol import Job
@@ -97,16 +98,17 @@ class Watcher:
             # Nothing says how long a node will take to come, or how quick another machine is.
             is_known = self.forecast.paces and waiting in ("", STARTING)
             seconds_left = self.forecast.seconds_left(stepping) if is_known else None
-        best = [
-            f"best {leader.loss}: {leader.value:.1%} in trial {leader.trial} ({describe_settings(leader.params)})"
-            for leader in self.state.leaders()
+        metric = METRICS[self.state.config.search.metric]
+        leaders = [
+            f"best {system}: {metric.describe(best.value)} in trial {best.trial} ({describe_settings(best.params)})"
+            for system, best in self.state.leaders().items()
         ]
         return Snapshot(
             done=counts.stored,
             total=counts.stored + counts.left,
             seconds_left=seconds_left,
             running=sorted(running, key=lambda fit: fit.name),
-            best=best,
+            best=leaders,
             waiting=waiting,
         )
 

@@ -169,11 +169,11 @@ def test_text_stays_text_in_every_format():
     ("damage", "message"),
     [
         (lambda folder: (folder / "study.json").unlink(), "is not a study folder"),
-        (lambda folder: (folder / "study.json").write_text('{"format_version": 2}'), "has format version 2"),
+        (lambda folder: (folder / "study.json").write_text('{"format_version": 3}'), "has format version 3"),
         (lambda folder: next(folder.glob("fits/*")).write_text(""), ".parquet is damaged"),
         (
             lambda folder: (folder / "study.json").write_text('{"format_version": 1}'),
-            "damaged: command: Field required",
+            "damaged (command: Field required)",
         ),
         (lambda folder: (folder / "problems.parquet").write_text(""), "problems.parquet is missing or damaged"),
     ],

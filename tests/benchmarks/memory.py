@@ -17,8 +17,8 @@ def work(backbone, precision, fits):
 
     recipe, peaks = Recipe(backbone=backbone, epochs=1, precision=precision), []
     for seed in range(fits):
-        fit = Fit(id="", recipe=recipe, revision="", trial=0, fold=0, seed=seed)
-        run_fit(fit, problems(50, seed), problems(4, seed))
+        fit = Fit(id="", system="margin", recipe=recipe, revision="", trial=0, fold=0, seed=seed)
+        run_fit(fit, problems(50, seed), {"": problems(4, seed)})
         peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2 ** (30 if sys.platform == "darwin" else 20))
     print(f"A worker's peak memory in GB: bert-base, {precision}")
     print("  " + ", ".join(f"fit {n}: {peaks[n - 1]:.2f}" for n in (1, 2, 5, 10, 20, 30) if n <= fits))

@@ -156,7 +156,7 @@ def test_training_imports_on_a_bare_image():
         {"margin": 0},
         {"learning_rate": float("nan")},
         {"batch_size": 2.5},
-        {"epochs": 0},
+        {"epochs": -1},
         {"warmup": 10},
     ],
 )

@@ -54,6 +54,9 @@ class Reader(ABC):
     def score(self, pairs: Sequence[Pair], logits: Logits) -> Tensor:
         """One differentiable score for each pair."""
 
+    def give_one_output(self) -> None:  # noqa: B027
+        """Makes the model's own output the score, as the model card's code expects. Most need no change."""
+
     def tokenize(self, texts: Sequence[Texts]) -> list[Pair]:
         """Turns texts into token ids. By default each text is a segment of its own."""
         return as_segments(texts, self.tokenizer, self.max_length)

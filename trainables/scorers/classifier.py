@@ -31,6 +31,16 @@ class Classifier(Reader):
             raise InputError("it has no trained classification head, so its scores would be random")
         return model
 
+    def give_one_output(self) -> None:
+        """Folds the readout into the last layer of a stock head that has several outputs."""
+        if len(self.readout) == 1:
+            return
+        *_, last = (module for module in self.model.modules() if isinstance(module, torch.nn.Linear))
+        for parameter in last.parameters():
+            parameter.data = self.readout.to(parameter.device)[None] @ parameter.data
+        last.out_features, self.readout = 1, torch.ones(1)
+        self.model.config.update({"id2label": {0: "LABEL_0"}, "label2id": {"LABEL_0": 0}, "problem_type": None})
+
     def score(self, pairs: Sequence[Pair], logits: Logits) -> Tensor:
         by_class = logits(self.model, pairs, self.tokenizer.pad_token_id)
         return (by_class * send(self.readout, by_class.device)).sum(dim=1)

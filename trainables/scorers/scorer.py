@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
+from os import PathLike
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -9,6 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from trainables.errors import InputError
+from trainables.export import ABOUT, About, save_model
 from trainables.hardware import choose_device
 from trainables.history import History
 from trainables.problem import Question
@@ -86,3 +89,14 @@ class Scorer:
             values, _ = shrink_to_fit(in_batches, SCORING_BATCH)
         scores = dict(zip(pairs, values, strict=True))
         return [np.array([scores[pair] for pair in problem], dtype=np.float32) for problem in encoded]
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Writes a Hugging Face folder that `study.score` and `Ranker` read. It has no temperature."""
+        folder = Path(folder).expanduser()
+        folder.mkdir(parents=True, exist_ok=True)
+        save_model(self, folder)
+        history = self.history
+        about = About(
+            input_format=self.input_format, seed=history.seed, train_pair_accuracy=history.train_pair_accuracy
+        )
+        (folder / ABOUT).write_bytes(about.to_json())

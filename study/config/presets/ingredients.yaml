@@ -1,6 +1,13 @@
-# One recipe on RoBERTa-base, cross-validated on COPA's dev split. Change one ingredient at a time to see what it gives.
+# What each ingredient gives on RoBERTa-base, cross-validated on COPA's dev split. Nothing is tuned or tested.
 data: copa
 losses: [cross_entropy]
+systems:
+  pair: {}
+  joined: {input_format: joined}
+  cloze: {input_format: cloze}
+  margin: {input_format: cloze, loss: margin}
+  mirrored: {input_format: cloze, extra_data: balanced-copa}
+  e-care: {input_format: cloze, intermediate: e-care}
 recipe:
   backbone: FacebookAI/roberta-base
   learning_rate: 2e-5

@@ -7,7 +7,7 @@ import pytest
 import analysis
 from analysis.evidence.search_warnings import edge_warnings
 from analysis.measures.tuning import expected_best, importances
-from analysis.record.schema import SavedRange
+from analysis.record.schema import SavedConfig, SavedRange
 from analysis.record.winners import Contender
 from tests.simulated import simulate, toy_plan
 
@@ -41,4 +41,6 @@ def test_importance_finds_the_setting_that_matters():
 @pytest.mark.parametrize(("rate", "warned"), [(1.1e-5, True), (3e-5, False), (9e-4, True)])
 def test_a_winner_at_the_edge_of_its_range_is_flagged(rate, warned):
     winner = Contender("margin", 0, {"learning_rate": rate, "margin": 0.5}, 0.7)
-    assert len(list(edge_warnings([winner], SPACE))) == warned
+    search = {"trials": 1, "folds": 1, "space": SPACE}
+    config = SavedConfig(losses=["margin"], recipe={}, search=search, final={"seeds": 1})
+    assert len(list(edge_warnings([winner], config))) == warned

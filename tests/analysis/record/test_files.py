@@ -101,7 +101,7 @@ def test_the_published_answers_score_as_published(real_data):
     ).summary
     assert [test["accuracy"] for test in summary["systems"].values()] == pytest.approx([0.588, 0.654, 0.712])
     compared = [(c["metric"], c["problems"]) for c in summary["comparisons"]]
-    assert compared.count(("accuracy", 500)) == 3
+    assert compared.count(("accuracy", 500)) == 2  # each against the leader
     assert not {"calibration_loss", "scaled_nll"} & {metric for metric, _ in compared}
 
 

@@ -134,7 +134,7 @@ def test_no_interval_leaves_the_range_of_its_measure(seed):
     ).to_frame(index=False)
     summary = summarize(rows.assign(grade=rows["hypothesis"], score=generator.normal(size=len(rows))))
     ranges = {"calibration_loss": (-np.inf, np.inf), "scaled_nll": (0, np.inf)}
-    ranges |= {"spearman": (-1, 1), "spearman_across": (-1, 1)}
+    ranges |= {"spearman": (-1, 1), "spearman_across": (-1, 1), "pearson_across": (-1, 1)}
     for comparison in summary["comparisons"]:
         lowest, highest = ranges.get(comparison["metric"], (0, 1))
         assert lowest - highest <= comparison["low"] <= comparison["high"] <= highest - lowest

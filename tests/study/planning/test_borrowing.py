@@ -54,12 +54,13 @@ def test_a_group_is_known_by_its_value_whatever_its_column_is_called(name, colum
 def test_mirrored_items_are_in_the_fold_of_their_original_and_are_never_scored(real_data, tmp_path):
     copa = load_dataset("copa", data_dir=real_data)
     plan = plan_with(tmp_path, "recipe.extra_data=balanced-copa", data=copa, data_dir=real_data)
-    for one in plan.protocol.search_fits(Setting(loss="margin", trial=0)):
-        train, scored = ({int(p.id) for p in part} for part in problems_of(one, plan.data, 2))
+    for one in plan.protocol.search_fits(Setting(system="margin", trial=0)):
+        train, scored = problems_of(one, plan.data, 2)
+        train, scored = ({int(p.id) for p in part} for part in (train, scored[""]))
         assert max(scored) <= 500
         assert not train & {*scored, *(item + 1000 for item in scored)}
         assert len(train) > 490
-    train, _ = problems_of(plan.protocol.final_fits(Setting(loss="margin"))[0], plan.data, 2)
+    train, _ = problems_of(plan.protocol.final_fits(Setting(system="margin"))[0], plan.data, 2)
     # Item 138 shares its premise with a test item, so its mirror stays out. Item 1381 is only a copy of 381.
     assert sorted(int(p.id) for p in train) == [
         *range(1, 501),
@@ -76,16 +77,16 @@ def test_trials_share_an_intermediate_fit_unless_they_read_otherwise(tmp_path):
     assert plan.data.notes[-1].endswith("takes 12 of the 25 problems of other.xml; 5 that overlap toy are left out")
 
     def start(loss="margin", **params):
-        setting = Setting(loss=loss, trial=0, params=params)
+        setting = Setting(system=loss, trial=0, params=params)
         [only] = {one.start for one in plan.protocol.search_fits(setting) + plan.protocol.final_fits(setting)}
         return only
 
     assert start() == start(learning_rate=1e-3, margin=2, epochs=9)
     assert len({start().id, start("cross_entropy").id, start(input_format="joined").id}) == 3
     narrow = plan_with(tmp_path, f"recipe.intermediate={other}", "search.space.learning_rate=[1e-6,2e-6]")
-    assert narrow.protocol.final_fits(Setting(loss="margin"))[0].start.recipe.learning_rate == 1e-6
+    assert narrow.protocol.final_fits(Setting(system="margin"))[0].start.recipe.learning_rate == 1e-6
     train, scored = problems_of(start(), plan.data, 2)
-    assert ([p.premise[:3] for p in train], scored, start().recipe.epochs) == (["new"] * 12, [], 1)
+    assert ([p.premise[:3] for p in train], scored, start().recipe.epochs) == (["new"] * 12, {}, 1)
 
 
 @pytest.mark.parametrize("field", ["extra_data", "intermediate"])
@@ -94,7 +95,7 @@ def test_borrowed_data_is_known_by_its_content(tmp_path, field):
         return plan_with(tmp_path / "study", f"recipe.{field}={write_xml(tmp_path / name, toy_problems(9, seed=seed))}")
 
     first, moved, edited = plan("a.xml", 2), plan("b.xml", 2), plan("a.xml", 3)
-    ids = [p.protocol.final_fits(Setting(loss="margin"))[0].id for p in (first, moved, edited, toy_plan(tmp_path))]
+    ids = [p.protocol.final_fits(Setting(system="margin"))[0].id for p in (first, moved, edited, toy_plan(tmp_path))]
     assert (ids[0] == ids[1], len(set(ids))) == (True, 3)
     begin_study(first)
     check_continues(moved.protocol, first.folder)

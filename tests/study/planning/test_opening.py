@@ -8,7 +8,7 @@ from tests.simulated import begin_study, simulate, toy_plan
 
 
 def rates(state, loss):
-    return [trial.params["learning_rate"] for trial in state.trials if trial.loss == loss]
+    return [trial.params["learning_rate"] for trial in state.trials if trial.system == loss]
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -8,7 +8,7 @@ import analysis
 from analysis import tables
 from analysis.evidence import gather
 from study.config.sources import load_config
-from study.planning.checks import load_own_loss
+from study.planning.checks import load_own_losses
 from study.planning.identity import check_continues
 from study.planning.protocol import Setting
 from tests.simulated import begin_study, simulate, toy_plan
@@ -28,7 +28,7 @@ def file(tmp_path, monkeypatch):
 
 def own_plan(folder, *overrides):
     plan = toy_plan(folder, *SETTINGS, *overrides)
-    return replace(plan, protocol=replace(plan.protocol, own_losses={"listnet": load_own_loss("listnet", plan.config)}))
+    return replace(plan, protocol=replace(plan.protocol, own_losses=load_own_losses(plan.config)))
 
 
 def test_it_is_the_mean_over_problems_and_sees_no_padding():
@@ -53,7 +53,7 @@ def test_its_options_are_searched_from_their_defaults_and_for_it_alone(tmp_path)
 
 def test_an_edit_changes_its_fits_ids_and_a_move_does_not(tmp_path, file):
     def ids(plan):
-        return [plan.protocol.final_fits(Setting(loss=loss))[0].id for loss in ("margin", "listnet")]
+        return [plan.protocol.final_fits(Setting(system=loss))[0].id for loss in ("margin", "listnet")]
 
     simulate(toy_plan(tmp_path / "study", "losses=margin"))
     check_continues((plan := own_plan(tmp_path / "study")).protocol, plan.folder)

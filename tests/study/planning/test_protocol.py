@@ -29,12 +29,12 @@ def journal(folder, loss):
 def test_losses_take_turns_from_the_recipe_on_the_same_folds(tmp_path):
     plan = toy_plan(tmp_path, "search.trials=5", "losses=margin,cross_entropy,pointwise")
     trials = simulate(plan).trials
-    assert [trial.loss for trial in trials] == ["margin", "cross_entropy", "pointwise"] * 5
+    assert [trial.system for trial in trials] == ["margin", "cross_entropy", "pointwise"] * 5
     assert [dict(trial.params) for trial in trials[:2]] == [
         {"learning_rate": 3e-5, "margin": 0.37},
         {"learning_rate": 3e-5},
     ]
-    assert all(("margin" in trial.params) == (trial.loss == "margin") for trial in trials)
+    assert all(("margin" in trial.params) == (trial.system == "margin") for trial in trials)
     scores = analysis.load(tmp_path).scores
     search, final = (scores[scores["phase"] == phase] for phase in ("search", "final"))
     assert search.groupby("problem")["fold"].nunique().eq(1).all()
@@ -158,7 +158,8 @@ def test_other_data_is_refused_but_workers_paths_and_tags_are_no_part_of_a_study
 
 def test_fit_ids_ignore_an_unused_margin_and_a_new_field_at_its_default(tmp_path):
     def ids(loss, **params):
-        return [fit.id for fit in toy_plan(tmp_path).protocol.final_fits(Setting(loss=loss, params=params))]
+        protocol = toy_plan(tmp_path, f"losses={loss}").protocol
+        return [fit.id for fit in protocol.final_fits(Setting(system=loss, params=params))]
 
     @dataclass(frozen=True, kw_only=True)
     class Later(Recipe):
@@ -218,7 +219,7 @@ def test_a_loss_that_joins_may_bring_a_range_for_its_own_setting(tmp_path):
     simulate(toy_plan(tmp_path, "losses=cross_entropy"))
     larger = toy_plan(tmp_path, "losses=cross_entropy,margin", "search.space.margin=[1, 2]")
     check_continues(larger.protocol, tmp_path)
-    assert {trial.params["margin"] for trial in simulate(larger).trials if trial.loss == "margin"} == {1, 2}
+    assert {trial.params["margin"] for trial in simulate(larger).trials if trial.system == "margin"} == {1, 2}
 
 
 def test_a_setting_from_a_later_release_is_named(tmp_path):

@@ -109,7 +109,7 @@ def study(request, tmp_path_factory, backbones):
     plan = toy_plan(tmp_path_factory.mktemp("study"), *settings, *recipe, data=data)
     state = begin_study(plan)
     [fit] = state.begin_finals()["margin"]
-    state.store.save_fit(run_fit(fit, data.train, data.test))
+    state.store.save_fit(run_fit(fit, data.train, {"": data.test}))
     export_models(state, plan.data)
     return plan
 
@@ -139,9 +139,9 @@ def test_weights_that_are_cut_off_are_not_exported(tmp_path):
 
 
 def test_a_worker_sends_no_weights_that_could_not_be_exported(study):
-    [fit] = study.protocol.final_fits(Setting(loss="margin"))
+    [fit] = study.protocol.final_fits(Setting(system="margin"))
     test = study.data.test
-    finished = run_fit(replace(fit, seed=1), test[:2], test, best=Candidate(False, 0), examples=test[:2])
+    finished = run_fit(replace(fit, seed=1), test[:2], {"": test}, best=Candidate(False, 0), examples=test[:2])
     assert not finished.weights
     assert list(map(len, finished.outcome.examples)) == [3, 3]
 
@@ -160,7 +160,7 @@ def test_stock_libraries_give_the_scores_that_the_study_evaluated(study):
     np.testing.assert_allclose(ours["score"], card["scores"], atol=1e-5)
     np.testing.assert_allclose(ours["probability"], card["probabilities"], atol=1e-3)
     about = json.loads((folder / "scorer.json").read_text())
-    assert about["format_version"] == 1
+    assert (about["format_version"], about["seed"]) == (2, 0)
     assert about["temperature"] == gather([study.folder]).summary["systems"]["margin"]["temperature"]
 
 
@@ -238,7 +238,7 @@ def test_each_input_format_learns_and_its_card_gives_the_scores(backbones, tmp_p
     )
     state = begin_study(plan := toy_plan(tmp_path, *settings, *recipe, data=data))
     [fit] = state.begin_finals()["margin"]
-    state.store.save_fit(run_fit(fit, data.train, data.test))
+    state.store.save_fit(run_fit(fit, data.train, {"": data.test}))
     export_models(state, plan.data)
     evidence = gather([plan.folder])
     assert evidence.summary["systems"]["margin"]["accuracy"] >= 0.9
@@ -277,11 +277,11 @@ def test_a_model_from_the_hub_keeps_its_input_format_and_temperature(tmp_path, m
 
 def test_mistakes_in_scoring(study, command, bert, tmp_path):
     flags = "--premise", "a", "--hypothesis", "b"
-    (tmp_path / "scorer.json").write_text('{"format_version": 2}')
+    (tmp_path / "scorer.json").write_text('{"format_version": 3}')
     for (status, out, err), message in [
         (command(*flags, model=bert), "no trained classification head"),
         (command(*flags, model=study.folder), "is a study; name one of its models"),
-        (command(*flags, model=tmp_path), "format version 2"),
+        (command(*flags, model=tmp_path), "format version 3"),
         (command("--premise", " ", "--hypothesis", "b"), "the premise is empty"),
         (command("a.csv", "--out", "a.csv"), "would overwrite the input"),
         (command("missing.csv"), "no such file"),

@@ -6,6 +6,7 @@ import pytest
 
 from tests.tiny import toy_problems, write_xml
 from trainables import read_problems
+from trainables.data import catalog
 from trainables.data.catalog import load_dataset
 from trainables.problem import checksum
 
@@ -71,8 +72,11 @@ def test_a_fifth_of_a_file_is_held_out_unless_a_test_file_is_given(tmp_path):
     path = str(write_xml(tmp_path / "mine.xml", toy_problems(50)))
     data = load_dataset(path)
     assert (data.name, len(data.train), len(data.test), data.benchmark) == ("mine", 40, 10, None)
-    assert len(load_dataset(path, test=path).test) == 50
-    assert "50 of 50 test problems also occur in the training split" in load_dataset(path, test=path).caveat
+    assert len(load_dataset(path, tests={"same": catalog.TestSource(path)}).test) == 50
+    assert (
+        "50 of 50 test problems also occur in the training split"
+        in load_dataset(path, tests={"same": catalog.TestSource(path)}).caveat
+    )
 
 
 def test_the_samples_alternatives_say_nothing_of_the_answer():

@@ -12,7 +12,8 @@ from trainables.problem import Problem, checksum
 
 COPA_TEST_CHECKSUM = "be76eb198dc876c1"
 CAVEAT = re.compile(r"[A-Z][A-Z0-9 -]+: .*\.", re.DOTALL)  # the form by which a report tells several apart
-HELD_OUT = "a fifth of the groups is held out as the test split"
+ITS_TEST = "the test split"  # a note with these words does not hold once another takes that split's place
+HELD_OUT = f"a fifth of the groups is held out as {ITS_TEST}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +26,8 @@ class Dataset:
     name: str
     train: list[Problem]
     test: list[Problem]
+    test_name: str = ""  # by default, the data's own
+    other_tests: Mapping[str, list[Problem]] = field(default_factory=dict)  # those after the primary one, by name
     caveat: str = ""
     notes: tuple[str, ...] = ()
     recast: str | None = None  # the paper's task that this is
@@ -32,20 +35,39 @@ class Dataset:
     # By recipe field and name, as intermediate=joci.
     borrowed: Mapping[str, list[Problem]] = field(default_factory=dict)
 
+    @property
+    def tests(self) -> dict[str, list[Problem]]:
+        """Every test set by its name, with the primary one first."""
+        return {self.test_name or self.name: self.test, **self.other_tests}
+
+    def with_tests(self, tests: Mapping[str, list[Problem]]) -> "Dataset":
+        (name, primary), *others = tests.items()
+        return replace(self, test_name=name, test=primary, other_tests=dict(others))
+
     @cached_property
     def checksums(self) -> dict[str, str]:
-        parts = {"train": self.train, "test": self.test, **self.borrowed}
+        others = {f"test={name}": problems for name, problems in self.other_tests.items()}
+        parts = {"train": self.train, "test": self.test, **others, **self.borrowed}
         return {name: checksum(problems) for name, problems in parts.items()}
 
     @property
+    def test_checksums(self) -> dict[str, str]:
+        return {name: self.checksums.get(f"test={name}", self.checksums["test"]) for name in self.tests}
+
+    @property
+    def benchmarks(self) -> dict[str, str | None]:
+        """The public test set that each one is, judged by its content."""
+        return {name: "copa" if own == COPA_TEST_CHECKSUM else None for name, own in self.test_checksums.items()}
+
+    @property
     def benchmark(self) -> str | None:
-        """The public test set that this one is, judged by its content."""
-        return "copa" if self.checksums["test"] == COPA_TEST_CHECKSUM else None
+        return next(iter(self.benchmarks.values()))
 
     def noting(self, *notes: str, caveat: str = "") -> "Dataset":
         """A copy with more notes, and perhaps one more caveat."""
         assert not caveat or CAVEAT.fullmatch(caveat), caveat
-        return replace(self, notes=(*self.notes, *notes), caveat=f"{self.caveat} {caveat}".strip())
+        caveats = self.caveat if caveat in self.caveat else f"{self.caveat} {caveat}".strip()
+        return replace(self, notes=(*self.notes, *notes), caveat=caveats)
 
 
 def hold_out(name: str, problems: Sequence[Problem]) -> Dataset:
@@ -61,29 +83,38 @@ def hold_out(name: str, problems: Sequence[Problem]) -> Dataset:
 
 def subsample(data: Dataset, *, train: int | None, test: int | None) -> Dataset:
     """Keeps about so many problems of each split, in whole groups."""
-    smaller = replace(data, train=take_groups(data.train, train), test=take_groups(data.test, test))
-    cuts = []
-    for name, part, whole in (("training", smaller.train, data.train), ("test", smaller.test, data.test)):
-        if len(part) < len(whole):
-            cuts.append(f"{len(part):,} of {len(whole):,} {name}")
+    tests = {name: take_groups(problems, test) for name, problems in data.tests.items()}
+    smaller = replace(data, train=take_groups(data.train, train)).with_tests(tests)
+    splits = [("training", smaller.train, data.train)]
+    splits += [(name if data.other_tests else "test", tests[name], data.tests[name]) for name in tests]
+    cuts = [f"{len(part):,} of {len(whole):,} {name}" for name, part, whole in splits if len(part) < len(whole)]
     return smaller.noting(caveat=f"SUBSAMPLE: {' and '.join(cuts)} problems.") if cuts else data
 
 
 def count_overlap(data: Dataset) -> Dataset:
     """Tells of test problems that the training split gives away, and tags them. None is removed."""
-    known = {key for problem in data.train for key in giveaways(problem)}
-    premises = {loosely(problem.premise) for problem in data.train}
-    leaked = [not known.isdisjoint(giveaways(problem)) for problem in data.test]
-    shared = sum(loosely(problem.premise) in premises for problem in data.test)
-    of_all = f"of {len(data.test):,} test problems"
-    data = data.noting(f"{sum(leaked):,} {of_all} occur in the training split, and {shared:,} share a premise with it")
-    if not any(leaked):
-        return data
-    tagged = [
-        replace(problem, tags={**problem.tags, "in_training": "yes" if seen else "no"})
-        for problem, seen in zip(data.test, leaked, strict=True)
-    ]
-    return replace(data, test=tagged).noting(caveat=f"LEAK: {sum(leaked):,} {of_all} also occur in the training split.")
+    tests = {}
+    for name, problems in data.tests.items():
+        leaked, shared = find_overlap(problems, data.train)
+        of_all = f"of {len(problems):,} test problems" + (f" of {name}" if data.other_tests else "")
+        note = f"{sum(leaked):,} {of_all} occur in the training split, and {shared:,} share a premise with it"
+        data = data.noting(note)
+        if any(leaked):
+            data = data.noting(caveat=f"LEAK: {sum(leaked):,} {of_all} also occur in the training split.")
+            problems = [
+                replace(problem, tags={**problem.tags, "in_training": "yes" if seen else "no"})
+                for problem, seen in zip(problems, leaked, strict=True)
+            ]
+        tests[name] = problems
+    return data.with_tests(tests)
+
+
+def find_overlap(test: Sequence[Problem], train: Sequence[Problem]) -> tuple[list[bool], int]:
+    """Whether each test problem occurs in training, and how many share a premise with it."""
+    known = {key for problem in train for key in giveaways(problem)}
+    premises = {loosely(problem.premise) for problem in train}
+    leaked = [not known.isdisjoint(giveaways(problem)) for problem in test]
+    return leaked, sum(loosely(problem.premise) in premises for problem in test)
 
 
 def giveaways(problem: Problem) -> Iterator[frozenset[str]]:

@@ -6,17 +6,19 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
+
 from trainables.data.catalog import recasts
 from trainables.data.catalog.dataset import Dataset, hold_out
 from trainables.data.download import Source, UnavailableError, fetch, find
 from trainables.data.readers import read_file, read_frame, read_problems
 from trainables.data.readers.choices import FILLED
 from trainables.data.readers.columns import Columns
-from trainables.data.readers.formats import parse_delimited
+from trainables.data.readers.formats import parse_delimited, parse_json
 from trainables.data.readers.hub import load_splits
 from trainables.data.readers.items import Reading
 from trainables.data.readers.text import read_text
-from trainables.errors import InputError
+from trainables.errors import InputError, blaming
 
 GITHUB = "https://raw.githubusercontent.com"
 BALANCED = f"{GITHUB}/Balanced-COPA/Balanced-COPA.github.io/6e031959f0df0620059cb03d708bfbefd38ee0ba/downloads"
@@ -56,6 +58,15 @@ E_CARE = [
         "dev.jsonl": "cc95861592d28f49e25d540b9993fb01732306220e16a66b27f85b051c6dd433",
     }.items()
 ]
+CHAOSNLI = Source(
+    folder="chaosnli",
+    files=("chaosNLI_alphanli.jsonl",),
+    urls=(
+        f"{GITHUB}/jsbaan/calibration-on-disagreement-data/990e81cacadac5d0268160d1c02bad19d4ddb9a3"
+        "/data/chaosNLI_v1.0/chaosNLI_alphanli.jsonl",
+    ),
+    sha256="f55817ecc11a02ba3030cd7d2c567d23843456809020723abad53f4fde024c9e",
+)
 MIRROR = 1000  # Balanced COPA's item i + 1000 mirrors item i
 
 
@@ -83,6 +94,21 @@ def _balanced_copa(data_dir: Path | None) -> Dataset:
 def _e_care(data_dir: Path | None) -> Dataset:
     train, test = (read_problems(*fetch(source, data_dir)) for source in E_CARE)
     return Dataset(name="e-care", train=train, test=test, notes=("the test split is e-CARE's dev set",))
+
+
+def _chaosnli(data_dir: Path | None) -> Dataset:
+    [path] = fetch(CHAOSNLI, data_dir)
+    with blaming(path):
+        frame = parse_json(read_text(path))
+    frame = frame.join(pd.json_normalize(frame["example"]).add_prefix("example."))
+    columns = Columns(
+        premise=("example.obs1", "example.obs2"),
+        choices=("example.hyp1", "example.hyp2"),
+        votes="label_count",
+        id="uid",
+    )
+    data = hold_out("chaosnli", read_frame(frame, columns, source=str(path)).problems())
+    return data.noting("the premise is both observations, and a grade is the share of 100 people's votes")
 
 
 def _joci(name: str, grades: range, data_dir: Path | None) -> Dataset:
@@ -143,6 +169,7 @@ NAMED: dict[str, Callable[[Path | None], Dataset]] = {
     "copa": _copa,
     "balanced-copa": _balanced_copa,
     "e-care": _e_care,
+    "chaosnli": _chaosnli,
     "winogrande": _winogrande,
     "mnli1": partial(_mnli, "mnli1"),
     "mnli2": partial(_mnli, "mnli2"),

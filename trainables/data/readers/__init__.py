@@ -64,6 +64,10 @@ def read_file(path: Path, columns: Columns) -> Reading:
     return read_frame(frame, columns, source=str(path))
 
 
+def is_like_a_file(path: Path) -> bool:
+    return path.suffix.lower() in (*LAYOUTS, *TO_CONVERT, ".txt") or path.expanduser().is_file()
+
+
 def _check_readable(path: Path) -> None:
     if not path.is_file():
         raise InputError(f"cannot read {path}: there is no such file")

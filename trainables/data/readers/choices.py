@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from string import ascii_lowercase
 from typing import Any
 
@@ -12,7 +13,9 @@ from trainables.data.readers.cells import Cells, as_label, as_text
 from trainables.data.readers.columns import LABEL_STYLES
 from trainables.data.readers.items import UNLABELLED, Item, group_relatives
 from trainables.data.readers.text import letters_and_digits, loosely
+from trainables.data.readers.votes import read_votes, shares
 from trainables.errors import InputError
+from trainables.problem import VOTES, are_votes
 
 BLANK = re.compile(r"(?<!\w)_+(?!\w)")
 # Choices that more problems share are a fixed scale, such as yes and no, and do not make them relatives.
@@ -44,6 +47,9 @@ def read_choices(table: Cells) -> tuple[list[Item], str]:
         )
         for row, name, premise, texts, answer, asks, group, tags in about
     ]
+    if "votes" in table.header.roles:
+        items = list(map(_with_votes, items, read_votes(table)))
+        style = style if "label" in table.header.roles else "the grades are the shares of the votes"
     uses = Counter(map(frozenset, choices))
 
     def group_keys(item: Item, texts: list[str]) -> Iterator[Hashable]:
@@ -59,6 +65,15 @@ def read_choices(table: Cells) -> tuple[list[Item], str]:
 
     group_relatives(items, map(group_keys, items, choices))
     return items, f"{style}; {FILLED}" if blanks else style
+
+
+def _with_votes(item: Item, votes: list[float]) -> Item:
+    """The item with its votes, which also grade it if it has no label."""
+    if not (item.grades or votes):
+        return item
+    if not are_votes(votes, len(item.hypotheses)):
+        raise InputError(f"row {item.rows[0][0]}: it needs {VOTES}")
+    return replace(item, votes=votes, grades=item.grades or shares(votes))
 
 
 def _choices(table: Cells) -> Iterator[tuple[list[str], list[str]]]:

@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from typing import Any
 
 from trainables.data.readers.text import letters_and_digits
 from trainables.errors import InputError
@@ -22,7 +23,7 @@ USUAL_NAMES = {
     "group": "group groupid",
 }
 OR_RANK = ", or as columns.rank=NAME if the lowest is best"
-ROLES = (*USUAL_NAMES, "rank", "tags")
+ROLES = (*USUAL_NAMES, "rank", "tags", "votes")
 NUMBERED_CHOICE = re.compile(r"(choice|option|hypothesis|alternative|ending|answer|candidate|sol|hyp|a|h|)(\d+|[a-z])")
 
 
@@ -44,6 +45,7 @@ class Columns:
     best_to_worst: Sequence[str] | str = ()
     unlabelled: Sequence[str] | str = ()
     sheet: str | None = None
+    votes: Sequence[str] | str = ()
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -58,6 +60,10 @@ class Columns:
             raise InputError("grade and rank cannot both be set")
         if self.labels not in (None, *LABEL_STYLES):
             raise InputError(f"labels must be one of {', '.join(LABEL_STYLES)}, not {self.labels!r}")
+
+    def changes(self) -> dict[str, Any]:
+        """The settings that were given."""
+        return {field.name: getattr(self, field.name) for field in fields(self) if getattr(self, field.name)}
 
     def given(self, role: str) -> Sequence[str]:
         value = getattr(self, role) or ()

@@ -6,11 +6,18 @@ from pathlib import Path
 import pandas as pd
 
 from trainables.data.download import UnavailableError, answers
+from trainables.data.readers import is_like_a_file
 from trainables.data.readers.formats import from_arrow
 
 NAME = re.compile(r"[\w-][\w.-]*/[\w.-]+(:[\w.-]+)?")
 # A test split often has no labels, and then the next of these serves.
 TEST_SPLITS = ("test", "validation", "validation_matched", "dev")
+
+
+def is_hub_data(name: str) -> bool:
+    """Whether the name is that of a data set on the Hub or of a folder, and not that of a file."""
+    path = Path(name).expanduser()
+    return Path(str(path).partition(":")[0]).is_dir() or (bool(NAME.fullmatch(name)) and not is_like_a_file(path))
 
 
 def load_splits(name: str) -> dict[str, pd.DataFrame]:

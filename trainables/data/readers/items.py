@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from trainables.errors import InputError
-from trainables.problem import Problem
+from trainables.problem import VOTES, Problem, are_votes, fingerprint
 
 MOST_CHARACTERS = 100_000
 MOST_HYPOTHESES = 5_000  # the measures look at every pair of them
@@ -23,20 +23,43 @@ class Item:
     asks_for: str | None = None
     group: str = ""
     tags: dict[str, str] = field(default_factory=dict)
+    votes: list[float] = field(default_factory=list)  # of the graded hypotheses, if there are any
 
     def __post_init__(self) -> None:
         if len(self.hypotheses) > MOST_HYPOTHESES:
             fault = f"the premise has {len(self.hypotheses):,} hypotheses, and the limit is {MOST_HYPOTHESES:,}"
             raise InputError(f"row {self.rows[0][0]}: {fault}")
+        if self.votes and not are_votes(self.votes, len(self.grades)):
+            raise InputError(f"row {self.rows[0][0]}: the premise needs {VOTES}")
         if self.asks_for:
             self.tags["asks_for"] = self.asks_for
 
+    @classmethod
+    def of(cls, problem: Problem, row: int) -> "Item":
+        return cls(
+            id=problem.id,
+            premise=problem.premise,
+            hypotheses=list(problem.hypotheses),
+            grades=list(problem.grades),
+            rows=[(row, index) for index in range(len(problem.hypotheses))],
+            asks_for=problem.asks_for,
+            group=problem.group,
+            tags=dict(problem.tags),
+            votes=list(problem.votes or ()),
+        )
+
     @property
-    def is_ordered(self) -> bool:
-        return len(set(self.grades)) > 1
+    def is_problem(self) -> bool:
+        """Whether it says how its hypotheses compare. Votes do so even when they are split evenly."""
+        return len(set(self.grades)) > 1 or len(self.votes) > 1
+
+    @property
+    def fingerprint(self) -> str:
+        """That of its labelled part."""
+        return fingerprint(self.premise, self.hypotheses[: len(self.grades)])
 
     def problem(self) -> Problem:
-        """The labelled part of an ordered item."""
+        """The labelled part of an item that is a problem."""
         return Problem(
             id=self.id,
             premise=self.premise,
@@ -45,6 +68,7 @@ class Item:
             asks_for=self.asks_for,
             group=self.group,
             tags=self.tags,
+            votes=tuple(self.votes) or None,
         )
 
 
@@ -59,7 +83,7 @@ class Reading:
 
     def problems(self) -> list[Problem]:
         """The items that can be trained or tested on."""
-        problems = [item.problem() for item in self.items if item.is_ordered]
+        problems = [item.problem() for item in self.items if item.is_problem]
         if problems:
             return problems
         fault = "no premise has two different grades" if any(item.grades for item in self.items) else "it has no labels"
@@ -72,7 +96,9 @@ class Reading:
         counts = {
             "unlabelled rows left out": len(unlabelled),
             "repeated judgments averaged": judgments - sum(len(item.grades) for item in self.items),
-            "premises skipped because all their grades tie": sum(len(set(item.grades)) == 1 for item in self.items),
+            "premises skipped because all their grades tie": sum(
+                bool(item.grades) and not item.is_problem for item in self.items
+            ),
         }
         return "; ".join([self.understood, *(f"{what}: {count:,}" for what, count in counts.items() if count)])
 

@@ -1,11 +1,13 @@
 """The layout with one row per premise and hypothesis, with a grade or an NLI label."""
 
 import math
+from dataclasses import replace
 
 from trainables.data.readers.cells import Cells
 from trainables.data.readers.grades import read_grades
 from trainables.data.readers.items import Item, group_relatives
 from trainables.data.readers.text import loosely
+from trainables.data.readers.votes import read_votes, shares
 from trainables.errors import InputError
 
 
@@ -20,6 +22,14 @@ def read_judgments(table: Cells) -> tuple[list[Item], str]:
         )
     hypotheses = table.required("hypothesis", table.texts(column))
     grades, style = read_grades(table)
+    votes = read_votes(table)
+    has_votes = "votes" in table.header.roles
+    by_votes = has_votes and all(grade is None for grade in grades)
+    if by_votes:
+        grades, style = [0 if of_row else None for of_row in votes], "the grades are the shares of the votes"
+    for row, grade, of_row in zip(table.rows, grades, votes, strict=True):
+        if has_votes and grade is not None and len(of_row) != 1:
+            raise InputError(f"row {row}: it needs one number of votes")
     groups, tags = table.groups(), list(table.tags())
     by_premise: dict[tuple[str, str | None], list[int]] = {}
     for at, key in enumerate(zip(premises, asks_for, strict=True)):
@@ -27,14 +37,16 @@ def read_judgments(table: Cells) -> tuple[list[Item], str]:
 
     def gather(number: int, places: list[int]) -> Item:
         judged: dict[str, list[float]] = {}
+        voted: dict[str, float] = {}
         for at in places:
             grade = grades[at]
             if grade is not None:
                 judged.setdefault(hypotheses[at], []).append(grade)
+                voted[hypotheses[at]] = voted.get(hypotheses[at], 0) + sum(votes[at])
         judged_first = dict.fromkeys([*judged, *(hypotheses[at] for at in places)])
         index = {text: position for position, text in enumerate(judged_first)}
         first = places[0]
-        return Item(
+        item = Item(
             id=str(number),
             premise=premises[first],
             hypotheses=list(index),
@@ -46,7 +58,9 @@ def read_judgments(table: Cells) -> tuple[list[Item], str]:
                 name: value if all(tags[at][name] == value for at in places) else "mixed"
                 for name, value in tags[first].items()
             },
+            votes=list(voted.values()) if has_votes else [],
         )
+        return replace(item, grades=shares(item.votes)) if by_votes else item
 
     items = [gather(number, places) for number, places in enumerate(by_premise.values(), 1)]
     keys = []

@@ -1,0 +1,107 @@
+"""One system's entry in summary.json."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.measures.accuracy import top_credit
+from analysis.measures.calibration import fit_temperature, measure_calibration, overconfidence
+from analysis.measures.kinds import PerPair
+from analysis.measures.metrics import METRICS
+from analysis.measures.pairs import Floats
+from analysis.record.scores import TAG
+from analysis.verdicts.intervals import ALPHA, ROUNDING, estimate_mean
+from analysis.verdicts.systems import System
+
+# A tag with more values than this names problems; it does not slice them.
+MOST_SLICES = 30
+SLIGHT = 1e-6  # a smaller excess of confidence is the rounding of fp32 scores
+
+
+def measure_system(system: System) -> dict[str, Any]:
+    """What cannot be measured, such as the calibration of scores that are no log-odds, is None."""
+    compared, ranked = system.compared, system.ranked
+    metrics = [name for name in system.metrics if system.has_log_odds or not METRICS[name].of_calibration]
+    seeds = pd.DataFrame({metric: system.sample(metric).seeds for metric in metrics})
+    seeds = seeds.reindex(columns=system.metrics).assign(**_calibration(compared))
+    temperatures = seeds.pop("temperature")
+    return {
+        "seeds": len(system.seeds),
+        "problems": len(compared.problems),
+        "pairs": int(system.pair_counts.sum()),
+        **_plain(seeds.mean()),
+        **_plain({"temperature": temperatures.median()}),  # a collapsed seed's would swamp a mean
+        "tendency": _tendency(compared) if system.has_log_odds else None,
+        "choices_only": system.choices_only,
+        "log_odds": system.has_log_odds,
+        "chance": _accuracy(ranked, np.zeros(len(ranked.rows))),
+        "ensemble_accuracy": _accuracy(ranked, ranked.scores.mean(axis=0)),
+        "sd": _plain(seeds.std()),
+        "interval": {metric: _interval(system, metric) if metric in metrics else None for metric in system.metrics},
+        "slices": _slices(ranked),
+        "by_grade": _by_grade(system),
+        "per_seed": [
+            {"seed": int(seed) if seed.isdecimal() else seed or None, **_plain(row)}
+            for seed, row in zip(system.seeds, seeds.assign(temperature=temperatures).to_dict("records"), strict=True)
+        ],
+    }
+
+
+def _plain(values: Any) -> dict[str, float | None]:
+    """Numbers by name, as JSON can hold them."""
+    return {str(name): None if np.isnan(value) else float(value) for name, value in values.items()}
+
+
+def _calibration(system: System) -> pd.DataFrame:
+    """Each seed's measures of calibration, raw and scaled, and its temperature."""
+    if not system.has_log_odds:
+        names = list(measure_calibration(np.zeros(1)))
+        columns = [*names, *(f"scaled_{name}" for name in names), "temperature"]
+        return pd.DataFrame(np.nan, index=range(len(system.seeds)), columns=columns)
+    pairs = system.pairs
+    raw = pd.DataFrame([measure_calibration(pairs.gaps(score), pairs.target) for score in system.scores])
+    scaled = pd.DataFrame([measure_calibration(pairs.gaps(score), pairs.target) for score in system.scaled_scores])
+    if system.has_votes:  # the floor assumes one label a pair
+        raw["ece_floor"] = scaled["ece_floor"] = np.nan
+    temperatures = [fit_temperature(pairs.gaps(score), pairs.target) for score in system.scores]
+    return raw.join(scaled.add_prefix("scaled_")).assign(temperature=temperatures)
+
+
+def _accuracy(system: System, score: Floats) -> float:
+    return float(top_credit(system.judgments.problem, system.judgments.grade, score).mean())
+
+
+def _interval(system: System, metric: str) -> list[float] | None:
+    """The 95% interval of a mean over seeds, or None where the data cannot show how much the measure varies."""
+    estimate = estimate_mean(system.sample(metric))
+    if system.has_one_seed or estimate.groups < 2 or estimate.error < ROUNDING:
+        return None
+    return list(estimate.interval(METRICS[metric].lowest, METRICS[metric].highest))
+
+
+def _tendency(system: System) -> str:
+    """Whether mean confidence differs from how often it is right by more than noise."""
+    excess = estimate_mean(system.measure(PerPair(overconfidence)))
+    if excess.groups < 2 or excess.p >= ALPHA or abs(excess.value) < SLIGHT:
+        return "no clear bias"
+    return "over-confident" if excess.value > 0 else "under-confident"
+
+
+def _by_grade(system: System) -> list[dict[str, Any]]:
+    return [
+        {"grades": name, "hypotheses": scores.shape[1], "mean": float(scores.mean()), "sd": float(scores.std())}
+        for name, scores in system.by_grade()
+    ]
+
+
+def _slices(system: System) -> dict[str, dict[str, dict[str, float]]]:
+    slices: dict[str, dict[str, dict[str, float]]] = {}
+    for column in system.problems.filter(regex=f"^{TAG}"):
+        tags = system.problems[column]
+        if tags.nunique() <= MOST_SLICES:
+            for value in sorted(set(tags) - {""}):
+                part = system.on(system.problems["group"][tags == value])
+                accuracies = {metric: float(part.by_seed(metric).mean()) for metric in ("accuracy", "pair_accuracy")}
+                slices.setdefault(str(column)[len(TAG) :], {})[value] = {"problems": len(part.problems), **accuracies}
+    return slices

@@ -1,0 +1,74 @@
+"""A model on its own: what it remembers, and what its table of scores says."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from analysis.evidence import gather
+from study.ranking import Ranker
+from tests.tiny import toy_problems, write_xml
+from trainables import Recipe, fit
+
+OLDER = Path(__file__).parents[1] / "released" / "version-1" / "sample" / "models" / "margin"
+
+
+@pytest.fixture(scope="module")
+def saved(bert, tmp_path_factory):
+    scorer = fit(Recipe(backbone=bert, learning_rate=5e-3, batch_size=8, epochs=8), toy_problems(64), seed=3)
+    scorer.save(folder := tmp_path_factory.mktemp("saved"))
+    return scorer, folder
+
+
+def edited(folder, copy, **changes):
+    about = shutil.copytree(folder, copy) / "scorer.json"
+    about.write_text(json.dumps(json.loads(about.read_text()) | changes))
+    return copy
+
+
+def test_a_saved_scorer_gives_its_scores_under_its_seed_and_name(saved, tmp_path):
+    scorer, folder = saved
+    frame = Ranker(folder, name="mine").rank_file(write_xml(tmp_path / "a.xml", problems := toy_problems(9, seed=1)))
+    np.testing.assert_allclose(frame["score"], np.concatenate(scorer.score(problems)), atol=1e-5)
+    assert set(zip(frame["system"], frame["seed"], strict=True)) == {("mine", "3")}
+
+
+def test_two_models_are_one_seed_each_and_an_older_one_goes_by_its_fit(saved, tmp_path):
+    for name, model in {"new": saved[1], "old": OLDER}.items():
+        (frame := Ranker(model, name=name).rank_file("sample")).to_csv(tmp_path / f"{name}.csv")
+    assert set(frame["seed"]) == {json.loads((OLDER / "scorer.json").read_text())["fit"]}
+    evidence = gather([tmp_path / "new.csv", tmp_path / "old.csv"])
+    [comparison] = evidence.verdicts("accuracy")
+    assert (comparison.problems, comparison.interval, evidence.warnings[0][:11]) == (80, None, "SAMPLE DATA")
+
+
+def test_a_collapsed_model_says_so(saved, tmp_path):
+    ranker = Ranker(edited(saved[1], tmp_path / "copy", train_pair_accuracy=0.51), name="mine")
+    assert "mine collapsed: it ranked only 51%" in ranker.rank("the cat", ["sat"]).attrs["notes"][-1]
+    assert "collapsed" not in str(Ranker(saved[1]).rank("the cat", ["sat"]).attrs["notes"])
+
+
+@pytest.mark.parametrize("header", ["Left,Right,Said,premise", "Left,Right,other,premise", "premise,hypothesis,x,y"])
+def test_a_model_tries_its_own_columns_first(saved, tmp_path, header):
+    columns = {"premise": ["Left"], "hypothesis": "Right", "grade": "Said"}
+    (tmp_path / "a.csv").write_text(f"{header}\nthe cat,sat,1,no\nthe cat,ran,0,no")
+    frame = Ranker(edited(saved[1], tmp_path / "copy", columns=columns)).rank_file(tmp_path / "a.csv")
+    assert (frame["premise"][0], frame["text"][0], "grade" in frame) == ("the cat", "sat", "Said" in header)
+
+
+def test_an_untrained_scorer_needs_a_trained_head_and_is_saved_with_one_output(bert, tmp_path):
+    with pytest.raises(ValueError, match="no trained classification head"):
+        fit(Recipe(backbone=bert, epochs=0), [])
+    labels = dict(enumerate(["contradiction", "neutral", "entailment"]))
+    model = AutoModelForSequenceClassification.from_pretrained(bert, id2label=labels)
+    for part in (model, tokenizer := AutoTokenizer.from_pretrained(bert)):
+        part.save_pretrained(tmp_path / "nli")
+    fit(Recipe(backbone=tmp_path / "nli", epochs=0), []).save(tmp_path / "saved")
+    inputs = tokenizer("the cat", "sat", return_tensors="pt")
+    [[one]] = AutoModelForSequenceClassification.from_pretrained(tmp_path / "saved")(**inputs).logits.tolist()
+    [[contradiction, _, entailment]] = model(**inputs).logits.tolist()
+    assert one == pytest.approx(entailment - contradiction, abs=1e-6)
+    assert set(Ranker(tmp_path / "saved").rank_file("sample")["seed"]) == {""}
