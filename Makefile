@@ -34,7 +34,7 @@ test-gpu:
 	$(GPU_PYTHON) -m tests.benchmarks.fit --device cuda
 
 # Both sides of a comparison get the workers' memory settings. One alone: make bench BENCH=fit ARGS="--device cuda"
-BENCH ?= fit search scoring start overhead memory resume
+BENCH ?= fit search scoring start overhead memory resume report
 bench: export MALLOC_MMAP_MAX_ = 0
 bench: export MALLOC_TRIM_THRESHOLD_ = 4294967296
 bench: export ONEDNN_PRIMITIVE_CACHE_CAPACITY = 64

@@ -1,33 +1,44 @@
 """What the notebooks need beyond tables and plots: finding a study, and showing sentences."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from analysis.errors import ResultsError
 from analysis.evidence import Evidence, gather
+from analysis.evidence.evidence import NO_CONFIDENCE, NO_GRADES
+from analysis.measures.metrics import METRICS
+from analysis.record.folder import read_fit, stored_fits
 from analysis.record.results import RECORDED
-from analysis.render.table import escape_markdown
+from analysis.render.table import escape_markdown, nothing_to_show
+from analysis.render.wording import printable
 
 
 class Sentences(list[str]):
+    def __init__(self, sentences: Iterable[str], *, title: str, why_empty: str) -> None:
+        super().__init__(sentences)
+        self.instead = nothing_to_show(title, why_empty)
+
     def _repr_markdown_(self) -> str:
-        return (
-            "\n".join(f"- {escape_markdown(sentence)}" for sentence in self) or "*This study has nothing to show here.*"
-        )
+        return "\n".join(f"- {escape_markdown(sentence)}" for sentence in self) or self.instead
 
 
-def open_study(name: str | None = None, *, recorded: str = "copa") -> Evidence:
-    """Opens the named study, else the latest under runs/, else a recorded one, and prints which."""
+def open_study(name: str | None = None, *, recorded: str = "copa", graded: bool = False) -> Evidence:
+    """Opens the named study, else the latest under runs/, else a recorded one, and prints which.
+
+    With `graded`, the latest is the latest whose data has more than two grades.
+    """
+    with_grades = " with grades" if graded else ""
     if name:
         folder, which = _find(name), f"the study {name}"
-    elif latest := _latest():
-        folder, which = latest, f"your latest study, runs/{latest.name}"
+    elif latest := _latest(graded):
+        folder, which = latest, f"your latest study{with_grades}, runs/{latest.name}"
     else:
-        folder, which = RECORDED / recorded, f"the recorded study {recorded}, since runs/ holds none of yours"
+        folder, which = RECORDED / recorded, f"the recorded study {recorded}, since runs/ holds none{with_grades}"
     evidence = gather([folder])
     [study] = evidence.studies
-    print(f"Opened {which}: {study.backbone} on {study.info.data.name}.")
+    print(printable(f"Opened {which}: {study.backbone} on {study.info.data.name}."))
     for warning in evidence.warnings:
-        print(f"Note: {warning}")
+        print(printable(f"Note: {warning}"))
     return evidence
 
 
@@ -45,17 +56,27 @@ def _find(name: str) -> Path:
     raise ResultsError(f"there is no study at {name}, under runs/, or recorded by that name")
 
 
-def _latest() -> Path | None:
+def _latest(graded: bool) -> Path | None:
     for root in _roots():
-        manifests = list(root.glob("runs/*/study.json"))
+        manifests = sorted(root.glob("runs/*/study.json"), key=lambda manifest: -manifest.stat().st_mtime)
         if manifests:
-            return max(manifests, key=lambda manifest: manifest.stat().st_mtime).parent
+            folders = (manifest.parent for manifest in manifests)
+            return next((folder for folder in folders if not graded or _has_grades(folder)), None)
     return None
 
 
+def _has_grades(folder: Path) -> bool:
+    """Whether the first few of a study's fits scored more than two grades."""
+    fits = sorted(stored_fits(folder))[:5]
+    return any(len(read_fit(folder, fit).scores["grade"].unique()) > 2 for fit in fits)
+
+
 def verdict(evidence: Evidence, *metrics: str) -> Sentences:
-    return Sentences(evidence.sentences(*metrics))
+    needs = METRICS[metrics[0]].needs if metrics else None
+    why = {None: NO_CONFIDENCE, "votes": "the data has no votes"}.get(needs, NO_GRADES)
+    return Sentences(evidence.sentences(*metrics), title="The verdict", why_empty=evidence.why_uncompared(why))
 
 
 def recommendation(evidence: Evidence) -> Sentences:
-    return Sentences(evidence.recommendations)
+    why = "the study has neither a search nor a saved model"
+    return Sentences(evidence.recommendations, title="The recommendation", why_empty=why)

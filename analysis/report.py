@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from analysis.errors import ResultsError
+from analysis.render.wording import printable
 from analysis.verdicts.tolerance import add_tolerance_option
 
 
@@ -19,6 +20,7 @@ def main() -> int:
 
     # Imported here so that --help answers at once.
     from analysis.evidence import gather
+    from analysis.render.brief import describe_briefly
     from analysis.render.page import write_report
 
     is_one_study = len(args.paths) == 1 and args.paths[0].is_dir()
@@ -27,13 +29,9 @@ def main() -> int:
         evidence = gather(args.paths, baseline=args.baseline, tolerance=args.tolerance)
         page = write_report(evidence, out)
     except (ResultsError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(printable(f"error: {error}"), file=sys.stderr)
         return 2
-    measured = [
-        f"{name}: {test['accuracy']:.1%} accuracy on {test['problems']:,} problems"
-        for name, test in evidence.summary["systems"].items()
-    ]
-    print(*measured, *evidence.sentences(), *evidence.next_steps, *evidence.warnings, f"Report: {page}", sep="\n")
+    print("\n".join(describe_briefly(evidence, page)))
     return 0
 
 

@@ -13,12 +13,13 @@ from study.baselines.cooccurrence import Counts
 from study.baselines.english import WORD, Terms
 from study.config.sources import load_config
 from study.stopping import MISTAKES
-from study.terminal.output import check_out, write_table
+from study.terminal.output import check_out, complain, write_table
 from trainables.data.catalog import Dataset, load_dataset
 from trainables.data.readers.text import read_text
 from trainables.errors import InputError
 from trainables.problem import cause_first
 
+NOT_THEIRS = "They are our own counts, and not the published systems of those names."
 Score = Callable[[str, str], float]  # of a cause and an effect
 
 
@@ -55,7 +56,7 @@ def run(args: argparse.Namespace) -> None:
     systems: dict[str, Score] = {f"PMI_W{size}": counts.pmi for size, counts in windows.items()}
     systems |= {name: counts.causal_strength for name, counts in causal.items()}
     note = f"{', '.join(systems)} come from {words:,} words, with {causal['CS'].total:,} causal pairs of terms."
-    warning = f"{data.caveat} {note}".strip()
+    warning = f"{data.caveat} {note} {NOT_THEIRS}".strip()
     write_table(_score_table(systems, data).assign(warning=warning), args.out)
     print(f"{note} Wrote {args.out}")
 
@@ -105,7 +106,7 @@ def main() -> int:
     try:
         run(parser.parse_intermixed_args())
     except (*MISTAKES, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        complain(f"error: {error}")
         return 2
     return 0
 

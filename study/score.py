@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from study.stopping import MISTAKES
-from study.terminal.output import as_csv, check_out, write_table
+from study.terminal.output import as_csv, check_out, complain, say, write_table
 from trainables.problem import ASKS_FOR
 
 
@@ -45,26 +45,24 @@ def score(args: argparse.Namespace) -> None:
     else:
         frame = ranker.rank(args.premise, args.hypothesis, asks_for=args.asks_for)
     for note in frame.attrs["notes"]:
-        print(note, file=sys.stderr)
+        complain(note)
     if args.out:
         write_table(frame, args.out)
-        print(f"Wrote {len(frame):,} scores to {args.out}", file=sys.stderr)
+        complain(f"Wrote {len(frame):,} scores to {args.out}")
     elif args.files:
-        print(as_csv(frame), end="")
+        say(as_csv(frame).removesuffix("\n"))
     else:
-        print("rank     score  probability  hypothesis")
+        say("rank     score  probability  hypothesis")
         for row in frame.to_dict("records"):
-            print("{rank:4} {score:9.4f} {probability:12.4f}  {text}".format_map(row))
+            say("{rank:4} {score:9.4f} {probability:12.4f}  {text}".format_map(row))
 
 
 def main() -> int:
     args = parse_arguments()
     try:
         score(args)
-    except BrokenPipeError:  # as under `head`
-        sys.stderr.close()
     except (*MISTAKES, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        complain(f"error: {error}")
         return 2
     except KeyboardInterrupt:
         return 130

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from analysis.verdicts.tolerance import add_tolerance_option
 from study.stopping import MISTAKES, StudyError, interrupt_on_signals, interrupted_status
-from study.terminal.output import complain
+from study.terminal.output import complain, say
 
 EPILOG = """\
 presets:
@@ -55,6 +55,7 @@ def search(args: argparse.Namespace) -> None:
     """Plans the study, runs what is missing of it, and reports."""
     # Imported here so that --help answers at once, and Ray only once the cluster has set its environment.
     from analysis.evidence import gather
+    from analysis.render.brief import describe_briefly
     from analysis.render.page import write_report
     from study.cluster.connect import Cluster
     from study.planning.identity import check_continues
@@ -65,7 +66,6 @@ def search(args: argparse.Namespace) -> None:
     from study.terminal.forecast import Forecast
     from study.terminal.plan import show_plan
     from study.terminal.progress import showing
-    from study.terminal.results import show_results
     from study.terminal.watcher import Watcher
 
     cluster = Cluster(args.address)
@@ -94,7 +94,7 @@ def search(args: argparse.Namespace) -> None:
                     export_models(state, plan.data)
             finally:  # neither may cost the other
                 evidence = gather([plan.folder], tolerance=args.tolerance)
-                show_results(evidence, write_report(evidence, plan.folder))
+                say("", *describe_briefly(evidence, write_report(evidence, plan.folder)))
     if missing:
         raise StudyError(
             f"{missing} fits are missing because workers kept being lost, as {log} tells. "

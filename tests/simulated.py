@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+import analysis
 from analysis.record.schema import Outcome
 from study.config.sources import load_config
 from study.planning.borrowing import problems_of
@@ -116,3 +117,9 @@ def simulate(plan, behave=lambda fit: {}):
             run(job.to_params(plan.protocol))
     state.store.update_manifest(finished=not state.fits_left())
     return state
+
+
+def export(study, path, system):
+    scores = analysis.load(study).scores.query("phase == 'final' and system == 'margin'").assign(system=system)
+    scores[["system", "seed", "problem", "hypothesis", "grade", "score"]].to_csv(path, index=False)
+    return path

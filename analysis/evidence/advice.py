@@ -6,25 +6,27 @@ from collections.abc import Sequence
 from analysis.measures.metrics import METRICS
 from analysis.record.folder import exported_fit
 from analysis.record.results import Results
-from analysis.render.wording import describe_settings
+from analysis.render.wording import describe_settings, listed
 from analysis.verdicts.comparison import Comparison
 from analysis.verdicts.tolerance import TOLERANCE
 
+ONCE = "Add them once, since each further look risks a false alarm"
 
-def recommend_settings(study: Results, *, named: bool) -> str:
+
+def describe_best_trial(study: Results, *, named: bool) -> str:
     """The search's best trial of all, in a sentence. The study must have a winner."""
     best = next(iter(study.winners.values()))
-    search = f"The search of {study.name}" if named else "The search"
+    search = f"In the search of {study.name}" if named else "In the search"
     system = best.system if study.info.config.systems else f"the {best.system} loss"
     metric = METRICS[study.metric]
     return (
-        f"{search} recommends {system} with {describe_settings(best.params)}: "
-        f"{metric.describe(best.value)} {metric.label} in validation."
+        f"{search}, {system} did best, with {describe_settings(best.params)}: {metric.describe(best.value)} "
+        f"{metric.label} in validation. That is no verdict, since the best of several trials is partly luck."
     )
 
 
-def recommend_model(study: Results, *, named: bool) -> str:
-    """The model to take, and why. No test score plays a part, so that the model's stays a fair estimate."""
+def choose_model(study: Results) -> tuple[str, str]:
+    """The system whose model to take, and why. No test score plays a part, so that its own stays a fair estimate."""
     models = study.models
     config = study.info.config
     trained_first = sorted(config.names, key=lambda system: not config.is_trained(system))
@@ -43,11 +45,21 @@ def recommend_model(study: Results, *, named: bool) -> str:
     elif len(best_first) == 1:
         why = f"the study's only {unit}"
     elif study.winners:
-        why = f"the search's best {unit}"
+        why = "which did best in validation"
     else:
         why = f"the first {unit} listed, since no search ranked them"
-    folder = f"{study.name}/models" if named else "models"
-    return f"Recommended model: {folder}/{chosen}, {why}."
+    return chosen, why
+
+
+def describe_support(system: str, comparisons: Sequence[Comparison], study: Results) -> str:
+    """What the test says of a choice that was made without it."""
+    own = [comparison for comparison in comparisons if system in (comparison.a, comparison.b)]
+    stronger = [each.b if each.a == system else each.a for each in own if each.loser == system]
+    if stronger:
+        return f"But on the test, {listed(stronger, 3)} did better."
+    if own and all(comparison.loser for comparison in own):
+        return "The test bears that out."
+    return "The test does not show that it is the best." if len(study.info.config.names) > 1 else ""
 
 
 def recommend_seeds(study: Results, comparisons: Sequence[Comparison]) -> str | None:
@@ -61,4 +73,4 @@ def recommend_seeds(study: Results, comparisons: Sequence[Comparison]) -> str | 
     tolerance = f"{100 * comparisons[0].tolerance:g}"
     if tolerance != f"{TOLERANCE:g}":
         words += ["--tolerance", tolerance]
-    return f"To add the seeds, once, since each further look risks a false alarm: {shlex.join(words)}"
+    return f"About {seeds} seeds should settle {study.name}. {ONCE}: {shlex.join(words)}"

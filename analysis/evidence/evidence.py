@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from analysis.evidence.advice import recommend_model, recommend_seeds, recommend_settings
+from analysis.evidence.advice import choose_model, describe_best_trial, describe_support, recommend_seeds
 from analysis.evidence.search_warnings import edge_warnings, reversal_warnings
 from analysis.record.results import Results
 from analysis.record.schema import Caveat
@@ -13,6 +13,10 @@ from analysis.verdicts.sentences import describe_comparison
 from analysis.verdicts.summary import Summary
 from analysis.verdicts.systems import System
 
+# Why a table or a figure may be empty.
+NO_SEARCH = "the study has no search, or no trial of it is complete"
+NO_CONFIDENCE = "these scores say nothing of confidence"
+NO_GRADES = "the data has only right and wrong answers, and no grades between"
 OF_VOTES = ("js_distance", "scaled_js_distance")
 
 
@@ -58,17 +62,44 @@ class Evidence:
         return [comparison for comparison in self.verdicts(*metrics) if {comparison.a, comparison.b} <= names]
 
     @property
+    def unit(self) -> str:
+        """What the contenders are called."""
+        return "system" if not self.studies or any(study.info.config.systems for study in self.studies) else "loss"
+
+    def why_untested(self, otherwise: str = "") -> str:
+        """Why a result that needs test scores is empty."""
+        return otherwise if self.systems else "the study has no test scores"
+
+    def why_uncompared(self, otherwise: str = "") -> str:
+        """Why a result that needs two systems is empty."""
+        if len(self.systems) == 1:
+            return f"this study has one {self.unit}"
+        return self.why_untested(otherwise if self.comparisons else "no two systems share their problems")
+
+    @property
     def next_steps(self) -> list[str]:
         """For each study that more seeds alone would settle, the command that adds them."""
-        steps = [recommend_seeds(study, self.within(study)) for study in self.studies]
+        steps = [recommend_seeds(study, self.within(study, "pair_accuracy")) for study in self.studies]
         return [step for step in steps if step]
+
+    def models_to_take(self, *, with_paths: bool = False) -> list[str]:
+        """Each study's model to take away. Its folder is given from the study's, or else `with_paths` from here."""
+        sentences = []
+        for study in filter(lambda study: study.models, self.studies):
+            system, why = choose_model(study)
+            place = study.models[system] if with_paths else self.label(study, f"models/{system}")
+            support = describe_support(self.label(study, system), self.within(study, "pair_accuracy"), study)
+            sentences.append(f"Recommended model: {place}, {why}. {support}".strip())
+        return sentences
+
+    @property
+    def best_settings(self) -> list[str]:
+        """Each search's best trial of all."""
+        return [describe_best_trial(study, named=len(self.studies) > 1) for study in self.studies if study.winners]
 
     @property
     def recommendations(self) -> list[str]:
-        """Each search's best trial of all, and the model to take away."""
-        named = len(self.studies) > 1
-        settings = [recommend_settings(study, named=named) for study in self.studies if study.winners]
-        return settings + [recommend_model(study, named=named) for study in self.studies if study.models]
+        return self.best_settings + self.models_to_take()
 
     @property
     def caveats(self) -> list[Caveat]:

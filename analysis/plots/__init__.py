@@ -1,6 +1,17 @@
 """The figures of a report or a notebook. One without panels is left out."""
 
+from analysis.plots.differences import differences
 from analysis.plots.finals import distributions, reliability, seeds, votes
 from analysis.plots.search import curves, expected_best, importance, landscape
 
-__all__ = ["curves", "distributions", "expected_best", "importance", "landscape", "reliability", "seeds", "votes"]
+__all__ = [
+    "curves",
+    "differences",
+    "distributions",
+    "expected_best",
+    "importance",
+    "landscape",
+    "reliability",
+    "seeds",
+    "votes",
+]

@@ -1,17 +1,16 @@
 """Figures of the scores on the test split."""
 
-import textwrap
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from analysis.evidence import Evidence
+from analysis.evidence.evidence import NO_CONFIDENCE
 from analysis.measures import calibration
 from analysis.measures.agreement import softmax_within
 from analysis.published.copa import is_on_copa_test
 from analysis.published.paper import PAPER_ACCURACY
-from analysis.render.chart import GUIDE, Chart
+from analysis.render.chart import GUIDE, Chart, wrap
 from analysis.verdicts.systems import System
 
 MOST_DOTS = 1000
@@ -20,22 +19,22 @@ MOST_DOTS = 1000
 def seeds(evidence: Evidence) -> Chart:
     caption = (
         "Each dot is one seed; where the dots of two systems overlap, a single run of each could put either ahead. "
-        "The bar is the mean's 95% interval over problems and seeds."
+        "The bar is the mean's 95% interval over problems and seeds. The ensemble averages the seeds' scores."
     )
-    chart = Chart(evidence, "seeds", "Test accuracy of every seed", caption)
+    chart = Chart(evidence, "seeds", "Test accuracy of every seed", caption, evidence.why_untested())
     if not evidence.systems:
         return chart
-    with chart.panel(x="Test accuracy (%)", size=(6.4, 1.2 + 0.6 * len(evidence.systems))) as axes:
+    with chart.panel(x="Test accuracy (%)", height=0.8 + 0.45 * len(evidence.systems)) as axes:
         legend: dict[str, Line2D] = {}
         for row, system in enumerate(evidence.systems):
             legend |= _draw_seeds(axes, row, system, chart)
-        axes.set_yticks(range(len(evidence.systems)), [textwrap.fill(system.name, 24) for system in evidence.systems])
+        axes.set_yticks(range(len(evidence.systems)), [wrap(system.name, 16) for system in evidence.systems])
         axes.set_ylim(len(evidence.systems) - 0.5, -0.5)
         keys = {
             name: Line2D([], [], ls="", marker=mark.get_marker(), color=GUIDE, fillstyle=mark.get_fillstyle())
             for name, mark in legend.items()
         }
-        axes.figure.legend(keys.values(), keys, loc="outside lower center", ncols=5, columnspacing=1, handletextpad=0.2)
+        chart.legend(axes, keys)
     return chart
 
 
@@ -54,9 +53,9 @@ def _draw_seeds(axes: Axes, row: int, system: System, chart: Chart) -> dict[str,
     if len(each) > 1:
         marks["ensemble"] = mark([test["ensemble_accuracy"]], [-0.19], "D", fillstyle="none")
     marks["chance"] = mark([test["chance"]], [0], "|", color=GUIDE, markersize=20)
-    paper = PAPER_ACCURACY.get(system.name.rpartition("/")[2])
+    paper = PAPER_ACCURACY.get(system.name.rpartition("/")[2]) if system.study else None
     if paper and is_on_copa_test(system):
-        marks["published BERT-base"] = mark([paper / 100], [0.34], "^", color="black", markersize=5)
+        marks["the paper's"] = mark([paper / 100], [0.34], "^", color="black", markersize=5)
     return marks
 
 
@@ -65,7 +64,7 @@ def reliability(evidence: Evidence) -> Chart:
         "A calibrated scorer lies on the diagonal; points above it are under-confident and points below it "
         "over-confident. Bars are 95% intervals, with all seeds pooled."
     )
-    chart = Chart(evidence, "reliability", "Reliability", caption)
+    chart = Chart(evidence, "reliability", "Reliability", caption, evidence.why_untested(NO_CONFIDENCE))
     for system in evidence.systems:
         if not system.has_confidence:
             continue
@@ -92,7 +91,9 @@ def votes(evidence: Evidence) -> Chart:
         "Each faint dot is a hypothesis, with its raw probability averaged over the seeds. The lines are the means in "
         "tenths of the votes. A scorer that judges as people do lies on the diagonal."
     )
-    chart = Chart(evidence, "votes", "Our probability against people's", caption)
+    chart = Chart(
+        evidence, "votes", "Our probability against people's", caption, evidence.why_untested("the data has no votes")
+    )
     for system in evidence.systems:
         problem, _, counts = system.compared.judgments
         if counts is None or not system.has_confidence:
@@ -118,7 +119,7 @@ def distributions(evidence: Evidence) -> Chart:
         "The further the shapes lie apart, the better a score means the same from one premise to the next. "
         "Seeds are pooled, each centred on its own mean; the line is the median."
     )
-    chart = Chart(evidence, "distributions", "Scores by grade", caption)
+    chart = Chart(evidence, "distributions", "Scores by grade", caption, evidence.why_untested(NO_CONFIDENCE))
     for system in evidence.systems:
         if system.choices_only:
             continue

@@ -1,6 +1,5 @@
 """Figures of the search and of training."""
 
-import textwrap
 from typing import Any
 
 import numpy as np
@@ -9,11 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from analysis.evidence import Evidence
+from analysis.evidence.evidence import NO_SEARCH
 from analysis.measures import tuning
 from analysis.measures.metrics import METRICS
 from analysis.record.results import Results
 from analysis.record.schema import Phase, SavedRange, TrialState
-from analysis.render.chart import Chart
+from analysis.render.chart import Chart, wrap
 from analysis.render.wording import NAMES
 
 MOST_POINTS = 200  # of a training curve
@@ -34,25 +34,26 @@ def landscape(evidence: Evidence, measure: str) -> Chart:
         f"Each point is one trial, and {better} is better; a ring marks each system's best trial. "
         "The other settings vary between the points too."
     )
-    chart = Chart(evidence, f"search-{measure}", f"{title} against each searched setting", caption)
+    chart = Chart(evidence, f"search-{measure}", f"{title} against each searched setting", caption, NO_SEARCH)
     for study in evidence.studies:
         metric = METRICS[study.metric if measure == "value" else measure]
         scale, unit = (100, " (%)") if metric.in_points else (1, "")
-        label = textwrap.fill(f"Cross-validated {metric.label}{unit}", 36)
+        label = f"Validation {metric.label}{unit}"
         for name in dict.fromkeys(name for trials in _by_system(study).values() for name in trials["params"].iloc[0]):
             tried = {system: trials for system, trials in _by_system(study).items() if name in trials["params"].iloc[0]}
             span = _whole_span([study.info.config.space_of(system)[name] for system in tried])
             setting = NAMES.get(name, name)
             with chart.panel(evidence.label(study, setting), x=setting, y=label) as axes:
+                marks = {}
                 for system, trials in tried.items():
                     values = [params[name] for params in trials["params"]]
                     x = np.array(values if isinstance(span, SavedRange) else list(map(span.index, values)))
                     y = scale * trials[measure].to_numpy()
                     best, colour = trials["best"].to_numpy(), chart.colour(system)
-                    axes.plot(x, y, chart.marker(system), color=colour, alpha=0.8, markersize=5, label=system)
+                    [marks[system]] = axes.plot(x, y, chart.marker(system), color=colour, alpha=0.8, markersize=5)
                     axes.plot(x[best], y[best], "o", color=colour, fillstyle="none", markersize=12)
                 _mark_span(axes, span)
-                axes.figure.legend(loc="outside lower center", ncols=4)
+                chart.legend(axes, marks)
     return chart
 
 
@@ -69,12 +70,12 @@ def _whole_span(spans: list[SavedRange | list[Any]]) -> SavedRange | list[Any]:
 def _mark_span(axes: Axes, span: SavedRange | list[object]) -> None:
     """Makes the x axis show the whole range, or every choice."""
     if isinstance(span, list):
-        axes.set_xticks(range(len(span)), [str(choice).rpartition("/")[2] for choice in span])
+        axes.set_xticks(range(len(span)), [wrap(str(choice).rpartition("/")[2], 12) for choice in span])
     else:
         axes.update_datalim([(span.low, 0), (span.high, 0)], updatey=False)
         if span.log:
             axes.set_xscale("log")
-            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if span.high / span.low <= 100 else (1,)))
+            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if span.high / span.low <= 30 else (1,)))
             axes.xaxis.set_major_formatter("{x:g}")
             axes.xaxis.set_minor_formatter(NullFormatter())
     axes.margins(0.08)
@@ -85,7 +86,8 @@ def importance(evidence: Evidence) -> Chart:
         "The longer the bar, the more that setting sets the best trials apart, by Optuna's estimate. "
         "It rests on the best tenth of the trials, so with fewer than about 50 it is only a hint."
     )
-    chart = Chart(evidence, "importance", "Which setting matters", caption)
+    why_empty = f"it takes {tuning.LEAST_FOR_IMPORTANCE} complete trials of a system that searches two settings"
+    chart = Chart(evidence, "importance", "Which setting matters", caption, why_empty)
     for study in evidence.studies:
         sign = METRICS[study.metric].sign
         for system, trials in _by_system(study).items():
@@ -93,7 +95,7 @@ def importance(evidence: Evidence) -> Chart:
             if not shares:
                 continue
             settings = [NAMES.get(name, name) for name in shares]
-            with chart.panel(evidence.label(study, system), x="Importance", size=(4.4, 1 + 0.4 * len(shares))) as axes:
+            with chart.panel(evidence.label(study, system), x="Importance", height=0.9 + 0.3 * len(shares)) as axes:
                 axes.barh(settings, list(shares.values()), color=chart.colour(system))
                 axes.set_xlim(0, 1)
                 axes.invert_yaxis()
@@ -105,21 +107,20 @@ def expected_best(evidence: Evidence) -> Chart:
         "The mean best of so many trials, drawn at random from those that completed; where the lines cross, the better "
         "system depends on the tuning budget. Luck in cross-validation lifts them too."
     )
-    chart = Chart(evidence, "expected-best", "What more trials buy", caption)
+    chart = Chart(evidence, "expected-best", "What more trials buy", caption, NO_SEARCH)
     for study in evidence.studies:
         if study.winners:
             metric = METRICS[study.metric]
             scale, unit = (100, " (%)") if metric.in_points else (1, "")
-            label = textwrap.fill(f"Expected best {metric.label}{unit}", 36)
+            label = f"Expected best {metric.label}{unit}"
             with chart.panel(evidence.label(study, ""), x="Trials", y=label) as axes:
+                marks = {}
                 for system, trials in _by_system(study).items():
                     best = scale * metric.sign * tuning.expected_best(metric.sign * trials["value"].to_numpy())
                     style = chart.marker(system) + "-"
-                    axes.plot(
-                        range(1, len(best) + 1), best, style, color=chart.colour(system), markersize=3, label=system
-                    )
+                    [marks[system]] = axes.plot(range(1, len(best) + 1), best, style, color=chart.colour(system), ms=3)
                 axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-                axes.legend()
+                chart.legend(axes, marks)
     return chart
 
 
@@ -128,7 +129,7 @@ def curves(evidence: Evidence) -> Chart:
         "Each line is one final fit's training loss, dashed if it collapsed; a line that stays flat learned nothing. "
         "The losses have different scales."
     )
-    chart = Chart(evidence, "curves", "Training curves", caption)
+    chart = Chart(evidence, "curves", "Training curves", caption, "no final fit has been trained")
     for study in evidence.studies:
         finals = study.fits[(study.fits["phase"] == Phase.FINAL) & study.fits["train_pair_accuracy"].notna()]
         for system, fits in finals.groupby("system", sort=False):

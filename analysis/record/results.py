@@ -45,10 +45,7 @@ class Results:
     def backbone_of(self, system: str) -> str:
         """A system's backbone, or those that its search chooses among."""
         choices = self.info.config.space_of(system).get("backbone")
-        own = self.info.config.systems.get(system)
-        if isinstance(choices, list) and not (own and "backbone" in (own.model_extra or {})):
-            return " or ".join(choices)
-        return str(self.info.config.recipe_of(system)["backbone"])
+        return " or ".join(choices) if isinstance(choices, list) else self.info.config.recipe_of(system)["backbone"]
 
     @property
     def metric(self) -> str:

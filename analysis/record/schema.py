@@ -21,6 +21,8 @@ SCORES = pa.schema(
 )
 # A fit that ranks fewer of its last epoch's training pairs right has learned next to nothing.
 COLLAPSED_BELOW = 0.55
+# The recipe fields that early studies do not have, with the values that held then.
+LATER_FIELDS = {"optimizer": "adamw", "input_format": "pair", "extra_data": "none", "intermediate": "none"}
 CAVEAT_START = re.compile(r"(?<=\. )(?=[A-Z][A-Z0-9 -]+: )")
 
 
@@ -105,13 +107,16 @@ class SavedConfig(Record):
 
     def recipe_of(self, system: str) -> dict[str, Any]:
         """A system's settings before its search."""
-        own = self.systems[system].model_extra if self.systems else None
-        return {"loss": self.loss_of(system), **self.recipe, **(own or {})}
+        own = self.systems.get(system, SavedSystem()).model_extra or {}
+        return {"loss": self.loss_of(system), **LATER_FIELDS, **self.recipe, **own}
 
     def space_of(self, system: str) -> SavedSpace:
-        """The range or choices of each field that a system's trials can have."""
-        own = self.systems[system].space if self.systems else {}
-        return self.search.space | {name: values for name, values in own.items() if values is not None}
+        """The range or choices of each field that is searched for a system, if its loss has that field."""
+        if not self.search.trials or not self.is_trained(system):
+            return {}
+        own = self.systems.get(system, SavedSystem())
+        inherited = {name: values for name, values in self.search.space.items() if name not in (own.model_extra or {})}
+        return {name: values for name, values in (inherited | own.space).items() if values is not None}
 
     def is_trained(self, system: str) -> bool:
         return bool(self.recipe_of(system)["epochs"])

@@ -11,6 +11,7 @@ from pandas.api.types import union_categoricals
 
 from analysis.errors import ResultsError
 from analysis.record.schema import Phase
+from analysis.render.wording import printable
 
 REQUIRED = ["system", "seed", "problem", "hypothesis", "grade", "score"]
 # What else may be known of its problems and fits; docs/formats.md describes them.
@@ -76,7 +77,7 @@ def _faults(clean: pd.DataFrame, given: pd.DataFrame) -> "Iterator[tuple[pd.Seri
     yield ~clean["log_odds"].isin(words), "log_odds is true or false, not '{log_odds}'"
 
     def numbered(*columns: str) -> "NDArray[np.intp]":
-        return clean.groupby(list(columns), sort=False).ngroup().to_numpy(np.intp)
+        return np.asarray(clean.groupby(list(columns), sort=False).ngroup(), dtype=np.intp)
 
     def varies(column: "pd.Series[Any]", within: "NDArray[np.intp]") -> "pd.Series[bool]":
         return column != column.groupby(within).transform("first")
@@ -103,7 +104,7 @@ def as_text(column: "pd.Series[Any]") -> "pd.Series[Any]":
     def spell(value: object) -> str:
         if isinstance(value, float) and value.is_integer():
             return str(int(value))
-        return unicodedata.normalize("NFC", str(value).strip())
+        return printable(unicodedata.normalize("NFC", str(value).strip()))
 
     codes, values = pd.factorize(column)
     spelled = pd.Categorical(pd.Index([*map(spell, values), ""], dtype=str))

@@ -81,8 +81,8 @@ def _of_finals(system: str, finals: Sequence[FitRecord]) -> Iterator[str]:
     collapsed = sum(fit.collapsed for fit in finals)
     if collapsed:
         yield (
-            f"{system}: {collapsed} of {seeds} collapsed. Such seeds count in every figure and weaken the verdict: "
-            "they lower accuracy, yet can look well calibrated."
+            f"{system}: {collapsed} of {seeds} collapsed, and so learned next to nothing. Such seeds count in every "
+            "figure and weaken the verdict: they lower accuracy, yet can look well calibrated."
         )
     failed = sum(fit.error is not None for fit in finals)
     if failed:

@@ -2,19 +2,23 @@
 
 import base64
 import io
+import math
 import textwrap
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from itertools import cycle
 from typing import NamedTuple
 
 import matplotlib
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from analysis.evidence import Evidence
-from analysis.render.table import escape_markdown
+from analysis.render.table import escape_markdown, nothing_to_show
+from analysis.render.wording import one_line
 
 
 class Style(NamedTuple):
@@ -31,13 +35,14 @@ LOSS_STYLES = {
 }
 OTHER_STYLES = [Style("#000000", "D"), Style("#E69F00", "P"), Style("#56B4E9", "X"), Style("#777777", "*")]
 GUIDE = "#666666"
+WIDTH = 3.2  # inches: a column of a two-column paper, so that a figure goes in at its own size
 
 
 def _style() -> AbstractContextManager[None]:
     return matplotlib.rc_context(
         {
-            "font.size": 9,
-            "axes.titlesize": 10,
+            "font.size": 8,
+            "axes.titlesize": 9,
             "axes.spines.top": False,
             "axes.spines.right": False,
             "legend.frameon": False,
@@ -49,6 +54,10 @@ def _style() -> AbstractContextManager[None]:
     )
 
 
+def wrap(text: str, width: int) -> str:
+    return textwrap.fill(one_line(text), width)
+
+
 @dataclass(repr=False)
 class Chart:
     """A figure and its caption. Its panels are separate, to wrap on a narrow page and go singly into a paper."""
@@ -57,21 +66,34 @@ class Chart:
     name: str
     title: str
     caption: str
+    why_empty: str
     panels: dict[str, Figure] = field(default_factory=dict)
 
     def __bool__(self) -> bool:
         return bool(self.panels)
 
     @contextmanager
-    def panel(self, name: str = "", *, x: str, y: str = "", size: tuple[float, float] = (4.4, 3.1)) -> Iterator[Axes]:
+    def panel(self, name: str = "", *, x: str, y: str = "", height: float = 2.5) -> Iterator[Axes]:
         with _style():
-            figure = self.panels[name] = Figure(figsize=size, layout="constrained")
+            figure = self.panels[name] = Figure(figsize=(WIDTH, height), layout="constrained")
             axes = figure.subplots()
-            axes.set(title=textwrap.fill(name, 48), xlabel=x, ylabel=y)
+            axes.set(title=wrap(name, 32), xlabel=wrap(x, 40), ylabel=wrap(y, 32))
             if self.evidence.caveats:
                 labels = ", ".join(dict.fromkeys(caveat.label for caveat in self.evidence.caveats))
-                figure.suptitle(textwrap.fill(labels, 60), color=GUIDE, fontsize=8)
+                figure.suptitle(wrap(labels, 42), color=GUIDE, fontsize=8)
             yield axes
+
+    @staticmethod
+    def legend(axes: Axes, marks: Mapping[str, Artist]) -> None:
+        """A legend below the panel. Left to itself, matplotlib would drop a name that starts with an underscore."""
+        labels = [wrap(name, 40) for name in marks]
+        columns = max(1, min(len(labels), 46 // (5 + max(map(len, labels)))))
+        figure = axes.get_figure(root=True)
+        assert figure
+        figure.legend(
+            marks.values(), labels, loc="outside lower center", ncols=columns, columnspacing=1, handletextpad=0.4
+        )
+        figure.set_figheight(figure.get_figheight() + 0.17 * math.ceil(len(labels) / columns))
 
     def colour(self, system: str) -> str:
         return self._style_of(system).colour
@@ -90,16 +112,17 @@ class Chart:
     def render(self, panel: str, kind: str) -> bytes:
         image = io.BytesIO()
         undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
-        with _style():
-            self.panels[panel].savefig(image, format=kind, dpi=130, metadata=undated)
+        with _style(), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")  # the font lacks some of a name's letters
+            self.panels[panel].savefig(image, format=kind, dpi=150, metadata=undated)
+        self.panels[panel].set_layout_engine("none")  # it is slow, and once is enough
         return image.getvalue()
 
     def _ipython_display_(self) -> None:
         from IPython.display import publish_display_data
 
         caption = f"**{self.title}.** {escape_markdown(self.caption)}"
-        publish_display_data(
-            {"text/markdown": caption if self else f"*{self.title}: this study has nothing to show here.*"}
-        )
+        instead = nothing_to_show(self.title, self.why_empty)
+        publish_display_data({"text/markdown": caption if self else instead})
         for panel in self.panels:
             publish_display_data({"image/png": base64.b64encode(self.render(panel, "png")).decode()})

@@ -10,23 +10,38 @@ import jinja2
 
 from analysis import plots, tables
 from analysis.evidence import Evidence
+from analysis.evidence.answers import find_answers
+from analysis.evidence.methods import describe_methods
 from analysis.published.copa import format_answers, is_on_copa_test
+from analysis.render.brief import MOST_WARNINGS, next_steps
 from analysis.render.chart import Chart
-from analysis.render.table import Table
-from analysis.render.wording import duration
-from analysis.verdicts.sentences import describe_comparison
+from analysis.render.glossary import Glossary
+from analysis.render.latex import fits_a_page
+from analysis.render.table import Table, escape_markdown
+from analysis.render.wording import printable
 
-Sections = dict[str, Sequence[Table | Chart]]
+Block = Table | Chart
+Sections = dict[str, Sequence[Block]]
+File = tuple[str, str | bytes]
+
+MOST_OPEN_ROWS = 16  # a longer table opens on request
+MOST_PAPER_COLUMNS = 14
 
 
 def write_report(evidence: Evidence, out: Path) -> Path:
-    """Writes the page, summary.json, the tables and the figures. Returns the page's path."""
+    """Writes the page, summary.json, methods.md, the tables and the figures. Returns the page's path."""
+    opening: list[Block] = [tables.headline(evidence), plots.differences(evidence)]
     sections = _sections(evidence)
+    blocks = [*opening, *(block for blocks in sections.values() for block in blocks), tables.verdicts(evidence)]
+    methods = [describe_methods(evidence, study) for study in evidence.studies]
     files = {
         "summary.json": json.dumps(evidence.summary, indent=2, allow_nan=False) + "\n",
-        "report.html": _render(evidence, sections),
-        **dict(_exports(evidence, sections)),
+        "report.html": _render(evidence, opening, sections, methods),
+        **dict(file for block in filter(None, blocks) for file in _files_of(block)),
+        **dict(_copa_answers(evidence)),
     }
+    if methods:
+        files["methods.md"] = "\n\n".join(map(escape_markdown, methods)) + "\n"
     index = out / ".report-files"
     _remove_stale(out, index, keep=set(files))
     files[index.name] = "\n".join(files)
@@ -39,9 +54,9 @@ def write_report(evidence: Evidence, out: Path) -> Path:
 def _remove_stale(out: Path, index: Path, keep: set[str]) -> None:
     """Deletes what only an earlier report wrote, as its index lists. A stale table could end up in a paper."""
     stale = set(index.read_text().splitlines()) - keep if index.exists() else set()
-    for path in out.glob("*/*"):
+    for path in [out / "methods.md", *out.glob("*/*")]:
         if path.relative_to(out).as_posix() in stale:
-            path.unlink()
+            path.unlink(missing_ok=True)
 
 
 def _sections(evidence: Evidence) -> Sections:
@@ -53,7 +68,8 @@ def _sections(evidence: Evidence) -> Sections:
             tables.transfer(e),
             tables.published(e),
             tables.recasts(e),
-            tables.verdicts(e),
+            tables.ranking_verdicts(e),
+            tables.calibration_verdicts(e),
         ],
         "Accuracy": [plots.seeds(e), tables.accuracy(e), tables.slices(e), tables.seeds(e)],
         "Calibration": [tables.confidence(e), tables.calibration(e), plots.reliability(e), plots.votes(e)],
@@ -71,29 +87,55 @@ def _sections(evidence: Evidence) -> Sections:
     return {title: list(filter(None, blocks)) for title, blocks in sections.items() if any(blocks)}
 
 
-def _render(evidence: Evidence, sections: Sections) -> str:
+def _render(evidence: Evidence, opening: list[Block], sections: Sections, methods: list[str]) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("analysis.render", ""),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    environment.filters |= {"base64": lambda content: base64.b64encode(content).decode(), "duration": duration}
-    environment.filters["in_words"] = describe_comparison
+    environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
+    environment.filters["links"] = lambda block: {label: quote(path) for label, path in _paths_of(block).items()}
     environment.tests["table"] = lambda block: isinstance(block, Table)
-    return environment.get_template("page.html").render(evidence=evidence, sections=sections)
+    answers = find_answers(evidence)
+    return environment.get_template("page.html").render(
+        evidence=evidence,
+        answers=answers,
+        steps=next_steps(evidence, answers),
+        opening=opening,
+        sections=sections,
+        methods=methods,
+        explain=Glossary().explain,
+        most_warnings=MOST_WARNINGS,
+        most_open_rows=MOST_OPEN_ROWS,
+    )
 
 
-def _exports(evidence: Evidence, sections: Sections) -> Iterator[tuple[str, str | bytes]]:
-    for block in (block for blocks in sections.values() for block in blocks):
-        if isinstance(block, Table):
-            yield f"tables/{block.name}.csv", block.to_csv().encode("utf-8-sig", "replace")  # or Excel garbles ξ
-            yield f"tables/{block.name}.md", block.to_markdown()
-            yield f"tables/{block.name}.tex", block.to_latex()
-        else:
-            for panel in block.panels:
-                yield f"figures/{_file_name(block.name, panel)}.pdf", block.render(panel, "pdf")
-    for system in evidence.systems:
+def _paths_of(block: Block) -> dict[str, str]:
+    """A block's files, by what its links call them. A table that no page of a paper would hold has no LaTeX."""
+    if isinstance(block, Chart):
+        return {f"{panel} PDF".strip(): f"figures/{_file_name(block.name, panel)}.pdf" for panel in block.panels}
+    paths = {"CSV": f"tables/{block.name}.csv", "Markdown": f"tables/{block.name}.md"}
+    if len(block.columns) <= MOST_PAPER_COLUMNS and fits_a_page(block.cells()):
+        paths["LaTeX"] = f"tables/{block.name}.tex"
+    return paths
+
+
+def _files_of(block: Block) -> Iterator[File]:
+    paths = _paths_of(block)
+    if isinstance(block, Chart):
+        yield from zip(paths.values(), (block.render(panel, "pdf") for panel in block.panels), strict=True)
+        return
+    yield paths["CSV"], block.to_csv().encode("utf-8-sig", "replace")  # or Excel garbles ξ
+    yield paths["Markdown"], block.to_markdown()
+    if "LaTeX" in paths:
+        yield paths["LaTeX"], block.to_latex()
+
+
+def _copa_answers(evidence: Evidence) -> Iterator[File]:
+    on_any_test = (system for findings in evidence.findings.tests.values() for system in findings.systems)
+    for system in on_any_test:
         if system.study and is_on_copa_test(system):
             for seed, answers in format_answers(system).items():
                 yield f"answers/{_file_name(system.name, f'seed{seed}')}.test", answers

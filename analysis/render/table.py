@@ -6,26 +6,23 @@ import io
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
-LATEX = {
-    **{char: f"\\{char}" for char in "&%$#_{}"},
-    **{char: f"{{{char}}}" for char in "[]*"},  # or the row before would take them as its option
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "ξ": r"$\xi$",
-    "±": r"$\pm$",
-}
+from analysis.render import latex
+from analysis.render.wording import one_line, printable
+
+LONG = 30  # characters; a cell with more gets room, so that its row is not very high
 
 
 class Percent(float):
     """A number that is a percentage already, and so shows to one place."""
+
+
+class PValue(float):
+    """A number that is never shown as zero."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +38,8 @@ class Table:
     caveat: str = ""  # goes into every format
     rows: Sequence[Mapping[str, Any]]
     formats: Mapping[str, str] = field(default_factory=dict)
+    naming_columns: int = 1  # how many of the first columns it takes to tell the rows apart
+    why_empty: str = ""
 
     def __bool__(self) -> bool:
         return bool(self.rows)
@@ -49,13 +48,13 @@ class Table:
     def caption(self) -> str:
         return f"{self.caveat} {self.note}".strip()
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
         """The names of the columns that have anything in them."""
         names = dict.fromkeys(name for row in self.rows for name in row)
         return [name for name in names if any(not _is_empty(row.get(name)) for row in self.rows)]
 
-    @property
+    @cached_property
     def text_columns(self) -> set[str]:
         return {name for name in self.columns if any(isinstance(row.get(name), str) for row in self.rows)}
 
@@ -65,9 +64,11 @@ class Table:
                 return "\N{EN DASH}"
             if isinstance(value, tuple):
                 return " to ".join(show(name, end) for end in value)
+            if isinstance(value, PValue) and value < 0.001:
+                return "<0.001"
             if isinstance(value, float):
-                return format(value, self.formats.get(name, ".1f" if isinstance(value, Percent) else ".3f"))
-            return " ".join(str(value).split())
+                return format(value, self.formats.get(name, "z.1f" if isinstance(value, Percent) else "z.3f"))
+            return one_line(str(value))
 
         columns = self.columns
         return [[show(name, row.get(name)) for name in columns] for row in self.rows]
@@ -100,47 +101,43 @@ class Table:
         return "\n".join([f"**{escape_markdown(self.title)}**", "", *lines, "", escape_markdown(self.caption), ""])
 
     def to_latex(self) -> str:
-        """A table environment, which needs the booktabs package."""
-
-        def escape(text: str) -> str:
-            return "".join(LATEX.get(char, char) for char in " ".join(text.split()))
-
-        def line(cells: Sequence[str]) -> str:
-            return " & ".join(map(escape, cells)) + r" \\"
-
-        alignment = "".join("l" if name in self.text_columns else "r" for name in self.columns)
-        return "\n".join(
-            [
-                r"\begin{table*}",
-                r"\centering\small",
-                rf"\caption{{{escape(self.title)}. {escape(self.caption)}}}",
-                rf"\begin{{tabular}}{{{alignment}}}",
-                *(r"\toprule", line(self.columns), r"\midrule", *map(line, self.cells()), r"\bottomrule"),
-                r"\end{tabular}",
-                "\\end{table*}\n",
-            ]
+        return latex.to_latex(
+            name=self.name,
+            caption=f"{self.title}. {self.caption}",
+            columns=self.columns,
+            rows=self.cells(),
+            are_text=[name in self.text_columns for name in self.columns],
         )
 
     def to_html(self) -> str:
-        kinds = ["text" if name in self.text_columns else "number" for name in self.columns]
+        """The columns that name a row become one cell, which stays in view while the others scroll."""
+        named = self.naming_columns
+        kinds = ["text" if name in self.text_columns else "number" for name in self.columns[named:]]
 
         def line(tag: str, cells: Sequence[str]) -> str:
-            inside = (f'<{tag} class="{kind}">{html.escape(c)}</{tag}>' for kind, c in zip(kinds, cells, strict=True))
-            return f"<tr>{''.join(inside)}</tr>"
+            name, *others = (html.escape(one_line(cell)) for cell in (" · ".join(cells[:named]), *cells[named:]))
+            classes = (f"{kind} long" if len(cell) > LONG else kind for kind, cell in zip(kinds, others, strict=True))
+            inside = (f'<{tag} class="{kind}">{cell}</{tag}>' for kind, cell in zip(classes, others, strict=True))
+            return f'<tr><{tag} class="name">{name}</{tag}>{"".join(inside)}</tr>'
 
         body = "\n".join(line("td", cells) for cells in self.cells())
         return f"<table><thead>{line('th', self.columns)}</thead>\n<tbody>{body}</tbody></table>"
 
     def _repr_markdown_(self) -> str:
-        return self.to_markdown() if self else f"*{self.title}: this study has nothing to show here.*"
+        return self.to_markdown() if self else nothing_to_show(self.title, self.why_empty)
 
     def __repr__(self) -> str:
         return f"<Table: {self.title}>"
 
 
+def nothing_to_show(title: str, why: str) -> str:
+    """What a notebook says in place of a table or a figure."""
+    return f"*{title}: nothing to show, since {escape_markdown(why)}.*"
+
+
 def escape_markdown(text: str) -> str:
     # An underscore within a word is safe, and the losses' names have them.
-    return re.sub(r"[\\`*\[\]<>|$&~#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))
+    return re.sub(r"[\\`*\[\]<>|$&~#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", one_line(text))
 
 
 def _is_empty(value: Any) -> bool:
@@ -148,5 +145,7 @@ def _is_empty(value: Any) -> bool:
 
 
 def defuse(value: Any) -> Any:
-    """Puts a quote before text that starts like a formula, which a spreadsheet would run."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(tuple("=+-@")) else value
+    """Spells out control characters, and puts a quote before text that a spreadsheet would run as a formula."""
+    if not isinstance(value, str):
+        return value
+    return printable(f"'{value}" if value.lstrip().startswith(tuple("=+-@")) else value)

@@ -1,8 +1,27 @@
-"""Settings and times in words, the same in the terminal and the report."""
+"""Settings, times and users' text in words, the same in the terminal and the report."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 
-NAMES = {"margin": "ξ", "learning_rate": "learning rate"}
+NAMES = {"margin": "ξ", "learning_rate": "learning rate", "batch_size": "batch size"}
+# All but tabs and line feeds, and the marks that turn the direction of writing.
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """The text with each control character spelt out, as \\x1b, so that it cannot command a terminal."""
+    return CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
+
+
+def listed(names: Sequence[str], most: int | None = None) -> str:
+    """The names as "a, b and c". Those beyond the `most` are only counted."""
+    if most and len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1} others"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def describe_settings(settings: Mapping[str, object]) -> str:

@@ -1,7 +1,15 @@
 """The tables of a report or a notebook. One without rows is left out."""
 
 from analysis.tables.finals import accuracy, agreement, by_grade, calibration, confidence, disagreements, seeds, slices
-from analysis.tables.overview import results, studies, transfer, verdicts
+from analysis.tables.overview import (
+    calibration_verdicts,
+    headline,
+    ranking_verdicts,
+    results,
+    studies,
+    transfer,
+    verdicts,
+)
 from analysis.tables.paper import examples, published, recasts
 from analysis.tables.search import trials, troubles
 
@@ -10,10 +18,13 @@ __all__ = [
     "agreement",
     "by_grade",
     "calibration",
+    "calibration_verdicts",
     "confidence",
     "disagreements",
     "examples",
+    "headline",
     "published",
+    "ranking_verdicts",
     "recasts",
     "results",
     "seeds",

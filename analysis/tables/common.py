@@ -11,10 +11,28 @@ from analysis.render.table import Percent, Table
 Row = Mapping[str, Any]
 
 
-def make_table(evidence: Evidence, name: str, title: str, note: str, rows: Iterable[Row], **formats: str) -> Table:
+def make_table(
+    evidence: Evidence,
+    name: str,
+    title: str,
+    note: str,
+    rows: Iterable[Row],
+    *,
+    why_empty: str,
+    formats: Mapping[str, str] | None = None,
+    naming_columns: int = 1,
+) -> Table:
     """A table with the evidence's caveats. `formats` go by column."""
-    caveat = " ".join(map(str, evidence.caveats))
-    return Table(name=name, title=title, note=note, caveat=caveat, rows=list(rows), formats=formats)
+    return Table(
+        name=name,
+        title=title,
+        note=note,
+        caveat=" ".join(map(str, evidence.caveats)),
+        rows=list(rows),
+        formats=formats or {},
+        naming_columns=naming_columns,
+        why_empty=why_empty,
+    )
 
 
 def percent(value: float | list[float] | None) -> Percent | tuple[Percent, ...] | None:

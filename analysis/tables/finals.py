@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.evidence import Evidence
+from analysis.evidence.evidence import NO_CONFIDENCE, NO_GRADES
 from analysis.measures.accuracy import pairs_right
 from analysis.measures.calibration import SATURATED
 from analysis.measures.metrics import METRICS
@@ -37,7 +38,8 @@ def accuracy(evidence: Evidence) -> Table:
         "Accuracy is how often the top-scored hypothesis has the top grade; tied scores earn their expected share. "
         "The interval covers both problems and seeds. The ensemble averages the seeds' scores."
     )
-    return make_table(evidence, "accuracy", "Accuracy", note, (row(*item) for item in measured(evidence).items()))
+    rows = (row(*item) for item in measured(evidence).items())
+    return make_table(evidence, "accuracy", "Accuracy", note, rows, why_empty=evidence.why_untested())
 
 
 def seeds(evidence: Evidence) -> Table:
@@ -56,7 +58,8 @@ def seeds(evidence: Evidence) -> Table:
         for seed in test["per_seed"]
         if not test["choices_only"]
     )
-    return make_table(evidence, "seeds", "Every seed", "No seed that gave scores is left out.", rows, Temperature=".3g")
+    note, why_empty = "No seed that gave scores is left out.", evidence.why_untested(NO_CONFIDENCE)
+    return make_table(evidence, "seeds", "Every seed", note, rows, why_empty=why_empty, naming_columns=2)
 
 
 def slices(evidence: Evidence) -> Table:
@@ -67,7 +70,8 @@ def slices(evidence: Evidence) -> Table:
                 start = {"Tag": tag, "Value": value, "Problems": part["problems"]}
                 rows.setdefault((tag, value, part["problems"]), start)[f"{name} %"] = percent(part["accuracy"])
     note = "Mean accuracy on parts of the test split. These are smaller, so noisier, and get no verdict."
-    return make_table(evidence, "slices", "Accuracy by tag", note, rows.values())
+    why_empty = evidence.why_untested("the test problems have no tags")
+    return make_table(evidence, "slices", "Accuracy by tag", note, rows.values(), why_empty=why_empty, naming_columns=2)
 
 
 def _has_confidence(test: Row) -> bool:
@@ -99,7 +103,8 @@ def calibration(evidence: Evidence) -> Table:
             " With votes, a pair's target is the share of people who chose it, and there is no floor. The distance is "
             "Jensen-Shannon's, between our probabilities and the shares of the votes."
         )
-    return make_table(evidence, "calibration", "Calibration, raw and scaled", note, rows)
+    title, why_empty = "Calibration, raw and scaled", evidence.why_untested(NO_CONFIDENCE)
+    return make_table(evidence, "calibration", title, note, rows, why_empty=why_empty, naming_columns=2)
 
 
 def confidence(evidence: Evidence) -> Table:
@@ -120,7 +125,8 @@ def confidence(evidence: Evidence) -> Table:
         "A calibrated scorer's mean confidence equals its pair accuracy. The temperature is the seeds' median: below 1 "
         "it sharpens, above 1 it softens. Calibration loss is raw NLL minus scaled NLL: what the scale alone costs."
     )
-    return make_table(evidence, "confidence", "Over- or under-confident", note, rows, Temperature=".3g")
+    why_empty = evidence.why_untested(NO_CONFIDENCE)
+    return make_table(evidence, "confidence", "Over- or under-confident", note, rows, why_empty=why_empty)
 
 
 def agreement(evidence: Evidence) -> Table:
@@ -136,10 +142,12 @@ def agreement(evidence: Evidence) -> Table:
     note = (
         "Higher is better. Spearman's rank correlation of scores and grades is taken within each premise and averaged, "
         "and across all hypotheses at once, which asks that a score mean the same from one premise to the next. "
+        "Pearson's is the linear one. "
         "NDCG takes the grade as gain, and MRR looks for the first hypothesis with the premise's top grade."
     )
     rows = (row(name, test) for name, test in measured(evidence).items() if test.keys() & names)
-    return make_table(evidence, "agreement", "Agreement with the grades", note, rows)
+    why_empty = evidence.why_untested(NO_GRADES)
+    return make_table(evidence, "agreement", "Agreement with the grades", note, rows, why_empty=why_empty)
 
 
 def by_grade(evidence: Evidence) -> Table:
@@ -156,13 +164,15 @@ def by_grade(evidence: Evidence) -> Table:
         if len(test["by_grade"]) > 2 and not test["choices_only"]
     )
     note = "Raw scores, with the seeds pooled and each centred on its own mean. Every system has a scale of its own."
-    return make_table(evidence, "by-grade", "Mean score by grade", note, rows)
+    why_empty = evidence.why_untested(NO_GRADES)
+    return make_table(evidence, "by-grade", "Mean score by grade", note, rows, why_empty=why_empty, naming_columns=2)
 
 
 def disagreements(evidence: Evidence) -> Table:
     note = "The share of each problem's pairs ranked right, over all seeds. Tuning on these would spoil the test."
     rows = (row for study in evidence.studies for row in _widest_gaps(evidence, study))
-    return make_table(evidence, "disagreements", "Where the systems disagree most", note, rows)
+    why_empty = evidence.why_uncompared("the systems agree on every problem")
+    return make_table(evidence, "disagreements", "Where the systems disagree most", note, rows, why_empty=why_empty)
 
 
 def _widest_gaps(evidence: Evidence, study: Results) -> Iterable[Row]:

@@ -1,17 +1,47 @@
 """Tables of the verdicts and the headline results."""
 
-from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from analysis.evidence import Evidence
+from analysis.evidence.evidence import NO_CONFIDENCE
+from analysis.evidence.methods import fixed_settings
 from analysis.measures.metrics import METRICS
 from analysis.record.results import Results
-from analysis.render.table import Table
+from analysis.render.table import PValue, Table
 from analysis.render.wording import describe_settings
 from analysis.tables.common import Row, make_table, measured, percent, searched_column
 from analysis.verdicts.comparison import Comparison
+from analysis.verdicts.sentences import describe_standing
+
+MOST_HEADLINES = 6
+
+
+def _has_one_accuracy(evidence: Evidence) -> bool:
+    """Whether accuracy is pair accuracy, as it is where each problem has two hypotheses."""
+    return all(test["pair_accuracy"] == test["accuracy"] for test in measured(evidence).values())
+
+
+def headline(evidence: Evidence) -> Table:
+    """The most accurate systems, for the top of the page."""
+    best_first = sorted(measured(evidence).items(), key=lambda item: -item[1]["pair_accuracy"])
+    heading = "Accuracy %" if _has_one_accuracy(evidence) else "Pair accuracy %"
+    rows = [
+        {
+            "System": name,
+            heading: percent(test["pair_accuracy"]),
+            "95% interval": percent(test["interval"]["pair_accuracy"]),
+            "Calibration loss": None if test["choices_only"] else test["calibration_loss"],
+        }
+        for name, test in best_first[:MOST_HEADLINES]
+    ]
+    others = len(best_first) - len(rows)
+    note = f"These are the best {len(rows)}; the other {others} are under Accuracy." if others else ""
+    return make_table(evidence, "headline", "Each system", note, rows, why_empty=evidence.why_untested())
 
 
 def verdicts(evidence: Evidence, *metrics: str) -> Table:
+    """The comparisons on some measures, or on all."""
+
     def row(comparison: Comparison) -> Row:
         metric = METRICS[comparison.metric]
         scale = 100 if metric.in_points else 1
@@ -24,21 +54,43 @@ def verdicts(evidence: Evidence, *metrics: str) -> Table:
             "Equivalent": f"within {100 * comparison.tolerance:g}" if comparison.equivalent else None,
             "Difference": scale * comparison.difference,
             "95% interval": comparison.interval and tuple(scale * end for end in comparison.interval),
-            "p": comparison.p,
+            "p": None if comparison.p is None else PValue(comparison.p),
             "Detectable": comparison.detectable and scale * comparison.detectable,
             "Limited by": comparison.limited_by if is_open else None,
             "Problems": comparison.problems,
         }
 
     note = (
-        "The difference is the first system minus the second; for calibration loss and scaled NLL, lower is better. "
-        "Intervals cover the luck of the problems, the seeds and any search; within a study, seeds are paired. "
-        "p is Holm-corrected within each measure, and intervals are not. "
+        "The difference is the first system minus the second. "
+        "p is Holm-corrected within each measure and study, and intervals are not. "
         "A true difference of the detectable size would be found four times in five."
     )
-    rows = (row(c) for c in evidence.verdicts(*metrics or METRICS))
-    formats = {"Difference": "+.3g", "95% interval": "+.3g", "Detectable": ".3g", "p": ".2g"}
-    return make_table(evidence, "verdicts", "Every comparison", note, rows, **formats)
+    comparisons = evidence.verdicts(*metrics or METRICS)
+    places = "z.1f" if all(METRICS[comparison.metric].in_points for comparison in comparisons) else "z.3f"
+    return make_table(
+        evidence,
+        "verdicts",
+        "Every comparison",
+        note,
+        map(row, comparisons),
+        why_empty=evidence.why_uncompared(NO_CONFIDENCE),
+        formats={"Difference": f"+{places}", "95% interval": f"+{places}", "Detectable": places},
+        naming_columns=2,
+    )
+
+
+def ranking_verdicts(evidence: Evidence) -> Table:
+    metrics = [name for name, metric in METRICS.items() if metric.in_points]
+    if _has_one_accuracy(evidence):
+        metrics.remove("accuracy")
+    table = verdicts(evidence, *metrics)
+    return replace(table, name="verdicts-ranking", title="Every comparison of ranking")
+
+
+def calibration_verdicts(evidence: Evidence) -> Table:
+    table = verdicts(evidence, *(name for name, metric in METRICS.items() if not metric.in_points))
+    title, note = "Every comparison of calibration", f"Lower is better. {table.note}"
+    return replace(table, name="verdicts-calibration", title=title, note=note)
 
 
 def results(evidence: Evidence) -> Table:
@@ -47,10 +99,11 @@ def results(evidence: Evidence) -> Table:
         test = measured(evidence).get(name, {})
         trials = {trial["trial"]: trial for trial in study.trials.to_dict("records")}
         trial = trials.get(study.tested_trial(system), {})
-        settings = describe_settings(trial["params"]) if trial else None
+        config = study.info.config
         return {
-            "System": name,
-            "Best settings": settings if study.info.config.search.trials else "not searched",
+            evidence.unit.title(): name,
+            "Best settings": describe_settings(trial["params"]) if trial and trial["params"] else None,
+            "Fixed settings": describe_settings(fixed_settings(config, system)),
             "CV %": percent(trial.get("pair_accuracy")),
             **searched_column(study, trial),
             "Test %": percent(test.get("pair_accuracy")),
@@ -62,13 +115,16 @@ def results(evidence: Evidence) -> Table:
             "ECE floor": test.get("ece_floor"),
         }
 
+    of_search = (
+        "CV is the best trial's validation pair accuracy, which is optimistic, since the trial was chosen by it. "
+    )
     note = (
-        "CV is the validation pair accuracy of the best trial. It is optimistic, because the trial was chosen by it. "
+        f"{of_search if any(study.winners for study in evidence.studies) else ''}"
         "Test is the mean pair accuracy over fresh seeds, with the standard deviation between them. "
         "Calibration is that of the raw scores."
     )
     rows = (row(study, system) for study in evidence.studies for system in study.info.config.names)
-    return make_table(evidence, "results", "Results by system", note, rows)
+    return make_table(evidence, "results", f"Results by {evidence.unit}", note, rows, why_empty="there is no study")
 
 
 def transfer(evidence: Evidence) -> Table:
@@ -81,49 +137,30 @@ def transfer(evidence: Evidence) -> Table:
             "Problems": figures["problems"],
             "Pair accuracy %": percent(figures["pair_accuracy"]),
             "95% interval": percent(figures["interval"]["pair_accuracy"]),
-            "Verdict": _standing(name, findings.comparisons),
+            "Verdict": describe_standing(name, [c for c in findings.comparisons if c.metric == "pair_accuracy"], 4),
         }
         for test, findings in tests.items()
         for name, figures in findings.measured.items()
     ]
     has_several = len(rows) > len({row["System"] for row in rows})
     note = "The same trained models score every test set. Verdicts are corrected within each test set, not across them."
-    return make_table(evidence, "transfer", "Across the test sets", note, rows if has_several else [])
-
-
-def _standing(system: str, comparisons: Sequence[Comparison]) -> str:
-    """Which systems this one clearly beats, loses to or equals, on pair accuracy."""
-    own = [each for each in comparisons if each.metric == "pair_accuracy" and system in (each.a, each.b)]
-    others: dict[str, list[str]] = {"better than": [], "worse than": [], "equivalent to": []}
-    for comparison in own:
-        other = comparison.b if comparison.a == system else comparison.a
-        if comparison.loser:
-            others["worse than" if comparison.loser == system else "better than"].append(other)
-        elif comparison.equivalent:
-            others["equivalent to"].append(other)
-    found = [f"{relation} {', '.join(names)}" for relation, names in others.items() if names]
-    return "; ".join(found) or ("inconclusive" if own else "")
+    rows, why_empty = rows if has_several else [], evidence.why_untested("the study has one test set")
+    return make_table(evidence, "transfer", "Across the test sets", note, rows, why_empty=why_empty, naming_columns=2)
 
 
 def studies(evidence: Evidence) -> Table:
     def row(study: Results) -> Row:
         names = {evidence.label(study, system): system for system in study.info.config.names}
+        tested = {name: measured(evidence)[name]["pair_accuracy"] for name in names if name in measured(evidence)}
         cells: dict[str, object] = {"Study": study.name, "Backbone": study.backbone, "Data": study.info.data.name}
-        for name, system in names.items():
-            test = measured(evidence).get(name, {})
-            cells[f"{system} %"] = percent(test.get("pair_accuracy"))
-            cells[f"{system} SD %"] = percent(test.get("sd", {}).get("pair_accuracy"))
-        for metric in ("pair_accuracy", "calibration_loss"):
-            verdicts = [_in_brief(comparison, names) for comparison in evidence.within(study, metric)]
-            cells[f"Verdict on {METRICS[metric].label}"] = "; ".join(verdicts)
+        if tested:
+            best = max(tested, key=tested.__getitem__)
+            cells |= {"Most accurate": names[best], "Pair accuracy %": percent(tested[best])}
+            for metric in ("pair_accuracy", "calibration_loss"):
+                within = [replace(c, a=names[c.a], b=names[c.b]) for c in evidence.within(study, metric)]
+                cells[f"On {METRICS[metric].label}"] = describe_standing(names[best], within, 4)
         return cells
 
-    note = "Mean test pair accuracy and its standard deviation over seeds. Verdicts are corrected within each study."
+    note = "Each study's most accurate system, and how it stands to the study's others."
     rows = map(row, evidence.studies) if len(evidence.studies) > 1 else []
-    return make_table(evidence, "studies", "Studies", note, rows)
-
-
-def _in_brief(comparison: Comparison, names: Mapping[str, str]) -> str:
-    verdict = "equivalent" if comparison.equivalent and not comparison.loser else comparison.verdict
-    difference = METRICS[comparison.metric].amount(comparison.difference, "+")
-    return f"{names[comparison.a]} against {names[comparison.b]}: {verdict} ({difference})"
+    return make_table(evidence, "studies", "Studies", note, rows, why_empty="there is only one study")

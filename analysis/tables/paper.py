@@ -13,6 +13,8 @@ from analysis.record.schema import Phase
 from analysis.render.table import Percent, Table
 from analysis.tables.common import Row, make_table, measured, percent
 
+NO_RECAST = "the data is none of the paper's tasks from MultiNLI and JOCI"
+
 
 def published(evidence: Evidence) -> Table:
     sources = {
@@ -20,12 +22,13 @@ def published(evidence: Evidence) -> Table:
         for study in evidence.studies
         for system in study.info.config.names
     }
+    theirs = {figure.system for figure in PUBLISHED}
     rows: list[Row] = []
     for system in filter(is_on_copa_test, evidence.systems):
         test = measured(evidence)[system.name]
         rows.append(
             {
-                "System": system.name,
+                "System": f"{system.name} (measured here)" if system.name in theirs else system.name,
                 "Source": sources.get(system.name, "measured from a given file"),
                 "Accuracy %": percent(test["accuracy"]),
                 "± SD %": percent(test["sd"]["accuracy"]),
@@ -35,15 +38,16 @@ def published(evidence: Evidence) -> Table:
     if rows:
         rows += [
             {
-                "System": figure.system,
-                "Source": f"published figure: {figure.source}",
+                "System": f"{figure.system} (published)",
+                "Source": figure.source,
                 "Accuracy %": Percent(figure.accuracy),
                 "± SD %": figure.sd and Percent(figure.sd),
             }
             for figure in PUBLISHED
         ]
     note = "Published figures are quoted, not rerun. Those for BERT-base are one run each."
-    return make_table(evidence, "published", "Beside the published systems on COPA test", note, rows)
+    title, why_empty = "Beside the published systems on COPA test", evidence.why_untested("the test set is not COPA's")
+    return make_table(evidence, "published", title, note, rows, why_empty=why_empty)
 
 
 def recasts(evidence: Evidence) -> Table:
@@ -52,7 +56,8 @@ def recasts(evidence: Evidence) -> Table:
         "The paper's exact pairs were not published, so ours follow its description and are not the same test. "
         "Its cross-entropy on pairs is our ranknet."
     )
-    return make_table(evidence, "recasts", "Beside the paper's figures", note, rows)
+    title, why_empty = "Beside the paper's figures", evidence.why_untested(NO_RECAST)
+    return make_table(evidence, "recasts", title, note, rows, why_empty=why_empty, naming_columns=2)
 
 
 def _recast_rows(evidence: Evidence, study: Results) -> Iterator[Row]:
@@ -65,7 +70,7 @@ def _recast_rows(evidence: Evidence, study: Results) -> Iterator[Row]:
         if test and figure:
             yield {
                 "Task": task.upper(),
-                "System": system,
+                evidence.unit.title(): system,
                 "Backbone": study.backbone_of(system),
                 "Pair accuracy %": percent(test["pair_accuracy"]),
                 "± SD %": percent(test["sd"]["pair_accuracy"]),
@@ -86,8 +91,8 @@ def examples(evidence: Evidence) -> Table:
         "Each premise's scores sum to 1; ours are the softmax of the raw scores, averaged over seeds. The examples "
         "come from MultiNLI and JOCI and may be in the training split, so they illustrate and prove nothing."
     )
-    formats = dict.fromkeys(rows[0], ".3g")
-    return make_table(evidence, "examples", "The paper's two examples", note, rows if ours else [], **formats)
+    title, why_empty = "The paper's two examples", evidence.why_untested(NO_RECAST)
+    return make_table(evidence, "examples", title, note, rows if ours else [], why_empty=why_empty, naming_columns=2)
 
 
 def _example_shares(evidence: Evidence) -> dict[str, list[Floats]]:

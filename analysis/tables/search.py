@@ -11,7 +11,7 @@ from analysis.tables.common import make_table, percent, searched_column
 def trials(evidence: Evidence) -> Table:
     rows = (
         {
-            "System": evidence.label(study, trial["system"]),
+            evidence.unit.title(): evidence.label(study, trial["system"]),
             "Trial": trial["trial"],
             "Settings": describe_settings(trial["params"]),
             "State": "best" if trial["best"] else trial["state"],
@@ -24,14 +24,16 @@ def trials(evidence: Evidence) -> Table:
             "value", ascending=not METRICS[study.metric].higher_is_better, kind="stable"
         ).to_dict("records")
     )
-    note = "Out-of-fold measures on the training split, best first. The test split plays no part."
-    return make_table(evidence, "trials", "Every trial", note, rows)
+    note = "Each trial's measures in validation, best first. The test split plays no part."
+    return make_table(
+        evidence, "trials", "Every trial", note, rows, why_empty="the study has no search", naming_columns=2
+    )
 
 
 def troubles(evidence: Evidence) -> Table:
     rows = (
         {
-            "System": evidence.label(study, fit["system"]),
+            evidence.unit.title(): evidence.label(study, fit["system"]),
             "Phase": fit["phase"],
             "Trial": fit["trial"],
             "Fold": fit["fold"],
@@ -46,4 +48,5 @@ def troubles(evidence: Evidence) -> Table:
         f"A collapsed fit ranks under {COLLAPSED_BELOW:.0%} of its last epoch's training pairs right. "
         "Its scores count. A failed fit has no scores."
     )
-    return make_table(evidence, "troubles", "Failed and collapsed fits", note, rows)
+    why_empty = "no fit failed or collapsed"
+    return make_table(evidence, "troubles", "Failed and collapsed fits", note, rows, why_empty=why_empty)

@@ -48,17 +48,18 @@ def check_baseline(baseline: str | None, names: Sequence[str]) -> None:
 
 
 def _with_leaders(pairs: list[tuple[System, System]], systems: Sequence[System]) -> Family:
-    """Pairs each given system, and each study's best, with the most accurate other that shares its problems."""
+    """Pairs each given system, and the studies' best, with the most accurate other that shares its problems."""
     best_first = sorted(systems, key=lambda system: -system.by_seed("pair_accuracy").mean())
     place = {system: rank for rank, system in enumerate(best_first)}
-    best_of_study = {system.study: system for system in reversed(best_first)}
+    best_of_studies = next((system for system in best_first if system.study), None)
     sharing = [(a, b) for a, b in pairs if len(_shared_problems(a, b))]
     kept = set()
     for system in systems:
-        if not system.study or best_of_study[system.study] is system:
-            # One that shares no problems with any keeps a pair too, so that it gets its warning.
-            own = [pair for pair in sharing if system in pair] or [pair for pair in pairs if system in pair]
-            kept.update(sorted(own, key=lambda pair: place[pair[0]] + place[pair[1]])[:1])
+        own = [pair for pair in sharing if system in pair]
+        if not system.study:  # one that shares no problems keeps a pair too, which gets a warning
+            own = own or [pair for pair in pairs if system in pair]
+        if own and (not system.study or system is best_of_studies):
+            kept.add(min(own, key=lambda pair: place[pair[0]] + place[pair[1]]))
     return Family([pair for pair in pairs if pair in kept], passed_over=len(set(sharing) - kept))
 
 

@@ -1,7 +1,9 @@
 """A comparison in words."""
 
+from collections.abc import Sequence
+
 from analysis.measures.metrics import METRICS
-from analysis.render.wording import describe_p
+from analysis.render.wording import describe_p, listed
 from analysis.verdicts.comparison import Comparison
 from analysis.verdicts.intervals import ROUNDING
 from analysis.verdicts.needs import MOST_SEEDS, Needs
@@ -20,6 +22,23 @@ def describe_comparison(comparison: Comparison) -> str:
     if comparison.equivalent:
         return f"{a} and {b} are {within} {on_measure}."
     return f"{a} against {b} is inconclusive {on_measure}; {_why_open(comparison)}"
+
+
+def describe_standing(system: str, comparisons: Sequence[Comparison], most: int | None = None) -> str:
+    """How a system stands to each of the others on one measure, as in "better than a, and worse than b"."""
+    others: dict[str, list[str]] = {
+        "better than": [],
+        "worse than": [],
+        "equivalent to": [],
+        "inconclusive against": [],
+    }
+    for comparison in comparisons:
+        if system in (comparison.a, comparison.b):
+            relation = "equivalent to" if comparison.equivalent else "inconclusive against"
+            if comparison.loser:
+                relation = "worse than" if comparison.loser == system else "better than"
+            others[relation].append(comparison.b if comparison.a == system else comparison.a)
+    return ", and ".join(f"{relation} {listed(names, most)}" for relation, names in others.items() if names)
 
 
 def _figures(comparison: Comparison) -> str:
@@ -47,11 +66,11 @@ def _why_open(comparison: Comparison) -> str:
         sentences = ["this data is too little to detect any difference."]
     sentences.append(f"The largest part of the uncertainty comes from {SOURCES[comparison.limited_by]}.")
     if comparison.needs:
-        sentences.append(_describe_needs(comparison.needs))
+        sentences.append(describe_needs(comparison.needs))
     return " ".join(sentences)
 
 
-def _describe_needs(needs: Needs) -> str:
+def describe_needs(needs: Needs) -> str:
     gap = f"a gap of {_points(needs.gap)}"
     if needs.problems:
         and_seeds = f", and {needs.seeds:,} seeds" if needs.seeds else ""

@@ -16,7 +16,7 @@ from analysis.verdicts.searches import search_rows, with_searches
 from analysis.verdicts.sentences import describe_comparison
 from analysis.verdicts.systems import System, split_systems
 from analysis.verdicts.tolerance import TOLERANCE, check_tolerance
-from analysis.verdicts.warnings import pair_warnings, system_warnings
+from analysis.verdicts.warnings import pair_warnings, precision_warnings, system_warnings, training_warnings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,7 +77,8 @@ def examine(
     order = list(finals["system"].unique())
     primary = judge(sorted(_on_primary_tests(systems, finals), key=lambda system: order.index(system.name)))
     warnings = [line for warning in finals["warning"].unique() for line in warning.splitlines() if line]
-    warnings += [*of_searches, *primary.warnings]
+    warnings += [*of_searches, *training_warnings(primary.systems), *primary.warnings]
+    warnings += precision_warnings(primary.systems, primary.comparisons)
     tests = {}
     for name in filter(None, names):
         tested = [system for system in systems if system.test == name]

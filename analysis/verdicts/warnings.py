@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from analysis.render.wording import count
+from analysis.render.wording import count, listed
 from analysis.verdicts.comparison import Comparison
 from analysis.verdicts.matching import Family
 from analysis.verdicts.systems import System
@@ -26,11 +26,19 @@ def system_warnings(system: System) -> Iterator[str]:
     elif system.has_log_odds and compared.pairs.drawn_from > len(compared.pairs.first):
         drawn = f"{len(compared.pairs.first):,} of its {compared.pairs.drawn_from:,} pairs"
         yield f"{name}: calibration is measured on a seeded sample of {drawn}. Pair accuracy counts them all."
-    trained = system.train_pair_accuracy.mean()
-    if trained < UNDERTRAINED_BELOW:
+
+
+def training_warnings(systems: Sequence[System]) -> Iterator[str]:
+    weak = {system.name: system.train_pair_accuracy.mean() for system in systems}
+    weak = {name: share for name, share in weak.items() if share < UNDERTRAINED_BELOW}
+    if weak:
+        looks, its, it_compares = (
+            ("looks", "its", "it compares") if len(weak) == 1 else ("look", "their", "they compare")
+        )
         yield (
-            f"{name} looks undertrained: in their last epoch, its final fits ranked {trained:.1%} of their "
-            "training pairs right. More epochs or a higher learning rate may change how it compares."
+            f"{listed(list(weak))} {looks} undertrained: in their last epoch, {its} final fits ranked "
+            f"{listed([f'{share:.1%}' for share in weak.values()])} of their training pairs right. "
+            f"More epochs or a higher learning rate may change how {it_compares}."
         )
 
 
@@ -48,6 +56,16 @@ def pair_warnings(family: Family, comparisons: Sequence[Comparison]) -> Iterator
             )
         if a.has_confidence and b.has_confidence and (a.name, b.name, "calibration_loss") not in found:
             yield f"{both} do not have the same votes, so their calibration is not compared."
-        if a.precisions and b.precisions and len(a.precisions | b.precisions) > 1:
-            of_a, of_b = (" and ".join(sorted(system.precisions)) for system in (a, b))
-            yield f"{a.name} ran in {of_a}, and {b.name} in {of_b}. The precision may be part of their difference."
+
+
+def precision_warnings(systems: Sequence[System], comparisons: Sequence[Comparison]) -> Iterator[str]:
+    known = {system.name: " and ".join(sorted(system.precisions)) for system in systems if system.precisions}
+    pairs = [(each.a, each.b) for each in comparisons if each.a in known and each.b in known]
+    affected = {name for a, b in pairs if known[a] != known[b] or " and " in known[a] for name in (a, b)}
+    by_precision: dict[str, list[str]] = {}
+    for name in filter(affected.__contains__, known):
+        by_precision.setdefault(known[name], []).append(name)
+    if by_precision:
+        (precision, names), *others = by_precision.items()
+        clauses = [f"{listed(names)} ran in {precision}", *(f"{listed(rest)} in {other}" for other, rest in others)]
+        yield f"{', and '.join(clauses)}. The precision may be part of their difference."

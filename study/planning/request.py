@@ -18,7 +18,17 @@ from trainables.errors import InputError
 
 LARGE = 10_000  # hypotheses in the training split, of which a fifth is enough to validate on
 WORKING_FILES = ("problems.parquet", "trials", "fits", "tune", "ray.log", "optuna.journal")
-RESULTS = ("weights", "models", "report.html", "summary.json", "tables", "figures", "answers", "mlflow.db")
+RESULTS = (
+    "weights",
+    "models",
+    "report.html",
+    "summary.json",
+    "methods.md",
+    "tables",
+    "figures",
+    "answers",
+    "mlflow.db",
+)
 FULL_STUDY = "The full study is --config copa"
 
 

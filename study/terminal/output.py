@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, cast
 
+from analysis.render.wording import printable
 from study.record.files import write_atomically
 from trainables.errors import InputError
 
@@ -42,8 +43,12 @@ def plain_console(stream: TextIO | None = None, width: int | None = None) -> "Co
     return Console(file=file, width=width, markup=False, highlight=False, emoji=False)
 
 
+def say(*lines: str) -> None:
+    _Expendable(sys.stdout).write(printable("\n".join(lines)) + "\n")
+
+
 def complain(message: str) -> None:
-    _Expendable(sys.stderr).write(message + "\n")
+    _Expendable(sys.stderr).write(printable(message) + "\n")
 
 
 def check_out(out: Path, inputs: Iterable[str]) -> None:
@@ -67,4 +72,4 @@ def as_csv(frame: "pd.DataFrame", separator: str = ",") -> str:
     from analysis.render.table import defuse
 
     texts = {name: frame[name].map(defuse) for name in frame.columns if frame[name].dtype == "str"}
-    return frame.assign(**texts).to_csv(index=False, sep=separator)
+    return frame.assign(**texts).rename(columns=defuse).to_csv(index=False, sep=separator)

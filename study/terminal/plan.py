@@ -10,7 +10,7 @@ from study.planning.power import describe_power
 from study.planning.sizing import Allocation
 from study.record.state import FitCounts, StudyState
 from study.terminal.forecast import Forecast
-from study.terminal.output import plain_console
+from study.terminal.output import say
 from trainables.losses import applies
 from trainables.problem import Problem
 from trainables.recipe import INTERMEDIATE_FIELDS, NONE
@@ -42,9 +42,7 @@ def show_plan(plan: Plan, state: StudyState) -> None:
         "Folder": str(plan.folder),
     }
     lines = [name.ljust(len(INDENT)) + text.replace("\n", "\n" + INDENT) for name, text in rows.items() if text]
-    console = plain_console()
-    for line in filter(None, [*plan.remarks, plan.data.caveat, *lines]):
-        console.print(line, soft_wrap=True)
+    say(*filter(None, [*plan.remarks, plan.data.caveat, *lines]))
 
 
 def _data(plan: Plan) -> str:
@@ -71,8 +69,6 @@ def _example(problem: Problem) -> str:
 
 
 def _shorten(text: str) -> str:
-    """The user's text on one line. A control character in it must not reach the terminal."""
-    text = "".join(char if char.isprintable() else "?" for char in text)
     return text if len(text) <= 100 else text[:97] + "..."
 
 
@@ -98,7 +94,7 @@ def _fixed_settings(config: Config) -> str:
     def is_inherited(name: str, system: System) -> bool:
         is_searched = config.search.trials and name in system.space
         is_its_own = getattr(system.recipe, name) != getattr(config.recipe, name)
-        return applies(name, system.loss) and not (is_searched or is_its_own)
+        return system.is_trained and applies(name, system.loss) and not (is_searched or is_its_own)
 
     recipe, systems = config.to_json()["recipe"], config.contenders.values()
     shown = [name for name in recipe if name not in hidden and any(is_inherited(name, system) for system in systems)]

@@ -12,7 +12,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 
 from analysis.measures.metrics import METRICS
-from analysis.render.wording import describe_settings, duration
+from analysis.render.wording import describe_settings, duration, printable
 from study.execution.status import FitStatus, running_fits
 from study.planning.protocol import Job
 from study.record.state import StudyState
@@ -108,7 +108,7 @@ class Watcher:
             total=counts.stored + counts.left,
             seconds_left=seconds_left,
             running=sorted(running, key=lambda fit: fit.name),
-            best=leaders,
+            best=list(map(printable, leaders)),
             waiting=waiting,
         )
 

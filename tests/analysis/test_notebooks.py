@@ -1,14 +1,28 @@
+import base64
+import io
 import os
 from pathlib import Path
 
 import nbformat
+import numpy as np
 import pytest
+from matplotlib.image import imread
 from nbclient import NotebookClient
 
-from analysis.notebook import open_study
+from analysis import tables
+from analysis.notebook import open_study, verdict
 from tests.simulated import simulate, toy_plan
 
 ROOT = Path(__file__).parents[2]
+STALE = "the committed output is stale; docs/development.md says how to refresh it"
+
+
+def words(output):
+    return output.get("text") or output["data"].get("text/markdown")
+
+
+def pixels(output):
+    return imread(io.BytesIO(base64.b64decode(output["data"]["image/png"])))
 
 
 def outputs(notebook):
@@ -25,7 +39,11 @@ def test_a_notebook_runs_and_is_committed_with_its_output(name, tmp_path, monkey
         assert shown[0].text.startswith("Opened the recorded study")
         assert any("image/png" in output.get("data", {}) for output in shown)
         assert not any(output.get("name") == "stderr" for output in shown)
-    assert len(committed) == len(outputs(notebook))
+    for then, now in zip(committed, outputs(notebook), strict=True):
+        assert words(then) == words(now), STALE
+        if "image/png" in now.get("data", {}):
+            assert pixels(then).shape == pixels(now).shape, STALE
+            assert np.abs(pixels(then) - pixels(now)).mean() < 0.001, STALE  # fonts may be smoothed otherwise
 
 
 def test_the_latest_study_is_opened_unless_one_is_named(tmp_path, monkeypatch, capsys):
@@ -39,3 +57,13 @@ def test_the_latest_study_is_opened_unless_one_is_named(tmp_path, monkeypatch, c
     assert open_study("runs/z-old").studies[0].name == "z-old"
     with pytest.raises(ValueError, match="no study at runs/none"):
         open_study("runs/none")
+
+
+def test_an_empty_result_says_why_and_the_grades_notebook_passes_over_a_study_without_grades(tmp_path, monkeypatch):
+    simulate(toy_plan(tmp_path / "runs" / "lone", "search.trials=0", "losses=margin"))
+    monkeypatch.chdir(tmp_path)
+    study = open_study()
+    assert "this study has one loss" in verdict(study, "pair_accuracy")._repr_markdown_()
+    assert "the study has no search" in tables.trials(study)._repr_markdown_()
+    assert "only right and wrong answers" in tables.agreement(study)._repr_markdown_()
+    assert open_study(recorded="joci1", graded=True).studies[0].name == "joci1"

@@ -7,12 +7,11 @@ from dataclasses import replace
 
 import pytest
 
-import analysis
 from analysis import plots, report, tables
 from analysis.evidence import gather
 from analysis.render.page import write_report
 from analysis.render.table import Percent, Table
-from tests.simulated import begin_study, simulate, toy_plan
+from tests.simulated import begin_study, export, simulate, toy_plan
 from tests.tiny import toy_problems
 from trainables.data.catalog import Dataset, load_dataset
 
@@ -21,12 +20,6 @@ TRICKY = "=<b>$x^$ & 100%_|../[a]"
 
 def pairs(evidence):
     return [(c.a, c.b, c.problems) for c in evidence.verdicts("accuracy")]
-
-
-def export(study, path, system):
-    scores = analysis.load(study).scores.query("phase == 'final' and system == 'margin'").assign(system=system)
-    scores[["system", "seed", "problem", "hypothesis", "grade", "score"]].to_csv(path, index=False)
-    return path
 
 
 def test_the_report_is_whole_self_contained_and_needs_neither_torch_nor_ray(tmp_path):
@@ -49,7 +42,7 @@ def test_the_report_is_whole_self_contained_and_needs_neither_torch_nor_ray(tmp_
     assert (done.returncode, done.stderr) == (0, "")
 
     page = (tmp_path / "out" / "report.html").read_text()
-    assert re.findall('<h2 id="(.*?)"', page) == [
+    assert re.findall('<(?:h2|section) id="(.*?)"', page) == [
         "Verdict",
         "Results",
         "Accuracy",
@@ -60,7 +53,7 @@ def test_the_report_is_whole_self_contained_and_needs_neither_torch_nor_ray(tmp_
         "Training",
         "Rerun",
     ]
-    assert all(link.startswith(("#", "data:")) for link in re.findall('(?:src|href)="(.*?)"', page))
+    assert all(link.startswith("data:") for link in re.findall('(?:src|<link[^>]*href)="(.*?)"', page))
     assert "<b>" not in page
     assert "published" not in page
     for words in ("1 of 3 final seeds collapsed", "diverged at step 3", "Which setting matters", "SAMPLE DATA"):

@@ -36,7 +36,6 @@ def test_a_study_is_killed_moved_and_continued_to_its_report(study):
     assert stored.items() <= study.fits().items()
     assert f"{len(stored)} already stored" in out
     assert "12/12 fits" in out
-    assert "The search recommends" in out
     assert "pid=" not in out
     assert ("fits, starting" in out, "waiting" in out) == (True, False)
     wait_for(lambda: not study.processes(), 90)
@@ -51,7 +50,7 @@ def test_a_study_is_killed_moved_and_continued_to_its_report(study):
     assert list(study.folder.glob("tune/search/*/events.out.tfevents*"))
 
     assert {path.parent.name for path in study.folder.rglob("*.safetensors")} == {"margin", "listnet"}
-    assert "Model: moved/models/margin" in out
+    assert "Recommended model: moved/models/" in out
     exported = Ranker(study.folder / "models" / "listnet").rank_file(study.home / "test.xml")
     fit_id = exported_fit(study.folder / "models" / "listnet")
     np.testing.assert_allclose(exported["score"], results.scores["score"][results.scores["fit"] == fit_id], atol=1e-5)

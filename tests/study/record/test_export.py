@@ -60,7 +60,7 @@ def test_an_extended_study_keeps_its_model_until_the_winner_changes(tmp_path):
     after, evidence = finish(toy_plan(tmp_path, "search.trials=3", "final.seeds=3"), behave)
     assert after["margin"].name == before["margin"].name
     assert (after["cross_entropy"]["trial"], after["cross_entropy"]["seed"]) == (5, 0)
-    assert "models/cross_entropy, the search's best loss." in evidence.recommendations[-1]
+    assert "models/cross_entropy, which did best in validation." in evidence.recommendations[-1]
 
 
 @pytest.mark.parametrize(
@@ -81,12 +81,22 @@ def test_the_recommendation_says_why_it_passes_over_the_first_loss(tmp_path, fau
     assert f"models/cross_entropy, since {why}." in evidence.recommendations[-1]
 
 
+@pytest.mark.parametrize(("skill", "support"), [(9, "The test bears that out."), (-9, "cross_entropy did better.")])
+def test_the_recommendation_says_what_the_test_makes_of_it(tmp_path, skill, support):
+    plan = toy_plan(tmp_path, "search.trials=0", "final.seeds=5")
+    _, evidence = finish(plan, lambda fit: {"skill": skill if fit.system == "margin" else 0})
+    assert evidence.recommendations[-1].endswith(support)
+
+
 def test_on_a_tie_the_recommended_settings_and_model_are_the_same_losss(tmp_path):
     # Cross-entropy's first trial is perfect, and so is margin's second, which comes later.
     _, evidence = finish(toy_plan(tmp_path), lambda fit: {"skill": 0 if fit.trial == 0 else 99})
     settings, model = evidence.recommendations
-    assert "recommends the cross_entropy loss" in settings
-    assert model == "Recommended model: models/cross_entropy, the search's best loss."
+    assert "the cross_entropy loss did best" in settings
+    assert model == (
+        "Recommended model: models/cross_entropy, which did best in validation. "
+        "The test does not show that it is the best."
+    )
 
 
 def test_the_card_tells_of_a_blank_that_the_hypotheses_fill(tmp_path):

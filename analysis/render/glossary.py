@@ -1,0 +1,38 @@
+"""The report's terms in plain words. Each is explained once, where it first stands."""
+
+import re
+
+from analysis.record.schema import COLLAPSED_BELOW
+
+# Each term's pattern, and what it means.
+TERMS = {
+    r"\b[Ss]eeds?\b": "A seed is one run's share of chance: it sets a new head, the order of the data and the dropout.",
+    r"[Pp]air accuracy": "Pair accuracy is how often the better of two hypotheses gets the higher score.",
+    r"95% interval": "An interval allows for the luck of the test problems, the seeds and any search.",
+    r"[Ii]nconclusive": "Inconclusive does not mean equal.",
+    r"[Cc]alibration loss": "Calibration loss is what too much or too little confidence costs; lower is better.",
+    r"\bfits?\b": "A fit is one model, trained once and scored.",
+    r"\b[Tt]rials?\b": "A trial is one choice of settings that the search tried.",
+    r"[Vv]alidation|\b[Ff]olds?\b": "Validation scores one part of the training data, a fold, and trains on the rest.",
+    r"[Cc]ollapsed": f"A collapsed fit ranks under {COLLAPSED_BELOW:.0%} of its own training pairs right.",
+    "ξ": "ξ is the margin: the lead that the margin loss asks of the better hypothesis.",
+    r"\bSD\b": "SD is the standard deviation.",
+    r"\bNLL\b": "NLL is the mean of minus the log of the probability given to the right order; lower is better.",
+    r"\bBrier\b": "Brier is that probability's mean squared error.",
+    r"\bECE\b": "ECE is the mean gap between confidence and accuracy, and its floor is what luck alone would give.",
+    r"[Tt]emperature": "A temperature is one number that all scores are divided by, to make their confidence right.",
+    r"\bhard\b": "COPA's easy problems can be answered without reading the premise, and its hard ones cannot.",
+}
+
+
+class Glossary:
+    def __init__(self) -> None:
+        self.unexplained = dict(TERMS)
+
+    def explain(self, text: str) -> str:
+        """The meanings of the terms in this text that no earlier one had, and of any that those use."""
+        meanings = []
+        for pattern in list(self.unexplained):
+            if re.search(pattern, text):
+                meanings.append(self.unexplained.pop(pattern))
+        return " ".join([*meanings, self.explain(" ".join(meanings))]).strip() if meanings else ""

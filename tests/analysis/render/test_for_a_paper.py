@@ -1,0 +1,103 @@
+import re
+import shutil
+import subprocess
+from urllib.parse import unquote
+
+import pytest
+
+from analysis import plots, tables
+from analysis.evidence import gather
+from analysis.evidence.answers import find_answers
+from analysis.evidence.methods import describe_methods
+from analysis.record.results import RECORDED
+from analysis.render.brief import describe_briefly
+from analysis.render.glossary import Glossary
+from analysis.render.table import Percent, PValue, Table
+from tests.simulated import export, simulate, toy_plan
+
+PAPER = r"""
+\documentclass[a4paper,twocolumn,11pt]{article}
+\usepackage{booktabs,graphicx}
+\begin{document}
+%s
+\end{document}
+"""
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_every_latex_table_compiles_and_fits_a_page_of_two_columns(graded_report, crowded, tmp_path):
+    for folder in (graded_report, crowded[0]):
+        files = sorted(folder.glob("tables/*.tex"))
+        assert all(f"\\label{{tab:{path.stem}}}" in path.read_text() for path in files)
+        (tmp_path / "paper.tex").write_text(PAPER % "".join(f"x\\input{{{path}}}\\clearpage\n" for path in files))
+        done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "paper.tex"], cwd=tmp_path, capture_output=True)
+        log = done.stdout.decode(errors="replace")
+        assert (done.returncode, re.findall("Overfull.*|.*too large.*", log), len(files) > 3) == (0, [], True), log
+    assert (graded_report / "tables" / "transfer.tex").exists()
+
+
+def test_a_column_has_one_format_with_true_minus_signs_and_no_negative_zero():
+    rows = [{"System": "a-1", "Gap": Percent(-1.26), "NLL": -1e-9, "p": PValue(1e-9), "Ends": (-0.5, 2.0)}]
+    table = Table(name="t", title="T", note="N", rows=rows)
+    assert table.cells() == [["a-1", "-1.3", "0.000", "<0.001", "-0.500 to 2.000"]]
+    assert r"a-1 & $-$1.3 & 0.000 & \textless{}0.001 & $-$0.500 to 2.000 \\" in table.to_latex()
+
+
+def test_every_link_leads_to_a_file_and_every_block_has_one(graded_report):
+    page = (graded_report / "report.html").read_text()
+    links = [unquote(link) for link in re.findall('<a href="([^#].*?)"', page)]
+    assert all((graded_report / link).is_file() for link in links)
+    assert (sum(link.endswith(".csv") for link in links), sum(link.endswith(".pdf") for link in links)) == (
+        page.count("<table>"),
+        page.count("<img"),
+    )
+
+
+def test_a_name_that_starts_with_an_underscore_stays_in_its_legend(graded_report):
+    [figure] = plots.expected_best(gather([graded_report])).panels.values()
+    assert [text.get_text() for text in figure.legends[0].get_texts()] == ["_first", "β ≤ 2"]
+
+
+def test_twenty_systems_open_on_one_answer_and_no_control_character_is_shown(crowded):
+    folder, evidence = crowded
+    lines = describe_briefly(evidence, folder / "report.html")
+    assert (len(evidence.verdicts("accuracy")), len(find_answers(evidence)), len(lines) <= 16) == (19, 1, True)
+    # The leader was picked by its test score, so the correction counts every pair.
+    assert {comparison.tests for comparison in evidence.comparisons} == {190}
+    texts = [*lines, *(path.read_text() for path in [folder / "report.html", *folder.glob("tables/*")])]
+    assert (any("\x1b" in text for text in texts), any(r"\x1b[2J" in line for line in lines)) == (False, True)
+
+
+def test_a_given_file_never_changes_the_correction_within_a_study(tmp_path):
+    simulate(toy_plan(tmp_path / "a", "search.trials=0", "losses=margin,cross_entropy,ranknet"))
+    files = [export(tmp_path / "a", tmp_path / f"{name}.csv", name) for name in ("x", "y")]
+    alone, joined = gather([tmp_path / "a"]), gather([tmp_path / "a", *files])
+    assert joined.within(joined.studies[0]) == alone.verdicts()
+    assert len(joined.verdicts("accuracy")) == 3 + 2
+
+
+def test_the_recorded_paper_in_brief_and_in_a_paragraph(tmp_path):
+    evidence = gather([RECORDED / "paper"])
+    headline, setting, *rest = describe_briefly(evidence, tmp_path)
+    assert headline.startswith(
+        "margin against cross_entropy is inconclusive: 69.0% accuracy against 72.0%, a difference of -3.0 points on "
+        "500 problems (95% interval -6.4 to +0.4)."
+    )
+    assert (setting, len(rest)) == ("bert-base-uncased on copa: 10 seeds, with fixed settings.", 5)
+    assert "learning rate 3e-05, ξ 0.37, batch size 40" in tables.results(evidence).rows[0]["Fixed settings"]
+    methods = describe_methods(evidence, evidence.studies[0])
+    for fact in ("500 problems of copa", "bert-base-uncased", "No setting was tuned", "10 seeds", "AVX2", "Holm"):
+        assert fact in methods
+
+
+def test_our_counts_are_told_from_the_published_systems_and_get_no_calibration():
+    evidence = gather([RECORDED / "counts.parquet"])
+    names = [row["System"] for row in tables.published(evidence).rows]
+    assert {"CS (measured here)", "CS (published)"} <= set(names) - {"CS"}
+    assert (evidence.verdicts("calibration_loss"), bool(tables.confidence(evidence))) == ([], False)
+
+
+def test_a_term_is_explained_once_with_those_that_its_meaning_uses():
+    glossary = Glossary()
+    assert re.fullmatch(r"A collapsed fit .*\. A fit is .*\.", glossary.explain("It collapsed."))
+    assert glossary.explain("Both fits collapsed.") == ""
