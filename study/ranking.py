@@ -15,6 +15,7 @@ from analysis.record.schema import COLLAPSED_BELOW, Phase
 from analysis.record.scores import TAG
 from trainables.data.catalog import NAMED, load_test_split
 from trainables.data.readers import parse_columns, read_file
+from trainables.data.readers.columns import under_rules
 from trainables.data.readers.hub import is_hub_data
 from trainables.data.readers.items import MOST_CHARACTERS, Item, Reading, check_length
 from trainables.data.readers.text import tidy
@@ -26,16 +27,19 @@ from trainables.scorers.scorer import Scorer
 __all__ = ["Ranker"]
 
 # The `columns` settings that say where the texts are, which a file without labels has too.
-TEXT_COLUMNS = ("premise", "choices", "hypothesis", "asks_for")
+TEXT_COLUMNS = ("premise", "choices", "hypothesis", "asks_for", "right", "wrong")
+# These say how one file was saved. On another they would go wrong in silence.
+OF_ONE_FILE = ("names", "encoding", "label_file", "skip_bad_rows")
 
 
 class Ranker:
     """Ranks hypotheses with one model. Frames are in input order, with remarks in `frame.attrs["notes"]`.
 
-    `name` is what a table of scores calls the model.
+    `name` is what a table of scores calls the model. Of a stock head with two classes, `better` names the one that
+    counts as more plausible.
     """
 
-    def __init__(self, model: str | PathLike[str], *, name: str | None = None) -> None:
+    def __init__(self, model: str | PathLike[str], *, name: str | None = None, better: str | None = None) -> None:
         folder = Path(model).expanduser()
         if (folder / "study.json").is_file():
             found = ", ".join(map(str, sorted(folder.glob("models/*")))) or "it has none"
@@ -44,6 +48,8 @@ class Ranker:
         self._name, self._about = name or str(model).rstrip("/"), read_about(place)
         # The model's own limit on tokens is the one that counts.
         self._scorer = Scorer(place, max_length=MOST_CHARACTERS, trained=True, input_format=self._about.input_format)
+        if better:
+            self._scorer.reader.prefer(better)
 
     def rank(self, premise: str, hypotheses: Sequence[str], *, asks_for: str | None = None) -> pd.DataFrame:
         """Ranks one premise's hypotheses. The columns are text, score, probability and rank, where 1 is the best."""
@@ -92,12 +98,12 @@ class Ranker:
 
     def _read(self, path: Path, given: dict[str, Any]) -> Reading:
         """Tries the columns that the model was trained with, then only those of its texts, and then the usual names."""
-        trained_with = self._about.columns
+        trained_with = {name: value for name, value in self._about.columns.items() if name not in OF_ONE_FILE}
         of_texts = {name: value for name, value in trained_with.items() if name in TEXT_COLUMNS}
         faults: dict[str, None] = {}
         for remembered in (trained_with, of_texts, {}) if trained_with else ({},):
             try:
-                return read_file(path, parse_columns(remembered | given))
+                return read_file(path, under_rules(parse_columns(remembered | given), self._about.reading_rules))
             except InputError as error:
                 faults[str(error)] = None
         first, *others = faults
@@ -130,6 +136,8 @@ class Ranker:
             notes.append(f"{cut:,} premise-hypothesis pairs were truncated to {scorer.max_length} tokens")
         if self._about.temperature is None:
             notes.append(f"{self._name} has no temperature, so its probabilities are not calibrated")
+        if scorer.reader.remark:
+            notes.append(f"{self._name}: {scorer.reader.remark} (--better chooses between two)")
         if self._collapse:
             notes.append(self._collapse)
             frame["train_pair_accuracy"] = self._about.train_pair_accuracy

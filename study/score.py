@@ -19,6 +19,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--hypothesis", metavar="TEXT", action="extend", nargs="+", help="one or more")
     add("--asks-for", choices=ASKS_FOR, help="what the hypotheses are of the premise")
     add("--name", metavar="SYSTEM", help="what a table of scores calls the model; default: its folder")
+    add("--better", metavar="CLASS", help="of a stock model's two classes, the more plausible; default: the second")
     add("--data-dir", metavar="DIR", help="where data sets lie; or PLAUSIBILITY_DATA")
     add("--out", metavar="FILE", type=lambda name: Path(name).expanduser(), help="CSV, TSV or Parquet; default: print")
     args = parser.parse_intermixed_args()
@@ -39,7 +40,7 @@ def score(args: argparse.Namespace) -> None:
     from study.ranking import Ranker
 
     columns = {key.removeprefix("columns."): value for key, value in parse_overrides(args.settings).items()}
-    ranker = Ranker(args.model, name=args.name)
+    ranker = Ranker(args.model, name=args.name, better=args.better)
     if args.files:
         frame = ranker.rank_file(*args.files, columns=columns, asks_for=args.asks_for, data_dir=args.data_dir)
     else:

@@ -29,6 +29,7 @@ class About:
     seed: int | None = None  # None if it was not trained
     train_pair_accuracy: float | None = None
     columns: dict[str, Any] = field(default_factory=dict)  # the settings that its training data was read with
+    reading_rules: int = 2
 
     def __post_init__(self) -> None:
         if self.temperature is not None and not 0 < self.temperature < math.inf:
@@ -49,7 +50,7 @@ def read_about(model: str) -> About:
         saved = json.loads(path.read_bytes())
         version = saved["format_version"]
         if version in range(1, FORMAT_VERSION + 1):
-            return About(**saved)
+            return About(**{"reading_rules": 1} | saved)
     except (OSError, ValueError, TypeError, KeyError) as error:
         raise InputError(f"{path} is damaged: {error}") from error
     raise InputError(

@@ -19,7 +19,7 @@ class Problem:
     """A premise and its hypotheses, of which a higher grade is more plausible.
 
     Folds never split a group, which is the problem itself by default. `votes` are how many people, or what share of
-    them, chose each hypothesis.
+    them, chose each hypothesis. `passage` is the part of the premise to cut, if a pair is too long.
     """
 
     id: str
@@ -30,6 +30,7 @@ class Problem:
     group: str = ""
     tags: Mapping[str, str] = field(default_factory=dict, hash=False)
     votes: tuple[float, ...] | None = None
+    passage: str = ""
 
     def __post_init__(self) -> None:
         if len(self.hypotheses) < 2:
@@ -38,6 +39,8 @@ class Problem:
             raise InputError(f"problem {self.id} needs one finite grade per hypothesis, not {self.grades}")
         if self.votes is not None and not are_votes(self.votes, len(self.hypotheses)):
             raise InputError(f"problem {self.id} needs {VOTES}, not {self.votes}")
+        if self.passage not in self.premise:
+            raise InputError(f"problem {self.id} has a passage that is no part of its premise")
         if self.asks_for not in (*ASKS_FOR, None):
             raise InputError(f"problem {self.id} must ask for 'cause' or 'effect', not {self.asks_for!r}")
         object.__setattr__(self, "group", self.group or self.id)
@@ -88,6 +91,6 @@ def checksum(problems: Iterable[Problem]) -> str:
     """A hash of what a fit depends on: neither tags nor the way the file was saved."""
     contents = []
     for p in problems:
-        votes = [list(map(float, p.votes))] if p.votes else []
-        contents.append([p.id, p.premise, p.hypotheses, list(map(float, p.grades)), p.asks_for, p.group, *votes])
+        later = [part for part in (list(map(float, p.votes or ())), p.passage) if part]  # older ones have neither
+        contents.append([p.id, p.premise, p.hypotheses, list(map(float, p.grades)), p.asks_for, p.group, *later])
     return digest(contents)

@@ -170,6 +170,7 @@ class Manifest(Record):
     revisions: dict[str, str]  # by backbone
     versions: dict[str, str] = {}
     hardware: Hardware | None = None
+    reading_rules: int = 1  # those that its data is read, grouped and truncated by
     finished: bool = False
     search_seconds: float = 0.0
     finals: dict[str, list[str]] = {}  # the ids of each system's current finals

@@ -17,6 +17,7 @@ from trainables.errors import InputError, blaming, did_you_mean
 from trainables.recipe import BORROWING
 
 PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets").glob("*.yaml"))}
+DEEPEST, MOST_VALUES = 20, 10_000  # of a config's YAML
 DEFAULT_SPACE = {
     "learning_rate": {"low": 1e-5, "high": 1e-4, "log": True},
     "margin": {"low": 0.05, "high": 5, "log": True},
@@ -102,9 +103,28 @@ class _Loader(yaml.BaseLoader):
 
 def _parse(text: str, where: str) -> Any:
     try:
+        _check_size(text)
         return yaml.load(text, _Loader)
     except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{where} is not valid YAML: {error}") from error
+
+
+def _check_size(text: str) -> None:
+    """Refuses runaway nesting, and aliases of aliases, which a few lines can make billions of values."""
+    values = 0
+    anchors: dict[str | None, int] = {}  # how many values each stands for
+    opened: list[tuple[str | None, int]] = []
+    for event in yaml.parse(text, yaml.BaseLoader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, values))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            anchors[anchor] = values - before + 1
+        values += anchors.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if len(opened) > DEEPEST:
+            raise yaml.YAMLError(f"it is nested more than {DEEPEST} deep")
+        if values > MOST_VALUES:
+            raise yaml.YAMLError(f"it has more than {MOST_VALUES:,} values, counting what its aliases repeat")
 
 
 def _overlay(base: Settings, layer: Settings, *, fixing: bool = True) -> Settings:

@@ -2,6 +2,7 @@
 
 from contextlib import nullcontext
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from analysis.measures.metrics import METRICS
@@ -21,7 +22,8 @@ class Backbone(NamedTuple):
     revision: str
     parameters: int
     operations: float  # to read a pair of the data's mean length
-    truncation: str  # a note on the texts that are too long for it, if any are
+    notes: list[str]  # on the texts that are too long for it, and on how its score is read
+    cut_example: str
 
 
 def check_folds(data: Dataset, folds: int) -> None:
@@ -63,8 +65,9 @@ def inspect_backbone(name: str, revision: str | None, config: Config, data: Data
 
     problems = [*data.train, *(problem for test in data.tests.values() for problem in test)]
     sample = problems[:: 1 + len(problems) // 100]
-    parameters = cut = length = 0
-    operations = 0.0
+    pairs = sum(len(problem.hypotheses) for problem in problems)
+    parameters, operations, example = 0, 0.0, ""
+    notes = []
     for use in sorted(_uses(name, config)):
         with blaming("epochs is 0") if use.as_it_is else nullcontext():
             reader = INPUT_FORMATS[use.input_format].reader(
@@ -72,10 +75,14 @@ def inspect_backbone(name: str, revision: str | None, config: Config, data: Data
             )
         parameters = max(parameters, reader.model.num_parameters())
         operations = max(operations, reader.count_operations(sample))
-        cut, length = max((cut, length), (reader.count_cut(problems), reader.max_length))
-    pairs = sum(len(problem.hypotheses) for problem in problems)
-    note = f"{cut:,} of {pairs:,} premise-hypothesis pairs are truncated to {length} tokens (recipe.max_length)"
-    return Backbone(find_revision(name, revision), parameters, operations, note if cut else "")
+        cut = reader.count_cut(problems)
+        if cut:
+            limit = f"{reader.max_length} tokens (recipe.max_length)"
+            notes.append(f"{cut:,} of {pairs:,} premise-hypothesis pairs are truncated to {limit}")
+            example = example or reader.show_cut(problems)
+        if reader.remark:
+            notes.append(f"where {Path(name).name} is not trained, {reader.remark}")
+    return Backbone(find_revision(name, revision), parameters, operations, notes, example)
 
 
 class _Use(NamedTuple):

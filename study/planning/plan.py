@@ -38,6 +38,7 @@ class Plan:
     folder: Path
     command: str
     remarks: Sequence[str] = ()
+    cut_example: str = ""  # what the model reads of a pair that is too long
 
     @property
     def config(self) -> Config:
@@ -60,6 +61,7 @@ class Plan:
                 **data.checksums,
             ),
             revisions=dict(self.protocol.revisions),
+            reading_rules=self.config.columns.rules,
             finished=False,
         )
         if not has_fits_to_run:
@@ -101,10 +103,10 @@ def make_plan(args: Namespace, cluster: Cluster) -> Plan:
     remarks += _of_new_tests(request.saved, data)
     speed = worker_speed(workers, config.recipe.precision)
     pair_seconds = {name: backbone.operations / speed for name, backbone in backbones.items()}
-    truncations = dict.fromkeys(backbone.truncation for backbone in backbones.values() if backbone.truncation)
+    notes = dict.fromkeys(note for backbone in backbones.values() for note in backbone.notes)
     return Plan(
         protocol=protocol,
-        data=data.noting(*truncations),
+        data=data.noting(*notes),
         workers=workers,
         device=_describe_device(config, workers, cluster),
         cost=Cost(data=data, folds=config.search.folds, pair_seconds=pair_seconds),
@@ -113,6 +115,7 @@ def make_plan(args: Namespace, cluster: Cluster) -> Plan:
         folder=request.folder,
         command=request.command,
         remarks=remarks,
+        cut_example=next((backbone.cut_example for backbone in backbones.values() if backbone.cut_example), ""),
     )
 
 

@@ -12,8 +12,9 @@ from study.config.keys import Settings
 from study.config.schema import Config
 from study.config.sources import load_config, own_data, parse_overrides
 from study.record.store import Store
-from trainables.data.catalog import Dataset, load_dataset
+from trainables.data.catalog import Dataset, load_dataset, name_of
 from trainables.data.download import UnavailableError
+from trainables.data.readers.columns import under_rules
 from trainables.errors import InputError
 
 LARGE = 10_000  # hypotheses in the training split, of which a fifth is enough to validate on
@@ -65,7 +66,7 @@ def read_request(args: Namespace, cluster: Cluster) -> Request:
     if not config.sees_premise:
         data = data.noting(caveat="HYPOTHESIS ONLY: these scorers never see the premise.")
 
-    folder = args.out or _default_folder(source, config, data)
+    folder = _folder(args, source, config)
     saved = Store(folder).manifest()
     if not saved:
         _check_unused(folder)
@@ -76,7 +77,7 @@ def read_request(args: Namespace, cluster: Cluster) -> Request:
         )
 
     command = _command(args, source, overrides)
-    config = _with_absolute_backbones(config)
+    config = _under_rules_of(saved, _with_absolute_backbones(config))
     return Request(config=config, data=data, folder=folder, saved=saved, command=command, remarks=remarks)
 
 
@@ -87,6 +88,7 @@ def _load_config(args: Namespace, source: str, overrides: list[str], earlier: Se
 
 def _load_data(args: Namespace, source: str) -> Dataset:
     config = _load_config(args, source, args.overrides)
+    config = _under_rules_of(Store(_folder(args, source, config)).manifest(), config)
     return load_dataset(
         config.data,
         tests=config.test_sources,
@@ -115,10 +117,19 @@ def _choose_preset(args: Namespace, cluster: Cluster) -> _Choice:
     return _Choice("sample", _load_data(args, "sample"), f"{reason} {FULL_STUDY}, which says where to put the files.")
 
 
-def _default_folder(source: str, config: Config, data: Dataset) -> Path:
+def _under_rules_of(saved: Manifest | None, config: Config) -> Config:
+    """A study keeps the rules of reading that it began with, and so its checksums and its fits."""
+    if not saved:
+        return config
+    return config.model_copy(update={"columns": under_rules(config.columns, saved.reading_rules)})
+
+
+def _folder(args: Namespace, source: str, config: Config) -> Path:
+    if args.out:
+        return Path(args.out)
     parts = [Path(source).stem]
     if config.data != own_data(source):
-        parts.append(data.name)
+        parts.append(name_of(config.data))
     if not config.sees_premise:
         parts.append("hypothesis-only")
     if config.subsample.train or config.subsample.test:

@@ -75,5 +75,6 @@ def _describe(folder: Path, fit: Fit, record: FitRecord, data: Dataset, scores: 
         seed=None if record.is_deterministic else fit.seed,
         train_pair_accuracy=record.train_pair_accuracy,
         columns=config.columns.changes(),
+        reading_rules=config.columns.rules,
     )
     write_atomically(folder / ABOUT, about.to_json())

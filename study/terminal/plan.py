@@ -28,6 +28,7 @@ def show_plan(plan: Plan, state: StudyState) -> None:
     rows = {
         "Data": _data(plan),
         "Example": _example(plan.data.train[0]),
+        "Cut": _shorten(plan.cut_example, 200),
         "Power": describe_power(groups, seeds, config.search.trials),
         "Backbone": ", ".join(config.backbones),
         "Losses": "" if config.systems else ", ".join(config.losses),
@@ -68,8 +69,9 @@ def _example(problem: Problem) -> str:
     return "\n".join([f"{_shorten(problem.premise)}{asks}, from best to worst:", *lines])
 
 
-def _shorten(text: str) -> str:
-    return text if len(text) <= 100 else text[:97] + "..."
+def _shorten(text: str, most: int = 100) -> str:
+    """Leaves out the middle of a long text, since a question is at the end."""
+    return text if len(text) <= most else f"{text[: most // 4]} [...] {text[-3 * most // 4 :]}"
 
 
 def _unit(config: Config) -> str:

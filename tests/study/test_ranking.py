@@ -72,3 +72,14 @@ def test_an_untrained_scorer_needs_a_trained_head_and_is_saved_with_one_output(b
     [[contradiction, _, entailment]] = model(**inputs).logits.tolist()
     assert one == pytest.approx(entailment - contradiction, abs=1e-6)
     assert set(Ranker(tmp_path / "saved").rank_file("sample")["seed"]) == {""}
+
+
+def test_a_head_with_two_classes_says_which_counts_as_better_and_the_user_can_choose(bert, tmp_path):
+    model = AutoModelForSequenceClassification.from_pretrained(bert, id2label={0: "relevant", 1: "not_relevant"})
+    for part in (model, AutoTokenizer.from_pretrained(bert)):
+        part.save_pretrained(tmp_path)
+    second, first = (Ranker(tmp_path, better=label).rank("the cat", ["sat"]) for label in (None, "relevant"))
+    assert "its class not_relevant counts as better than its class relevant" in second.attrs["notes"][-1]
+    assert first["score"][0] == -second["score"][0] != 0
+    with pytest.raises(ValueError, match="classes are relevant and not_relevant, not good"):
+        Ranker(tmp_path, better="good")

@@ -7,12 +7,17 @@ from itertools import islice
 from statistics import mean
 from typing import Any, ClassVar
 
+import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
-from trainables.problem import Question
+from trainables.errors import InputError
+from trainables.problem import Problem, Question
 from trainables.scorers.backbone import length_limit, load_backbone
-from trainables.scorers.encoding import BATCH, Pair, Texts, as_segments, count_too_long
+from trainables.scorers.encoding import BATCH, Pair, Texts, as_segments, count_too_long, padded_logits
+from trainables.scorers.passages import cut_passage
+
+PROBE = Problem(id="probe", premise="a", hypotheses=("a", "a cat sat on a mat and slept"), grades=(0, 0))
 
 # Runs a model on pairs, given the padding token. It returns a row of logits for each pair, from its `read_at`.
 Logits = Callable[[PreTrainedModel, Sequence[Pair], int], Tensor]
@@ -54,6 +59,15 @@ class Reader(ABC):
     def score(self, pairs: Sequence[Pair], logits: Logits) -> Tensor:
         """One differentiable score for each pair."""
 
+    @property
+    def remark(self) -> str:
+        """What the user should know of how the score is read."""
+        return ""
+
+    def prefer(self, label: str) -> None:
+        """Makes one of a head's two classes count as the better."""
+        raise InputError("only a head with two classes has one to count as better")
+
     def give_one_output(self) -> None:  # noqa: B027
         """Makes the model's own output the score, as the model card's code expects. Most need no change."""
 
@@ -63,19 +77,30 @@ class Reader(ABC):
 
     def encode(self, problems: Sequence[Question]) -> list[list[Pair]]:
         """Each problem's pairs."""
-        texts = self._all_texts(problems)
+        texts = [own for each in problems for own in cut_passage(each, self.texts, self.tokenizer, self.max_length)]
         batches = (texts[start : start + BATCH] for start in range(0, len(texts), BATCH))
         pairs = (pair for batch in batches for pair in self.tokenize(batch))
         return [list(islice(pairs, len(problem.hypotheses))) for problem in problems]
 
     def count_cut(self, problems: Sequence[Question]) -> int:
         """How many of the problems' pairs are truncated."""
-        return count_too_long(self._all_texts(problems), self.tokenizer, self.max_length)
+        texts = [texts for problem in problems for texts in self.texts(problem)]
+        return count_too_long(texts, self.tokenizer, self.max_length)
+
+    def show_cut(self, problems: Sequence[Question]) -> str:
+        """What the model reads of the first problem that is truncated."""
+        first = next(problem for problem in problems if self.count_cut([problem]))
+        [pairs] = self.encode([first])
+        return str(self.tokenizer.decode(list(max(pairs, key=lambda pair: len(pair.tokens)).tokens)))
+
+    def ignores_padding(self) -> bool:
+        """Whether a pair scores the same alone and beside a longer one. One that reads its last token may not."""
+        pairs = self.tokenize(self.texts(PROBE))
+        with torch.inference_mode():
+            alone, beside = (self.score(batch, padded_logits)[0] for batch in (pairs[:1], pairs))
+        return bool(torch.isclose(alone, beside, rtol=1e-3, atol=1e-4))
 
     def count_operations(self, problems: Sequence[Question]) -> float:
         """About how many multiplications and additions it takes to score one of the problems' pairs."""
         tokens = mean(len(pair.tokens) for problem in self.encode(problems) for pair in problem)
         return float(2 * tokens * self.model.num_parameters(exclude_embeddings=True))
-
-    def _all_texts(self, problems: Sequence[Question]) -> list[Texts]:
-        return [texts for problem in problems for texts in self.texts(problem)]

@@ -31,6 +31,21 @@ class Classifier(Reader):
             raise InputError("it has no trained classification head, so its scores would be random")
         return model
 
+    @property
+    def remark(self) -> str:
+        if len(self.readout) == 1:
+            return ""
+        better, worse = (_labels(self.model)[int(at)] for at in (self.readout.argmax(), self.readout.argmin()))
+        return f"its class {better} counts as better than its class {worse}"
+
+    def prefer(self, label: str) -> None:
+        labels = [own.lower() for own in _labels(self.model)]
+        if len(labels) != 2:
+            return super().prefer(label)
+        if label.lower() not in labels:
+            raise InputError(f"the model's classes are {' and '.join(_labels(self.model))}, not {label}")
+        self.readout = torch.tensor([1.0 if own == label.lower() else -1.0 for own in labels])
+
     def give_one_output(self) -> None:
         """Folds the readout into the last layer of a stock head that has several outputs."""
         if len(self.readout) == 1:
@@ -46,9 +61,13 @@ class Classifier(Reader):
         return (by_class * send(self.readout, by_class.device)).sum(dim=1)
 
 
+def _labels(model: PreTrainedModel) -> list[str]:
+    return [str(label) for _, label in sorted((model.config.id2label or {}).items())]
+
+
 def _readout(model: PreTrainedModel) -> list[float]:
     """The weights that make one score of a head's outputs: of several, the log-odds of the best class to the worst."""
-    labels = [str(label).lower() for _, label in sorted((model.config.id2label or {}).items())]
+    labels = [label.lower() for label in _labels(model)]
     if len(labels) == 1:
         return [1.0]
     if {"entailment", "contradiction"} <= set(labels):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 import torch
@@ -100,3 +101,11 @@ def padded_logits(model: PreTrainedModel, pairs: Sequence[Pair], pad_token: int)
         read_at = send(torch.tensor([pair.read_at for pair in pairs]), model.device)
         return logits[torch.arange(len(pairs), device=model.device), read_at]
     return logits
+
+
+def unpadded_logits(model: PreTrainedModel, pairs: Sequence[Pair], pad_token: int) -> Tensor:
+    """Runs the model on the pairs of each length by themselves, for one whose scores padding would change."""
+    order = sorted(range(len(pairs)), key=lambda at: len(pairs[at].tokens))
+    alike = groupby((pairs[at] for at in order), key=lambda pair: len(pair.tokens))
+    logits = torch.cat([padded_logits(model, list(batch), pad_token) for _, batch in alike])
+    return logits[send(torch.tensor(order).argsort(), model.device)]

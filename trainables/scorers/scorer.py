@@ -16,7 +16,8 @@ from trainables.hardware import choose_device
 from trainables.history import History
 from trainables.problem import Question
 from trainables.scorers import INPUT_FORMATS
-from trainables.scorers.encoding import Pair, padded_logits
+from trainables.scorers.base import Logits
+from trainables.scorers.encoding import Pair, padded_logits, unpadded_logits
 from trainables.speed.kernels import CpuKernels
 from trainables.speed.memory import shrink_to_fit
 from trainables.speed.packing import PACKABLE, packed_logits
@@ -47,6 +48,9 @@ class Scorer:
             raise InputError(
                 f"{backbone} reads the input format {saved_as}, but its scorer.json is missing or out of reach"
             )
+        self._logits: Logits = packed_logits
+        if self.model.config.model_type not in PACKABLE:
+            self._logits = padded_logits if self.reader.ignores_padding() else unpadded_logits
         self.model.to(choose_device())
         self.input_format = input_format
         self.history = History()
@@ -65,10 +69,9 @@ class Scorer:
         return self.reader.encode(problems)
 
     def forward(self, pairs: Sequence[Pair]) -> Tensor:
-        """Differentiable scores, by the quickest way that gives those of `padded`."""
-        logits = packed_logits if self.model.config.model_type in PACKABLE else padded_logits
+        """Differentiable scores, by the quickest way that gives each pair the score that it has alone."""
         with CpuKernels() if self.model.device.type == "cpu" else nullcontext():
-            return self.reader.score(pairs, logits)
+            return self.reader.score(pairs, self._logits)
 
     def padded(self, pairs: Sequence[Pair]) -> Tensor:
         """Differentiable scores, by the stock model's own way."""

@@ -111,6 +111,12 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding):
         ("final:\n  seed: 3", "Did you mean final.seeds"),
         ("data: a\ndata: b", "data is given twice"),
         ("- a", "keys"),
+        pytest.param("a: " + "[" * 100_000, "nested more than 20 deep", id="deep"),
+        pytest.param(
+            "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(12)),
+            "more than 10,000 values",
+            id="aliases",
+        ),
         ("", "keys"),
     ],
 )

@@ -1,5 +1,6 @@
 """The command up to the point where Ray would start."""
 
+import json
 import re
 import socket
 import subprocess
@@ -15,6 +16,7 @@ from study.cluster.nodes import Node
 from study.config.sources import PRESETS
 from tests.tiny import toy_problems, write_xml
 from trainables.data.catalog import public
+from trainables.data.readers.columns import Columns
 
 
 @pytest.fixture
@@ -148,3 +150,22 @@ def test_a_fault_of_ours_is_no_mistake_and_keeps_its_traceback(command, monkeypa
     monkeypatch.setattr("study.planning.plan.size_workers", lambda *_, **__: int("ours"))
     with pytest.raises(ValueError, match="invalid literal"):
         command("--config", "sample")
+
+
+def test_the_plan_shows_a_cut_pair_and_a_study_of_the_first_release_keeps_its_rules(command, tmp_path, monkeypatch):
+    rows = [f"{'the cat sat ' * 30}{n // 2},a dog ran {n},good {n},bad {n},0" for n in range(40)]
+    (tmp_path / "a.csv").write_text("\n".join(["passage,question,choice1,choice2,label", *rows]))
+    words = "--data", "a.csv", "columns.premise=[passage,question]"
+    [cut] = re.findall("^Cut .*", command(*words, "--dry-run")[1], re.MULTILINE)
+    assert re.search(r"a dog ran .* \[SEP\] good", cut)
+
+    monkeypatch.setattr("study.execution.run.run_study", lambda *_: None)
+    with monkeypatch.context() as first_release:
+        first_release.setattr(Columns, "rules", 1)
+        command(*words)
+    manifest = json.loads((path := tmp_path / "runs" / "quick-a" / "study.json").read_text())
+    del manifest["reading_rules"]
+    path.write_text(json.dumps(manifest | {"format_version": 1}))
+    _, out, err = command(*words)
+    assert ("dog ran" in re.findall("^Cut .*", out, re.MULTILINE)[0], "different study" in err) == (False, False)
+    assert [json.loads(path.read_text())[key] for key in ("format_version", "reading_rules")] == [1, 1]

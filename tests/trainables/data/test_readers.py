@@ -227,7 +227,7 @@ def test_annotators_columns_are_no_choices_and_a_premise_in_another_case_is_kin(
 
 def test_an_error_in_a_workbook_is_no_missing_grade(tmp_path):
     pd.DataFrame({"premise": "p", "hypothesis": ["a", "b"], "grade": [1, "#DIV/0!"]}).to_excel(tmp_path / "a.xlsx")
-    with pytest.raises(ValueError, match="row 3: grade is '#n/a'"):
+    with pytest.raises(ValueError, match="row 3: grade holds an error, #DIV/0!, in cell D3"):
         read_problems(tmp_path / "a.xlsx", columns={"unlabelled": 0})
 
 
@@ -242,13 +242,13 @@ PROBLEMS, PAIRS = "title\n\npremise,choice1,choice2,choice3,label\np,a,b,c,0\n",
         (PROBLEMS + "q,,b,c,0", "row 5: choice number 1 is empty"),
         (PROBLEMS + "q,a,,,0", "row 5: choice number 2 is empty"),
         (PROBLEMS + "q,a,b,c,7", "row 5: the label '7' points to no choice"),
-        (PROBLEMS + "q, indeed,a,b,c,1", "row 5 has more cells than the header"),
+        (PROBLEMS + "q, indeed,a,b,c,1", "row 5: it has more cells than the header"),
         (PROBLEMS + '"q,a,b,c,1\nr,a,b,c,1', "row 5: a quotation mark is not closed"),
         pytest.param(PROBLEMS + "q" * 200_000 + ",a,b,c,1", "row 5: premise has 200,000 characters", id="long"),
         pytest.param(PAIRS + "".join(f"p,{n},0\n" for n in range(5000)), "row 2: the premise has 5,001", id="many"),
-        (PROBLEMS + "q,a,b,1", "row 5 has fewer cells than the header"),
+        (PROBLEMS + "q,a,b,1", "row 5: it has fewer cells than the header"),
         pytest.param(PROBLEMS + "q,a,b,c,1\nr,a,b,c,2\n" * 20, "or 1-based with a mistake in row 4", id="slip"),
-        ("premise,hypothesis,score,\np,a,3,5", "row 2 has more cells than the header"),
+        ("premise,hypothesis,score,\np,a,3,5", "row 2: it has more cells than the header"),
         ("premise;hypothesis;score\np;a;1.200\np;b;950", "row 2: score is '1.200', whose point could mark"),
         (PAIRS + "p,b,50%", "a percentage among plain numbers"),
         ("text_a,text_b,label\np,a,1\np,b,2", "columns.best_to_worst=[0,1,2]"),
@@ -285,7 +285,7 @@ def test_a_fault_names_the_file_and_the_row_or_the_setting(read, text, message):
             '{"premise": "p", "choices": ["a", "b"]}\n\n{"choices": ["a", "b"]}',
             "row 3: the premise is empty",
         ),
-        ("a.json", "[1, 2]", "row 1 is not a record"),
+        ("a.json", "[1, 2]", "row 1: it is not a record"),
         ("a.xlsx", "premise", "cannot be read as an xlsx workbook"),
         ("a.parquet", "premise", "cannot be read as Parquet"),
         ("a.xls", "premise", "save it as xlsx or CSV"),

@@ -1,9 +1,10 @@
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
-from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 from transformers.integrations import hub_kernels
 
 from tests.tiny import FAMILIES, toy_problems
@@ -128,3 +129,32 @@ def test_a_model_that_is_told_it_is_on_cuda_asks_the_hub_for_no_kernel(backbones
     assert asked == []
     AutoModel.from_pretrained(backbone).train()  # as transformers would by default
     assert set(asked) == {"cuda"}
+
+
+@pytest.mark.parametrize("input_format", ["pair", "joined", "cloze"])
+@pytest.mark.parametrize("family", ["bert", "roberta"])
+def test_a_long_passage_is_cut_and_its_question_and_hypothesis_are_kept(backbones, family, input_format):
+    scorer = Scorer(str(backbones(family, masked=True)), max_length=24, input_format=input_format)
+    passage = "the cat sat " * 30 + "slept"
+    long = replace(problem(f"{passage} a dog ran", "good", "on a mat bad"), passage=passage)
+    for pair, hypothesis in zip(*scorer.encode([long]), long.hypotheses, strict=True):
+        text = scorer.tokenizer.decode(pair.tokens)
+        assert 20 <= len(pair.tokens) <= 24
+        assert ("the cat sat" in text, "a dog ran" in text, hypothesis in text, "slept" in text) == (
+            True,
+            True,
+            True,
+            False,
+        )
+    assert "a dog ran" in scorer.reader.show_cut([problem("cat", "a", "a"), long])
+
+
+def test_a_model_that_reads_its_last_token_scores_a_pair_the_same_in_any_batch(bert, tmp_path):
+    torch.manual_seed(0)
+    config = AutoConfig.for_model("xlnet", vocab_size=32, d_model=16, n_layer=1, n_head=2, d_inner=16, num_labels=1)
+    config.initializer_range = 0.3
+    model = AutoModelForSequenceClassification.from_config(config).eval()
+    scorer = Scorer(saved(model, bert, tmp_path), max_length=64, trained=True)
+    hypotheses = "a dog slept on a mat", "sat", "a dog ran"
+    alone = [model(**scorer.tokenizer("the cat", text, return_tensors="pt")).logits.item() for text in hypotheses]
+    np.testing.assert_allclose(scorer.score([problem("the cat", *hypotheses)])[0], alone, atol=1e-5)

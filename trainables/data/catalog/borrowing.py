@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from trainables.data.catalog.dataset import giveaways
+from trainables.data.readers.cells import PASSAGE_PREFIX
 from trainables.data.readers.choices import MOST_RELATIVES
 from trainables.data.readers.text import loosely
 from trainables.problem import GROUP_PREFIX, Problem
@@ -18,7 +19,7 @@ def without_overlap(borrowed: Sequence[Problem], scored: Sequence[Problem]) -> l
     uses = Counter(map(choices, [*borrowed, *scored]))
 
     def keys(problem: Problem) -> set[object]:
-        named = [("named", problem.group)] if problem.group.startswith(GROUP_PREFIX) else []
+        named = [("named", problem.group)] if problem.group.startswith((GROUP_PREFIX, PASSAGE_PREFIX)) else []
         mirrored = [choices(problem)] if uses[choices(problem)] <= MOST_RELATIVES else []  # not "yes" and "no"
         return {loosely(problem.premise), *giveaways(problem), *named, *mirrored}
 

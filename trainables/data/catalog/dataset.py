@@ -76,7 +76,7 @@ def hold_out(name: str, problems: Sequence[Problem]) -> Dataset:
         train, test = split(problems, fold=0, folds=5)
     except InputError as error:
         raise InputError(
-            f"{name} has too few premises, or values of columns.group, to hold out a test split: {error}"
+            f"{name} has too few premises, passages or values of columns.group, to hold out a test split: {error}"
         ) from error
     return Dataset(name=name, train=train, test=test, notes=(HELD_OUT,))
 
@@ -97,7 +97,8 @@ def count_overlap(data: Dataset) -> Dataset:
     for name, problems in data.tests.items():
         leaked, shared = find_overlap(problems, data.train)
         of_all = f"of {len(problems):,} test problems" + (f" of {name}" if data.other_tests else "")
-        note = f"{sum(leaked):,} {of_all} occur in the training split, and {shared:,} share a premise with it"
+        part = "a premise or a passage" if any(problem.passage for problem in problems) else "a premise"
+        note = f"{sum(leaked):,} {of_all} occur in the training split, and {shared:,} share {part} with it"
         data = data.noting(note)
         if any(leaked):
             data = data.noting(caveat=f"LEAK: {sum(leaked):,} {of_all} also occur in the training split.")
@@ -110,11 +111,12 @@ def count_overlap(data: Dataset) -> Dataset:
 
 
 def find_overlap(test: Sequence[Problem], train: Sequence[Problem]) -> tuple[list[bool], int]:
-    """Whether each test problem occurs in training, and how many share a premise with it."""
+    """Whether each test problem occurs in training, and how many share a premise or a passage with it."""
     known = {key for problem in train for key in giveaways(problem)}
     premises = {loosely(problem.premise) for problem in train}
+    passages = {problem.passage for problem in train} - {""}
     leaked = [not known.isdisjoint(giveaways(problem)) for problem in test]
-    return leaked, sum(loosely(problem.premise) in premises for problem in test)
+    return leaked, sum(loosely(problem.premise) in premises or problem.passage in passages for problem in test)
 
 
 def giveaways(problem: Problem) -> Iterator[frozenset[str]]:

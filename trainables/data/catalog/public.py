@@ -6,19 +6,17 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import pandas as pd
-
 from trainables.data.catalog import recasts
 from trainables.data.catalog.dataset import Dataset, hold_out
 from trainables.data.download import Source, UnavailableError, fetch, find
 from trainables.data.readers import read_file, read_frame, read_problems
 from trainables.data.readers.choices import FILLED
 from trainables.data.readers.columns import Columns
-from trainables.data.readers.formats import parse_delimited, parse_json
 from trainables.data.readers.hub import load_splits
 from trainables.data.readers.items import Reading
+from trainables.data.readers.rows import parse_delimited
 from trainables.data.readers.text import read_text
-from trainables.errors import InputError, blaming
+from trainables.errors import InputError
 
 GITHUB = "https://raw.githubusercontent.com"
 BALANCED = f"{GITHUB}/Balanced-COPA/Balanced-COPA.github.io/6e031959f0df0620059cb03d708bfbefd38ee0ba/downloads"
@@ -98,24 +96,21 @@ def _e_care(data_dir: Path | None) -> Dataset:
 
 def _chaosnli(data_dir: Path | None) -> Dataset:
     [path] = fetch(CHAOSNLI, data_dir)
-    with blaming(path):
-        frame = parse_json(read_text(path))
-    frame = frame.join(pd.json_normalize(frame["example"]).add_prefix("example."))
     columns = Columns(
         premise=("example.obs1", "example.obs2"),
         choices=("example.hyp1", "example.hyp2"),
         votes="label_count",
         id="uid",
     )
-    data = hold_out("chaosnli", read_frame(frame, columns, source=str(path)).problems())
+    data = hold_out("chaosnli", read_file(path, columns).problems())
     return data.noting("the premise is both observations, and a grade is the share of 100 people's votes")
 
 
 def _joci(name: str, grades: range, data_dir: Path | None) -> Dataset:
     [path] = fetch(JOCI, data_dir)
-    frame = parse_delimited(read_text(path), Columns())
-    if "SUBSET" not in frame:
-        raise InputError(f"{path} is not JOCI as published: it has no column SUBSET")
+    frame, faults = parse_delimited(read_text(path), Columns())
+    if faults or "SUBSET" not in frame:
+        raise InputError(f"{path} is not JOCI as published: it has bad rows, or no column SUBSET")
     # That subset holds half of COPA's test items.
     reading = read_frame(frame[frame["SUBSET"] != "COPA"], Columns(), source=str(path))
     split = recasts.split_pairs if name == "joci2" else recasts.split_premises

@@ -1,16 +1,39 @@
 """A table's cells as text, and what both layouts read in the same way."""
 
+import re
+import unicodedata
 from collections.abc import Iterator, Sequence
-from typing import Any
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from trainables.data.readers.columns import Columns, Header
-from trainables.data.readers.items import MOST_CHARACTERS, check_length
-from trainables.data.readers.text import letters_and_digits, tidy
+from trainables.data.readers.columns import Columns
+from trainables.data.readers.faults import each_row, refuse_rows
+from trainables.data.readers.header import Header
+from trainables.data.readers.items import check_length
+from trainables.data.readers.text import letters_and_digits, loosely, tidy
 from trainables.errors import InputError
-from trainables.problem import ASKS_FOR, GROUP_PREFIX
+from trainables.problem import ASKS_FOR, GROUP_PREFIX, digest
+
+LIST = (list, np.ndarray)
+PASSAGE_PREFIX = "passage "  # starts the name of a group of questions on one passage
+
+
+@dataclass(frozen=True)
+class ErrorCell:
+    """A workbook's cell that shows an error, such as #DIV/0!."""
+
+    place: str
+    error: str
+
+
+class Premise(NamedTuple):
+    text: str
+    passage: str  # of a premise that joins several columns, the longest
+    asks_for: str | None
 
 
 class Cells:
@@ -21,8 +44,13 @@ class Cells:
             raise InputError("it has no rows of data")
         self.frame, self.columns = frame.rename(columns=str), columns
         self.rows: list[int] = frame.index.tolist()
-        self.header = Header(list(self.frame.columns), columns)
+        self.header = Header(list(self.frame.columns), columns, self._is_empty)
         self.fills_blank = False  # its choices turned out to fill a blank in the premise
+
+    def _is_empty(self, column: str) -> bool:
+        return not any(
+            isinstance(cell, (*LIST, dict, ErrorCell)) or as_text(cell, column) for cell in self.cells(column)
+        )
 
     def cells(self, column: str) -> list[Any]:
         if self.header.names.count(column) > 1:
@@ -33,55 +61,76 @@ class Cells:
         """A column's cells as text, or empty ones if there is no such column."""
         if column is None:
             return [""] * len(self.rows)
-        return [as_text(cell, row, column) for row, cell in zip(self.rows, self.cells(column), strict=True)]
+        return each_row(self.rows, partial(as_text, column=column), self.cells(column))
 
     def required(self, role: str, texts: Sequence[str]) -> Sequence[str]:
-        if not all(texts):
-            raise InputError(f"row {self.rows[texts.index('')]}: the {role} is empty (or in a merged cell)")
+        fault = f"the {role} is empty (or in a merged cell)"
+        refuse_rows({row: fault for row, text in zip(self.rows, texts, strict=True) if not text})
         return texts
 
-    def premises(self) -> tuple[Sequence[str], list[str | None]]:
-        """Each row's premise, and what it asks for."""
+    def premises(self) -> list[Premise]:
+        asks_for = self._asks_for()
+        self.header.take("premise", required=True)
+        parts = list(map(self.texts, self.header.roles["premise"]))
+        texts = self.required("premise", [" ".join(filter(None, row)) for row in zip(*parts, strict=True)])
+        passages = self.texts(None)
+        if len(parts) > 1 and self.columns.rules > 1:
+            passages = max(parts, key=lambda part: sum(map(len, part)))
+        return list(map(Premise, texts, passages, asks_for))
+
+    def _asks_for(self) -> list[str | None]:
         # In SuperGLUE the question is "cause" or "effect". Elsewhere it is the premise.
         for name in self.header.free:
             is_question = letters_and_digits(name) == "question" and not self.header.take("asks_for")
             if is_question and 2 * sum(text.lower() in ASKS_FOR for text in self.texts(name)) >= len(self.rows):
                 self.header.roles["asks_for"] = [name]
-        asks_for = [text.lower() or None for text in self.texts(self.header.take("asks_for"))]
-        for row, value in zip(self.rows, asks_for, strict=True):
-            if value and value not in ASKS_FOR:
-                raise InputError(f"row {row}: a problem asks for cause or effect, not {value[:40]!r}")
-        self.header.take("premise", required=True)
-        parts = zip(*map(self.texts, self.header.roles["premise"]), strict=True)
-        return self.required("premise", [" ".join(filter(None, part)) for part in parts]), asks_for
+        words = [text.lower() for text in self.texts(self.header.take("asks_for"))]
+        faulty = ((row, word) for row, word in zip(self.rows, words, strict=True) if word not in (*ASKS_FOR, ""))
+        refuse_rows({row: f"a problem asks for cause or effect, not {word[:40]!r}" for row, word in faulty})
+        return [word or None for word in words]
 
-    def groups(self) -> list[str]:
-        return [text and GROUP_PREFIX + text for text in self.texts(self.header.take("group"))]
+    def groups(self, premises: Sequence[Premise]) -> list[str]:
+        """Each row's given group. Without a column of those, the questions on one passage are a group."""
+        column = self.header.take("group")
+        if column:
+            return [text and GROUP_PREFIX + text for text in self.texts(column)]
+        passages = {premise.passage for premise in premises}
+        if len(passages) == 1:  # it is an instruction, if anything
+            return self.texts(None)
+        names = {passage: passage and PASSAGE_PREFIX + digest(loosely(passage)) for passage in passages}
+        return [names[premise.passage] for premise in premises]
 
     def tags(self) -> Iterator[dict[str, str]]:
         tags = {name: self.texts(name) for name in self.header.roles.get("tags", [])}
         return ({name: texts[at] for name, texts in tags.items()} for at in range(len(self.rows)))
 
 
-def as_text(cell: Any, row: int, column: str) -> str:
+def as_text(cell: Any, column: str) -> str:
     """A cell as text. A whole number has no point, and a missing value is empty."""
     if not isinstance(cell, str):
-        if isinstance(cell, list | dict | np.ndarray):
-            raise InputError(f"row {row}: {column} holds a list or a record, where text or a number is expected")
+        if isinstance(cell, ErrorCell):
+            raise InputError(f"{column} holds an error, {cell.error}, in cell {cell.place}")
+        if isinstance(cell, (*LIST, dict)):
+            raise InputError(f"{column} holds a list or a record, where text or a number is expected")
         if pd.isna(cell):
             return ""
         if isinstance(cell, bytes):
             cell = cell.decode(errors="replace")
         if isinstance(cell, float) and cell.is_integer():
             cell = int(cell)
-    text = str(cell)
-    if len(text) > MOST_CHARACTERS:  # the place is put into words only when it is needed
-        check_length(text, f"row {row}: {column}")
-    return tidy(text)
+    return tidy(check_length(str(cell), column))
+
+
+def as_texts(cell: Any, column: str) -> list[str]:
+    """The texts of a cell that holds one, or a list. Empty ones are left out."""
+    texts = (as_text(part, column) for part in (cell if isinstance(cell, LIST) else [cell]))
+    return list(filter(None, texts))
 
 
 def as_label(text: str) -> str:
-    """A label's one spelling. pandas writes whole numbers as 1.0 beside a missing one."""
+    """A label's one spelling, with our digits. pandas writes whole numbers as 1.0 beside a missing one."""
     text = text.casefold().replace("\N{MINUS SIGN}", "-")
+    if not text.isascii():
+        text = re.sub(r"\d", lambda digit: str(unicodedata.decimal(digit[0])), text)
     whole, _, fraction = text.replace(",", ".").partition(".")
     return whole if whole.removeprefix("-").isdecimal() and fraction in ("0", "00") else text

@@ -3,9 +3,12 @@
 import math
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from trainables.data.readers.cells import Cells, as_label
 from trainables.data.readers.columns import OR_RANK
+from trainables.data.readers.faults import BadRowsError, refuse_rows
+from trainables.data.readers.header import last_word
 from trainables.data.readers.items import UNLABELLED
 from trainables.data.readers.text import letters_and_digits
 from trainables.errors import InputError
@@ -22,6 +25,7 @@ SCALES = [
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)? ?%?")
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[,.]\d{3}")
 LARGEST = 1e38  # what a table of scores can hold
+Refuse = Callable[[set[str], str], None]
 
 
 def read_grades(table: Cells) -> tuple[list[float | None], str]:
@@ -41,10 +45,13 @@ def read_grades(table: Cells) -> tuple[list[float | None], str]:
     if values <= {"-1"}:
         return [None] * len(labels), "no grades"
 
-    def refuse(faulty: set[str], fault: str) -> None:
-        if faulty:
-            row, label = next(pair for pair in zip(table.rows, labels, strict=True) if pair[1] in faulty)
-            raise InputError(f"row {row}: {column} is {label[:40]!r}, {fault}")
+    def refuse(faulty: set[str], fault: str, *, is_ambiguous: bool = False) -> None:
+        """A value that could mean two things is not a bad row, and cannot be skipped."""
+        found = zip(table.rows, labels, strict=True)
+        faults = {row: f"{column} is {label[:40]!r}, {fault}" for row, label in found if label in faulty}
+        if faults and is_ambiguous:
+            raise InputError(str(BadRowsError(faults)))
+        refuse_rows(faults)
 
     scale = _scale(settings.best_to_worst, values)
     if scale:
@@ -52,32 +59,32 @@ def read_grades(table: Cells) -> tuple[list[float | None], str]:
         refuse(values - scale.keys() - set(UNLABELLED), f"which is not among the grades ({', '.join(scale)})")
         return [None if label in absent else scale.get(label) for label in labels], f"grades are {order}"
 
-    scale = _read_numbers(values, refuse)
+    scale = _read_numbers(values, refuse, partial(refuse, is_ambiguous=True))
     if _may_be_nli(table, column, values):
         raise InputError(
             f"{column!r} holds numbers up to 2, which may be NLI classes or grades; if 0 is entailment, as on the "
             "Hub, set columns.best_to_worst=[0,1,2], and if 2 is the most plausible, columns.best_to_worst=[2,1,0]"
         )
     span = f"from {min(scale.values()):g} to {max(scale.values()):g}"
-    if settings.rank or letters_and_digits(column) in ("rank", "ranking"):
+    if settings.rank or last_word(column) in ("rank", "ranking"):
         refuse({value for value in values if scale[value] < 0}, "which is no rank; leave an unranked row empty")
         return [-scale[label] if label in scale else None for label in labels], f"ranks {span}, the lowest is best"
     joci = "; JOCI's 0 is unlabelled, and its COPA subset gives away COPA's test set" if is_joci else ""
     return [scale.get(label) for label in labels], f"grades {span}, the highest is best{joci}"
 
 
-def _read_numbers(values: set[str], refuse: Callable[[set[str], str], None]) -> dict[str, float]:
-    """The number that each value stands for. `refuse` is given those that are none, or could be two."""
+def _read_numbers(values: set[str], refuse: Refuse, doubt: Refuse) -> dict[str, float]:
+    """The number that each value stands for. `refuse` is given those that are none, and `doubt` any that are two."""
     advice = "order words with columns.best_to_worst=[A,B,C], or skip it with columns.unlabelled"
     refuse({value for value in values if not NUMBER.fullmatch(value)}, f"which is not a number; {advice}")
     commas = {value for value in values if "," in value}
     if commas != values and (any("." in value for value in values) or all(map(THOUSANDS.fullmatch, commas))):
-        refuse(commas, "whose comma could mark decimals or thousands; write all numbers with a point or none")
+        doubt(commas, "whose comma could mark decimals or thousands; write all numbers with a point or none")
     points = {value for value in values if "." in value}
     if all(map(THOUSANDS.fullmatch, points)) and any(value.isdecimal() and len(value) > 2 for value in values):
-        refuse(points, "whose point could mark decimals or thousands; write thousands without one")
+        doubt(points, "whose point could mark decimals or thousands; write thousands without one")
     if any("%" not in value and value != "0" for value in values):
-        refuse({value for value in values if "%" in value}, "a percentage among plain numbers")
+        doubt({value for value in values if "%" in value}, "a percentage among plain numbers")
     scale = {value: float(value.replace(",", ".").rstrip(" %")) / (100 if "%" in value else 1) for value in values}
     refuse({value for value in values if not math.fabs(scale[value]) <= LARGEST}, "which is too large")
     return scale
@@ -93,7 +100,7 @@ def _scale(best_to_worst: Sequence[str], values: set[str]) -> dict[str, float]:
 
 def _may_be_nli(table: Cells, column: str, values: set[str]) -> bool:
     """Whether the numbers may be NLI classes, which data sets number in either direction."""
-    is_label = table.columns.label or letters_and_digits(column) in ("label", "goldlabel", "gold")
+    is_label = "label" in table.header.roles or last_word(column) in ("label", "labels", "goldlabel", "gold")
     is_relevance = letters_and_digits(table.header.roles["premise"][0]) in ("query", "question")
     declared = table.columns.grade or table.columns.rank
     return bool(is_label) and not (is_relevance or declared) and {"2"} <= values <= {"-1", "0", "1", "2"}

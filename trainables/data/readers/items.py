@@ -20,6 +20,7 @@ class Item:
     hypotheses: list[str]
     grades: list[float]
     rows: list[tuple[int, int]]  # each mention of a hypothesis: its row in the file, and its index here
+    passage: str = ""
     asks_for: str | None = None
     group: str = ""
     tags: dict[str, str] = field(default_factory=dict)
@@ -39,6 +40,7 @@ class Item:
         return cls(
             id=problem.id,
             premise=problem.premise,
+            passage=problem.passage,
             hypotheses=list(problem.hypotheses),
             grades=list(problem.grades),
             rows=[(row, index) for index in range(len(problem.hypotheses))],
@@ -63,6 +65,7 @@ class Item:
         return Problem(
             id=self.id,
             premise=self.premise,
+            passage=self.passage,
             hypotheses=tuple(self.hypotheses[: len(self.grades)]),
             grades=tuple(self.grades),
             asks_for=self.asks_for,
@@ -93,12 +96,12 @@ class Reading:
         """How the file was read, and what of it is left out."""
         unlabelled = {row for item in self.items for row, index in item.rows if index >= len(item.grades)}
         judgments = sum(index < len(item.grades) for item in self.items for _, index in item.rows)
+        skipped = [len(item.grades) for item in self.items if item.grades and not item.is_problem]
         counts = {
             "unlabelled rows left out": len(unlabelled),
             "repeated judgments averaged": judgments - sum(len(item.grades) for item in self.items),
-            "premises skipped because all their grades tie": sum(
-                bool(item.grades) and not item.is_problem for item in self.items
-            ),
+            "premises skipped because they have one hypothesis": skipped.count(1),
+            "premises skipped because all their grades tie": len(skipped) - skipped.count(1),
         }
         return "; ".join([self.understood, *(f"{what}: {count:,}" for what, count in counts.items() if count)])
 

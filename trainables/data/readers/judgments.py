@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 from trainables.data.readers.cells import Cells
+from trainables.data.readers.faults import refuse_rows
 from trainables.data.readers.grades import read_grades
 from trainables.data.readers.items import Item, group_relatives
 from trainables.data.readers.text import loosely
@@ -13,12 +14,12 @@ from trainables.errors import InputError
 
 def read_judgments(table: Cells) -> tuple[list[Item], str]:
     """One item per premise, wherever its rows lie, and how the grades were understood."""
-    premises, asks_for = table.premises()
+    premises = table.premises()
     column = table.header.take("hypothesis")
     if not column:
         raise InputError(
-            "no column holds the hypothesis, and none the choices; name them as columns.hypothesis=NAME or "
-            f"columns.choices=[A,B] ({table.header.listing})"
+            "no column holds the hypothesis, and none the choices; name them as columns.hypothesis=NAME, "
+            f"columns.choices=[A,B], or columns.right and columns.wrong ({table.header.listing})"
         )
     hypotheses = table.required("hypothesis", table.texts(column))
     grades, style = read_grades(table)
@@ -27,13 +28,13 @@ def read_judgments(table: Cells) -> tuple[list[Item], str]:
     by_votes = has_votes and all(grade is None for grade in grades)
     if by_votes:
         grades, style = [0 if of_row else None for of_row in votes], "the grades are the shares of the votes"
-    for row, grade, of_row in zip(table.rows, grades, votes, strict=True):
-        if has_votes and grade is not None and len(of_row) != 1:
-            raise InputError(f"row {row}: it needs one number of votes")
-    groups, tags = table.groups(), list(table.tags())
+    if has_votes:
+        graded = ((row, own) for row, grade, own in zip(table.rows, grades, votes, strict=True) if grade is not None)
+        refuse_rows({row: "it needs one number of votes" for row, own in graded if len(own) != 1})
+    groups, tags = table.groups(premises), list(table.tags())
     by_premise: dict[tuple[str, str | None], list[int]] = {}
-    for at, key in enumerate(zip(premises, asks_for, strict=True)):
-        by_premise.setdefault(key, []).append(at)
+    for at, premise in enumerate(premises):
+        by_premise.setdefault((premise.text, premise.asks_for), []).append(at)
 
     def gather(number: int, places: list[int]) -> Item:
         judged: dict[str, list[float]] = {}
@@ -48,11 +49,12 @@ def read_judgments(table: Cells) -> tuple[list[Item], str]:
         first = places[0]
         item = Item(
             id=str(number),
-            premise=premises[first],
+            premise=premises[first].text,
+            passage=premises[first].passage,
             hypotheses=list(index),
             grades=[_mean(marks) for marks in judged.values()],
             rows=[(table.rows[at], index[hypotheses[at]]) for at in places],
-            asks_for=asks_for[first],
+            asks_for=premises[first].asks_for,
             group=groups[first],
             tags={
                 name: value if all(tags[at][name] == value for at in places) else "mixed"
@@ -64,9 +66,9 @@ def read_judgments(table: Cells) -> tuple[list[Item], str]:
 
     items = [gather(number, places) for number, places in enumerate(by_premise.values(), 1)]
     keys = []
-    for (premise, _), places in by_premise.items():
+    for (text, _), places in by_premise.items():
         given = {("group", groups[at]) for at in places if groups[at]}
-        keys.append([loosely(premise), *given])
+        keys.append([loosely(text), *given])
     group_relatives(items, keys)
     return items, style
 

@@ -1,0 +1,163 @@
+"""The shapes in which this field's data sets are published."""
+
+import json
+import re
+
+import pandas as pd
+import pytest
+from openpyxl import Workbook
+
+from trainables import read_problems
+from trainables.data.catalog import TestSource as Source
+from trainables.data.catalog import load_dataset
+from trainables.data.readers import read_file
+from trainables.data.readers.columns import Columns, under_rules
+
+# Each row's premise, its two choices, and which of them is right.
+ROWS = [("It rained.", "Wet.", "Dry.", 0), ("It froze.", "Steam.", "Ice.", 1), ("It burnt.", "Ash.", "Snow.", 0)]
+RIGHT = [("It rained.", "Wet."), ("It froze.", "Ice."), ("It burnt.", "Ash.")]
+SHAPES = {
+    "a list of records": lambda p, a, b, n: {
+        "question": {"stem": p, "choices": [{"text": a, "label": "A"}, {"text": b, "label": "B"}]},
+        "answerKey": "AB"[n],
+    },
+    "nested and numbered": lambda p, a, b, n: {"label": n, "item": {"body": {"premise": p, "hyp1": a, "hyp2": b}}},
+    "a map to grades": lambda p, a, b, n: {"input": p, "target_scores": {a: 1 - n, b: n}},
+    "records with grades": lambda p, a, b, n: {
+        "query": p,
+        "answers": [{"text": a, "correct": not n}, {"text": b, "correct": bool(n)}],
+    },
+    "a mark for each choice": lambda p, a, b, n: {"question": p, "mc": {"choices": [a, b], "labels": [1 - n, n]}},
+    "chosen and rejected": lambda p, a, b, n: {"prompt": p, "chosen": (a, b)[n], "rejected": (b, a)[n]},
+    "lists of each": lambda p, a, b, n: {"query": p, "pos": [(a, b)[n]], "neg": [(b, a)[n], "Other."]},
+    "distractors": lambda p, a, b, n: {
+        "question": p,
+        "correct_answer": (a, b)[n],
+        "distractor1": "x",
+        "distractor2": "y",
+    },
+    "a label in a list": lambda p, a, b, n: {"question": p, "options": [a, b], "label": ["AB"[n]]},
+    "other digits": lambda p, a, b, n: {"question": p, "options": [a, b], "answer": "\u0967\u0968"[n]},
+    "empty twins": lambda p, a, b, n: {"passage": None, "question": p, "options": [a, b], "label": n, "answer": ""},
+    "the names of COPA's XML": lambda p, a, b, n: {"p": p, "a1": a, "a2": b, "most-plausible-alternative": n + 1},
+    "labels": lambda p, a, b, n: {"startphrase": p, "ending1": a, "ending2": b, "labels": n},
+}
+
+
+def right_answers(problems):
+    return [(p.premise, p.hypotheses[p.grades.index(max(p.grades))]) for p in problems]
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, lines, end="\n"):
+        texts = (line if isinstance(line, str) else json.dumps(line) for line in lines)
+        (tmp_path / name).write_bytes("".join(text + end for text in texts).encode())
+        return tmp_path / name
+
+    return write
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_each_shape_gives_the_right_answers(write, shape, tmp_path):
+    records = [SHAPES[shape](*row) for row in ROWS]
+    assert right_answers(read_problems(write("a.jsonl", records, end="\r"))) == RIGHT
+    assert right_answers(read_problems(write("a.json", [{"name": "x", "examples": records}]))) == RIGHT
+    if shape != "a map to grades":  # Parquet has no such maps
+        pd.DataFrame(records).to_parquet(tmp_path / "a.parquet")
+        assert right_answers(read_problems(tmp_path / "a.parquet")) == RIGHT
+
+
+def test_a_nested_field_is_named_by_its_path_and_unused_ones_change_nothing(write):
+    records = [{"best": n + 1, "x": {"start": p, "first": a, "second": b, "group": "all"}} for p, a, b, n in ROWS]
+    columns = {"premise": "x.start", "choices": "x.first,x.second", "label": "best"}
+    problems = read_problems(write("a.jsonl", records), columns=columns)
+    assert (right_answers(problems), len({p.group for p in problems})) == (RIGHT, 3)
+
+
+@pytest.mark.parametrize("label", ["AC", "A, C", ["A", "C"], [0, 2], "0,2", "2,0", "['A', 'C']", ["plum", "pear"]])
+def test_several_right_answers_and_an_empty_list(write, label):
+    other = "0,1" if label == "2,0" else label
+    records = [{"question": "q", "options": ["plum", "brick", "pear"], "label": own} for own in (label, [], other)]
+    problems = read_problems(write("a.jsonl", records))
+    assert (len(problems), problems[0].grades) == (2, (1, 0, 1))
+
+
+def test_labels_in_another_file_by_line_or_by_id(write):
+    data = write("a.csv", ["id,goal,sol1,sol2", *(f"{7 + at}.0,{p},{a},{b}" for at, (p, a, b, _) in enumerate(ROWS))])
+    write("a-labels.lst", ["0", "1", "0"])
+    write("a-key.csv", ["id;answer", "9;A", "7;A", "8;B"])
+    for columns in ({}, {"label_file": "{stem}-key.csv"}):
+        problems = read_problems(data, columns=columns)
+        assert (right_answers(problems), [p.id for p in problems]) == (RIGHT, ["7", "8", "9"])
+    for lines, message in [
+        (["0", "1"], "2 lines for 3 rows"),
+        (["7,A", "8,B"], "none for the id 9"),
+        (["7,A", "8,B", "9,A", "9,B"], "the id 9 has two labels"),
+    ]:
+        write("a-labels.lst", lines)
+        with pytest.raises(ValueError, match=f"a.csv: its labels in a-labels.lst: .*{message}"):
+            read_problems(data)
+
+
+def test_a_file_without_a_header_needs_its_names_and_loses_no_row(write):
+    path = write("a.tsv", ["\t".join(map(str, row)) for row in ROWS])
+    with pytest.raises(ValueError, match=r"if the file has no header, give one as columns\.names"):
+        read_problems(path)
+    assert right_answers(read_problems(path, columns={"names": "premise,choice1,choice2,label"})) == RIGHT
+
+
+def test_bad_rows_stop_the_reading_unless_they_are_skipped_and_then_are_listed(write):
+    good = [{"premise": p, "choices": [a, b], "label": n} for p, a, b, n in ROWS * 2]
+    bad = ['{"premise": ', good[0] | {"premise": ""}, good[0] | {"choices": ["", "b"]}, good[0] | {"label": 7}]
+    path = write("a.jsonl", [good[0], *bad, *good[1:]])
+    with pytest.raises(ValueError, match=r"row 2: it is not valid JSON.*set columns\.skip_bad_rows=true"):
+        read_problems(path)
+    reading = read_file(path, Columns(skip_bad_rows=True))
+    assert right_answers(reading.problems()) == RIGHT * 2
+    assert "bad rows skipped: 4 (2, 3, 4, 5; in row 2, it is not valid JSON" in reading.describe()
+    with pytest.raises(ValueError, match="At least 3 of 5 rows are bad"):
+        read_problems(write("a.jsonl", [good[0], *bad]), columns={"skip_bad_rows": True})
+
+
+def test_the_encoding_is_named_and_can_be_given(tmp_path):
+    (path := tmp_path / "a.csv").write_bytes("premise,choice1,choice2,label\nДождь,Лужи,Жара,0".encode("cp1251"))  # noqa: RUF001
+    assert "read as Windows-1252 (if that is wrong, set columns.encoding)" in read_file(path, Columns()).describe()
+    assert right_answers(read_problems(path, columns={"encoding": "cp1251"})) == [("Дождь", "Лужи")]
+    for encoding, message in [("utf-8", "line 2 is not utf-8, at byte 30"), ("utf-9", "no encoding called 'utf-9'")]:
+        with pytest.raises(ValueError, match=message):
+            read_problems(path, columns={"encoding": encoding})
+
+
+def test_questions_on_one_passage_share_a_group_but_not_under_the_first_rules(write):
+    rows = [f"A long story about shed {n // 2}.,Who {n % 2}?,a{n},b{n},0" for n in range(40)]
+    path, columns = str(write("a.csv", ["passage,question,A,B,label", *rows])), Columns(premise=["passage", "question"])
+    data = load_dataset(path, columns=columns)
+    assert not {p.passage for p in data.train} & {p.passage for p in data.test}
+    assert "40 share a premise or a passage" in load_dataset(path, tests={"b": Source(path)}, columns=columns).notes[-1]
+    first = load_dataset(path, columns=under_rules(columns, 1))
+    assert ({p.passage for p in first.train}, len({p.group for p in first.train + first.test})) == ({""}, 40)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('Topic,Ask,Top,Poor\nx,y,z,a; b; c; d; e; f\nx,y,z,"a; ""b"" c; d"', "'Topic', 'Ask', 'Top', 'Poor'"),
+        (",left,right,verdict\n0,a,b,e\n1,a,c,c", "'left', 'right', 'verdict'"),
+        ("premise,hypothesis,score\na,b,1\nc,d,2", "premises skipped because they have one hypothesis: 2"),
+    ],
+)
+def test_a_message_tells_the_real_cause(write, text, message):
+    with pytest.raises(ValueError, match=re.escape(message)):
+        read_problems(write("a.csv", [text]))
+
+
+def test_a_stray_far_cell_is_named_or_skipped(tmp_path):
+    book = Workbook()
+    for row in [("premise", "choice1", "choice2", "label"), *ROWS]:
+        book.active.append(row)
+    book.active["XFD100000"] = "x"
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(ValueError, match="cell XFD100000 lies outside the table"):
+        read_problems(tmp_path / "a.xlsx")
+    assert right_answers(read_problems(tmp_path / "a.xlsx", columns={"skip_bad_rows": True})) == RIGHT

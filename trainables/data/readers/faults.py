@@ -1,0 +1,48 @@
+"""Rows that cannot be read. They stop the reading, unless `columns.skip_bad_rows` is set."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from trainables.errors import InputError
+
+T = TypeVar("T")
+Faults = dict[int, str]  # what is wrong with each row, by its number
+MOST_LISTED = 20
+
+
+class BadRowsError(InputError):
+    def __init__(self, faults: Faults) -> None:
+        super().__init__(f"row {min(faults)}: {faults[min(faults)]}")
+        self.faults = faults
+
+
+def refuse_rows(faults: Faults) -> None:
+    if faults:
+        raise BadRowsError(faults)
+
+
+def each_row(rows: Iterable[int], read: Callable[..., T], *columns: Iterable[object]) -> list[T]:
+    """Reads each row from its cells, and then refuses all the rows at once that raised an InputError."""
+    values, faults = [], {}
+    for row, *cells in zip(rows, *columns, strict=True):
+        try:
+            values.append(read(*cells))
+        except InputError as error:
+            faults[row] = str(error)
+    refuse_rows(faults)
+    return values
+
+
+def check_few(faults: Faults, rows: int, *, skip: bool) -> None:
+    """Stops the reading, unless the user skips bad rows. If most rows are bad, a setting is wrong and not they."""
+    are_few = 2 * len(faults) <= rows
+    if faults and not (skip and are_few):
+        others = f" At least {len(faults):,} of {rows:,} rows are bad." if len(faults) > 1 else ""
+        offer = " To leave bad rows out, set columns.skip_bad_rows=true." if are_few else ""
+        raise InputError(f"{BadRowsError(faults)}.{others}{offer}")
+
+
+def describe_skipped(faults: Faults) -> str:
+    rows = sorted(faults)
+    listed = ", ".join(map(str, rows[:MOST_LISTED])) + (", ..." if len(rows) > MOST_LISTED else "")
+    return f"bad rows skipped: {len(rows):,} ({listed}; in row {rows[0]}, {faults[rows[0]]})"

@@ -1,0 +1,141 @@
+"""What a table's columns mean: by the user's settings, else by their usual names."""
+
+import re
+import textwrap
+from collections.abc import Callable, Sequence
+
+from trainables.data.readers.columns import NUMBERED_CHOICE, OR_RANK, ROLES, USUAL_NAMES, Columns, names_of
+from trainables.data.readers.text import letters_and_digits
+from trainables.errors import InputError
+
+LIKE_DATA = re.compile(r"[-+\d.,]+|(\S+ +){3,}\S+")  # a number, or a sentence
+NO_HEADER = "; if the file has no header, give one as columns.names=[premise,choice1,choice2,label]"
+
+
+def last_word(name: str) -> str:
+    """A field's own name, without the path to it."""
+    return letters_and_digits(name.rpartition(".")[2])
+
+
+class Header:
+    """Hands out each of a table's columns to at most one role, and remembers which."""
+
+    def __init__(self, names: Sequence[str], columns: Columns, is_empty: Callable[[str], bool]) -> None:
+        self.names, self.columns, self.is_empty = list(names), columns, is_empty
+        self.roles: dict[str, list[str]] = {}
+        for role in ROLES:
+            given = columns.given(role)
+            if given:
+                self.roles[role] = [self._find(name, role) for name in given]
+
+    def _find(self, name: str, role: str) -> str:
+        alike = [column for column in self.names if letters_and_digits(column) == letters_and_digits(name)]
+        found = [column for column in self.names if column == name] or alike
+        if len(found) != 1:
+            many = "several columns are" if found else "no column is"
+            raise InputError(f"columns.{role} is {name!r}, but {many} called that; {self.listing}")
+        return found[0]
+
+    @property
+    def listing(self) -> str:
+        advice = NO_HEADER if any(map(LIKE_DATA.fullmatch, self.names)) else ""
+        return "the columns are " + ", ".join(repr(name[:40]) for name in self.names[:30]) + advice
+
+    @property
+    def free(self) -> list[str]:
+        taken = {name for role, names in self.roles.items() if role not in ("tags", "group") for name in names}
+        return [name for name in self.names if name not in taken]
+
+    def usual(self, role: str) -> list[str]:
+        """The free columns that have one of the role's usual names, or else a rarer one, or else are nested."""
+        usual = USUAL_NAMES.get(role, "").split()
+        # Beside choices, a passage is no hypothesis but part of the premise.
+        if role == "premise" and "choices" in self.roles:
+            usual.append("passage")
+        found = [name for name in self.free if letters_and_digits(name) in usual]
+        if not found and self.columns.rules > 1:
+            found = [name for name in self.free if letters_and_digits(name) in names_of(role)]
+        if not found and self.columns.rules > 1 and role != "group":
+            found = [name for name in self.free if last_word(name) in names_of(role)]
+        if len(found) > 1 and role != "id":
+            found = [name for name in found if not self.is_empty(name)] or found
+        return found
+
+    def take(self, role: str, *, required: bool = False) -> str | None:
+        """The role's column. Of two that could be it, neither is guessed."""
+        if role not in self.roles:
+            found = self.usual(role)
+            if len(found) > 1 and role != "id":
+                others = {"premise": f", or join them with columns.premise=[{','.join(found)}]", "grade": OR_RANK}
+                both = others.get(role, "")
+                raise InputError(
+                    f"both {found[0]!r} and {found[1]!r} could be the {role}; name one as columns.{role}=NAME{both}"
+                )
+            if found:
+                self.roles[role] = found[:1]
+            elif required:
+                raise InputError(f"no column holds the {role}; name it as columns.{role}=NAME ({self.listing})")
+        return self.roles[role][0] if role in self.roles else None
+
+    def take_choices(self) -> bool:
+        """Whether a row holds all of a problem's choices. It then finds their columns."""
+        if self.roles.keys() & {"right", "wrong"}:
+            return self._take_right_and_wrong(required=True)
+        if "choices" in self.roles or "hypothesis" in self.roles:
+            return "choices" in self.roles
+        # These two names may as well be those of the label and of the premise.
+        has_hypothesis = bool(set(map(last_word, self.usual("hypothesis"))) - {"answer", "passage"})
+        if self._take_numbered(letters_and_digits, has_hypothesis):
+            return True
+        if has_hypothesis and not set(map(letters_and_digits, self.free)) & set(names_of("choices")):
+            return False
+        return bool(self.take("choices")) or self._take_numbered(last_word, False) or self._take_right_and_wrong()
+
+    def _take_right_and_wrong(self, *, required: bool = False) -> bool:
+        """Takes columns such as chosen and rejected, or correct_answer and distractor1, distractor2."""
+        found = {
+            role: self.roles.get(role) or [n for n in self.free if last_word(n).rstrip("0123456789") in names_of(role)]
+            for role in ("right", "wrong")
+        }
+        if all(found.values()):
+            self.roles |= found
+        elif required:
+            raise InputError(f"columns.right and columns.wrong go together ({self.listing})")
+        return all(found.values())
+
+    def _take_numbered(self, spell: Callable[[str], str], has_hypothesis: bool) -> bool:
+        """Takes columns such as choice1, choice2 or A, B, in that order."""
+        found = self._numbered_families(spell, has_hypothesis)
+        if not found:
+            return False
+        places, names = zip(*found[0], strict=True)
+        if len(found) > 1 or places[0] > 1 or places != tuple(range(places[0], places[0] + len(places))):
+            raise InputError(
+                f"it is unclear which columns hold the choices; list them as columns.choices=[A,B] ({self.listing})"
+            )
+        self.roles["choices"] = list(names)
+        return True
+
+    def _numbered_families(self, spell: Callable[[str], str], has_hypothesis: bool) -> list[list[tuple[int, str]]]:
+        """Each run of free columns that differ only in a number or letter, as their places and names in order."""
+        families: dict[str, list[tuple[int, str]]] = {}
+        for name in self.free:
+            without_remark = name.partition("(")[0] or name
+            match = NUMBERED_CHOICE.fullmatch(spell(without_remark))
+            if match and not self._is_usual(name):
+                stem, suffix = match.groups()
+                place = int(suffix) if suffix.isdigit() else ord(suffix) - ord("a") + 1
+                families.setdefault(stem, []).append((place, name))
+        if has_hypothesis:
+            families = {stem: family for stem, family in families.items() if len(stem) > 1}  # a1, a2 are annotators
+        runs = [sorted(family) for family in families.values() if len(family) > 1]
+        return [run for run in runs if run[0][0] <= 2]
+
+    @staticmethod
+    def _is_usual(name: str) -> bool:
+        return any(last_word(name) in names_of(role) for role in ROLES)
+
+    def describe(self) -> str:
+        roles = ", ".join(f"{role} = {' + '.join(names)}" for role, names in self.roles.items())
+        unused = [name or "(no name)" for name in self.names if not any(name in taken for taken in self.roles.values())]
+        return f"{roles}; unused: {textwrap.shorten(', '.join(unused), 200)}" if unused else roles

@@ -1,0 +1,58 @@
+"""Labels that lie in a file of their own, by line or by id."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from trainables.data.readers.cells import Cells, as_label
+from trainables.data.readers.columns import Columns, names_of
+from trainables.data.readers.rows import Table, split_rows
+from trainables.data.readers.text import decode, letters_and_digits
+from trainables.errors import InputError, blaming
+
+
+def join_labels(table: Table, path: Path, columns: Columns) -> tuple[Table, Columns]:
+    """The table with its file of labels as one more column, and the settings that name that as the label."""
+    beside = path.with_name(f"{path.stem}-labels.lst")
+    if columns.label_file:
+        file = Path(columns.label_file.replace("{stem}", path.stem)).expanduser()
+        file = file if file.is_file() and not (path.parent / file).is_file() else path.parent / file
+    elif beside.is_file() and not _has_labels(Cells(table.frame, columns)):
+        file = beside
+    else:
+        return table, columns
+    text = decode(file, columns.encoding).text
+    with blaming(f"its labels in {file.name}"):
+        labels = _by_id(text, Cells(table.frame, columns)) or _by_line(text, table)
+    frame = table.frame.copy()
+    frame[file.name] = labels
+    return Table(frame, table.faults), replace(columns, label=file.name)
+
+
+def _has_labels(cells: Cells) -> bool:
+    roles = ("label", "grade", "rank", "votes", "right")
+    return any(role in cells.header.roles or cells.header.usual(role) for role in roles)
+
+
+def _by_id(text: str, cells: Cells) -> list[str] | None:
+    """Each row's label, if the file's lines are an id and a label."""
+    ids = list(map(as_label, cells.texts(cells.header.take("id"))))
+    lines = [(as_label(row[0].strip()), row[1]) for row in split_rows(text, Columns()).values() if len(row) == 2]
+    labels = dict(lines)
+    # A few lines such as "1,3" are several right answers.
+    if 2 * len(labels.keys() & set(ids)) < min(len(ids), len(text.strip().splitlines())) or not labels:
+        return None
+    if len(labels) < len(set(lines)):
+        raise InputError(f"the id {next(name for name, label in lines if labels[name] != label)} has two labels")
+    missing = [name for name in ids if name not in labels]
+    if missing:
+        raise InputError(f"there is none for the id {missing[0]}")
+    return [labels[name] for name in ids]
+
+
+def _by_line(text: str, table: Table) -> list[str]:
+    lines, rows = text.strip().splitlines(), sorted([*table.frame.index, *table.faults])
+    if len(lines) == len(rows) + 1 and letters_and_digits(lines[0]) in names_of("label"):
+        del lines[0]
+    if len(lines) != len(rows):
+        raise InputError(f"it has {len(lines):,} lines for {len(rows):,} rows; give one a line, or each after its id")
+    return [line for row, line in zip(rows, lines, strict=True) if row not in table.faults]

@@ -1,0 +1,121 @@
+"""From labels to the choices that they point to, under the one style that makes sense of them all."""
+
+import re
+from collections.abc import Sequence
+from functools import cache, partial
+from string import ascii_lowercase
+from typing import NamedTuple
+
+from trainables.data.readers.cells import Cells, as_label, as_texts
+from trainables.data.readers.columns import LABEL_STYLES
+from trainables.data.readers.faults import each_row, refuse_rows
+from trainables.data.readers.items import UNLABELLED
+from trainables.errors import InputError
+
+MARKS = {"0": 0.0, "1": 1.0, "false": 0.0, "true": 1.0}
+
+
+class Choices(NamedTuple):
+    """One row's choices. It may give them names, such as A and B, or grades."""
+
+    texts: list[str]
+    keys: list[str]
+    grades: list[float]
+
+
+def read_labels(table: Cells, choices: Sequence[Choices], column: str) -> tuple[list[list[float]], str]:
+    """Each row's grades, of which an unlabelled row has none, and how the labels were understood."""
+    absent = {*UNLABELLED, *map(as_label, table.columns.unlabelled)}
+    labels = {}
+    for at, texts in enumerate(each_row(table.rows, partial(as_texts, column=column), table.cells(column))):
+        texts = [text for text in texts if as_label(text) not in absent or text in choices[at].texts]
+        if texts:
+            labels[at] = texts
+    if not labels:
+        return [[] for _ in choices], "no labels"
+    has_one_each = all(len(labels[at]) == len(choices[at].texts) for at in labels)
+    if has_one_each and all(as_label(mark) in MARKS for marks in labels.values() for mark in marks):
+        grades = [[MARKS[as_label(mark)] for mark in labels.get(at, [])] for at in range(len(choices))]
+        return grades, "labels mark each choice as right or wrong"
+
+    width = max(len(table.header.roles["choices"]), *(len(row.texts) for row in choices))
+    labels = _split_several(labels, choices, width)
+    style, answers = _choose_style(table, labels, choices, width)
+    refuse_rows(
+        {
+            table.rows[at]: f"the right answer is empty (label {', '.join(labels[at])}, read as {style})"
+            for at, right in answers.items()
+            if max(right) >= len(choices[at].texts)
+        }
+    )
+    grades = [[] for _ in choices]
+    for at, right in answers.items():
+        grades[at] = [int(index in right) for index in range(len(choices[at].texts))]
+    by_name = style != "text" and all(_bare(label) in choices[at].keys for at in labels for label in labels[at])
+    return grades, f"labels are {'names' if by_name else style}"
+
+
+def _bare(label: str) -> str:
+    return as_label(label).strip("()")
+
+
+def _point(label: str, row: Choices, style: str, width: int) -> int | None:
+    """The choice that a label points to in a style, if any."""
+    if style == "text":
+        spelled = row.texts if label in row.texts else [text.casefold() for text in row.texts]
+        return next((index for index, text in enumerate(spelled) if text in (label, label.casefold())), None)
+    label = _bare(label)
+    if label in row.keys:
+        return row.keys.index(label)
+    return _places(style, width).get(label)
+
+
+@cache
+def _places(style: str, width: int) -> dict[str, int]:
+    if style == "letters":
+        return {letter: index for index, letter in enumerate(ascii_lowercase[:width])}
+    return {str(index + (style == "1-based")): index for index in range(width)}
+
+
+def _split_several(labels: dict[int, list[str]], choices: Sequence[Choices], width: int) -> dict[int, list[str]]:
+    """Splits labels such as "AC" or "1, 3", if any of them makes sense only as several."""
+
+    def points(label: str, at: int, styles: Sequence[str] = LABEL_STYLES) -> bool:
+        return any(_point(label, choices[at], style, width) is not None for style in styles)
+
+    def split(label: str, at: int) -> list[str]:
+        is_run = label.isalpha() and list(label) == sorted(set(label))
+        parts = list(label) if is_run else re.findall(r"[^\s,;|\[\]'\"]+", label)
+        is_several = parts and all(points(part, at) for part in parts) and not points(label, at, ["text"])
+        return parts if is_several else [label]
+
+    if all(points(label, at) or split(label, at) == [label] for at in labels for label in labels[at]):
+        return labels
+    return {at: [part for label in labels[at] for part in split(label, at)] for at in labels}
+
+
+def _choose_style(
+    table: Cells, labels: dict[int, list[str]], choices: Sequence[Choices], width: int
+) -> tuple[str, dict[int, set[int]]]:
+    """The style, and each labelled row's right choices. If two styles would do, neither is guessed."""
+    styles = [table.columns.labels] if table.columns.labels else LABEL_STYLES
+    readings: dict[str, dict[int, set[int]]] = {style: {} for style in styles}
+    for style in styles:
+        for at in labels:
+            pointed = [_point(label, choices[at], style, width) for label in labels[at]]
+            if None not in pointed:
+                readings[style][at] = {index for index in pointed if index is not None}
+    faults = {style: [at for at in labels if at not in readings[style]] for style in styles}
+    style = min(styles, key=lambda style: len(faults[style]))
+    reason = f"labels are read as {style}" if readings[style] else "it is no number in range, letter or choice's text"
+    spelled = {table.rows[at]: ", ".join(labels[at])[:40] for at in faults[style]}
+    refuse_rows({row: f"the label {label!r} points to no choice ({reason})" for row, label in spelled.items()})
+    for other in styles:
+        # A style that fails on far fewer rows than it would by chance may be the right one, with a slip.
+        if readings[other] != readings[style] and len(faults[other]) < len(labels) / width / 10:
+            but = f" with a mistake in row {table.rows[faults[other][0]]}" if faults[other] else ""
+            raise InputError(
+                f"the labels in {table.header.roles['label'][0]!r} could be {style}, or {other}{but}; "
+                f"say which with columns.labels={style} or columns.labels={other}"
+            )
+    return style, readings[style]

@@ -1,0 +1,110 @@
+"""From records to a table: JSON, Parquet, and the fields nested in either."""
+
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from trainables.data.readers.columns import ROLES, Columns, names_of
+from trainables.data.readers.faults import Faults
+from trainables.data.readers.header import last_word
+from trainables.data.readers.rows import Table
+from trainables.errors import InputError
+
+NOT_SPACE = re.compile(r"\S")
+# A record with more keys, over all rows, is a map and has no fields. Nothing deeper is looked at.
+MOST_FIELDS, DEEPEST = 100, 8
+
+
+def parse_json(text: str) -> Table:
+    """JSON Lines, whose rows are lines; or one list of records, or of columns, whose rows count from 1."""
+    values, faults = _documents_by_line(re.sub("\r\n?", "\n", text))
+    if len(values) == 1 and not faults:
+        values = dict(enumerate(_records(*values.values()), 1))
+    records = {number: value for number, value in values.items() if isinstance(value, dict)}
+    faults |= dict.fromkeys(values.keys() - records.keys(), 'it is not a record such as {"premise": ...}')
+    return Table(pd.DataFrame(list(records.values()), index=list(records), dtype=object), faults)
+
+
+def _documents_by_line(text: str) -> tuple[dict[int, Any], Faults]:
+    """Each JSON value in the text, by the line that it starts on, and the lines that are none. Numbers stay text."""
+    decoder = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
+    documents: dict[int, Any] = {}
+    faults: Faults = {}
+    line, start, end = 1, 0, 0
+    while following := NOT_SPACE.search(text, end):
+        line += text.count("\n", start, following.start())
+        start = following.start()
+        if line in documents:
+            raise InputError(f"line {line} holds more than one record")
+        try:
+            documents[line], end = decoder.raw_decode(text, start)
+        except (json.JSONDecodeError, RecursionError) as error:
+            # In JSON Lines, the next record starts a line.
+            next_record = text.find("\n{", start)
+            if text[start] != "{" or (next_record < 0 and not documents):
+                raise InputError(f"not valid JSON: {error}") from error
+            faults[line], end = f"it is not valid JSON: {error}", len(text) if next_record < 0 else next_record
+    return documents, faults
+
+
+def _records(document: Any) -> Iterable[Any]:
+    """The rows of a file that is one JSON value."""
+    if not isinstance(document, dict):
+        return document if isinstance(document, list) else [document]
+    if document and all(isinstance(value, list | dict) for value in document.values()) and len(document) > 2:
+        try:
+            return pd.DataFrame(document, dtype=object).to_dict("records")  # by column, as pandas and datasets write
+        except ValueError as error:
+            raise InputError(f"its columns do not make a table: {error}") from error
+    others = (value for key, value in document.items() if last_word(key) not in names_of("choices"))
+    lists = [value for value in others if isinstance(value, list) and value and isinstance(value[0], dict)]
+    return lists[0] if len(lists) == 1 else [document]  # as {"data": [...]}
+
+
+def open_nested(frame: pd.DataFrame, columns: Columns) -> pd.DataFrame:
+    """Gives each field of a column of records a column of its own, named by its dotted path. Choices stay whole."""
+    given = [name for role in ROLES for name in columns.given(role)]
+
+    def is_opened(name: str, cells: list[Any]) -> bool:
+        is_asked_for = any(path.startswith(f"{name}.") for path in given)
+        is_choices = name in given or last_word(name) in names_of("choices")
+        has_text = any(isinstance(cell, str) and cell for cell in cells)
+        return is_asked_for or not (is_choices or has_text)
+
+    for _ in range(DEEPEST):
+        opened = False
+        for name in frame.columns.drop_duplicates(keep=False):
+            cells = frame[name].tolist()
+            keys = dict.fromkeys(key for cell in cells if isinstance(cell, dict) for key in cell)
+            if 0 < len(keys) <= MOST_FIELDS and is_opened(str(name), cells):
+                fields = [[cell.get(key) if isinstance(cell, dict) else None for key in keys] for cell in cells]
+                names = [f"{name}.{key}" for key in keys]
+                frame = pd.concat([frame.drop(columns=name), pd.DataFrame(fields, frame.index, names, object)], axis=1)
+                opened = True
+        if not opened:
+            break
+    return frame
+
+
+def read_parquet(path: Path) -> pd.DataFrame:
+    try:
+        return from_arrow(pq.read_table(path))
+    except (pa.ArrowException, OSError, ValueError) as error:
+        raise InputError(f"it cannot be read as Parquet: {error}") from error
+
+
+def from_arrow(table: pa.Table) -> pd.DataFrame:
+    """The table as a frame, with each class by its name. The `datasets` library keeps those in the metadata."""
+    frame: pd.DataFrame = table.to_pandas(ignore_metadata=True)
+    metadata = json.loads((table.schema.metadata or {}).get(b"huggingface", "{}"))
+    for column, feature in metadata.get("info", {}).get("features", {}).items():
+        names = feature.get("names") if isinstance(feature, dict) else None
+        if names and column in frame:
+            frame[column] = frame[column].astype(object).replace(dict(enumerate(names)))
+    return frame.set_axis(frame.index + 1)
