@@ -67,28 +67,32 @@ def _expected_reciprocal(ahead: int, tied: int, best: int) -> float:
     return float(first @ (1 / (ahead + 1 + np.arange(len(first)))))
 
 
-def spearman_across(grade: Floats, score: Floats) -> Callable[[Floats], float]:
-    """The rank correlation over all hypotheses, as a function of how often a resample holds each."""
-    levels = [np.unique(values, return_inverse=True)[1] for values in (grade, score)]
+def spearman_across(group: Indices, grade: Floats, score: Floats) -> Callable[[Floats], float]:
+    """The rank correlation over all hypotheses, as a function of how often a resample holds each group."""
+    order = np.argsort(score)  # in this order, a resample needs no sorting and few jumps in memory
+    group, grade_level = group[order], np.unique(grade[order], return_inverse=True)[1]
+    score_level = np.unique(score[order], return_inverse=True)[1]
 
-    def correlation(weights: Floats) -> float:
-        sizes = [np.bincount(level, weights) for level in levels]
-        ranks = [size.cumsum() - (size + weights.sum()) / 2 for size in sizes]
-        spread = np.sqrt((sizes[0] @ ranks[0] ** 2) * (sizes[1] @ ranks[1] ** 2))
-        return float(weights @ (ranks[0][levels[0]] * ranks[1][levels[1]]) / spread) if spread else 0.0
+    def correlation(of_groups: Floats) -> float:
+        weights = of_groups[group]
+        sizes = [np.bincount(level, weights) for level in (grade_level, score_level)]
+        by_grade, by_score = (size.cumsum() - (size + size.sum()) / 2 for size in sizes)
+        spread = np.sqrt((sizes[0] @ by_grade**2) * (sizes[1] @ by_score**2))
+        return float((weights * by_grade[grade_level]) @ by_score[score_level] / spread) if spread else 0.0
 
     return correlation
 
 
-def pearson_across(grade: Floats, score: Floats) -> Callable[[Floats], float]:
-    """The linear correlation over all hypotheses, as a function of how often a resample holds each."""
+def pearson_across(group: Indices, grade: Floats, score: Floats) -> Callable[[Floats], float]:
+    """The linear correlation over all hypotheses, as a function of how often a resample holds each group."""
     x, y = (_standardized(values) for values in (grade, score))
+    sums = np.array([np.bincount(group, values) for values in (x, y, x * x, y * y, x * y)])
+    sizes = np.bincount(group)
 
-    def correlation(weights: Floats) -> float:
-        shares = weights / weights.sum()
-        dx, dy = x - shares @ x, y - shares @ y
-        spread = np.sqrt((shares @ dx**2) * (shares @ dy**2))
-        return float(shares @ (dx * dy) / spread) if spread > 1e-12 else 0.0
+    def correlation(of_groups: Floats) -> float:
+        mean_x, mean_y, xx, yy, xy = sums @ of_groups / (sizes @ of_groups)
+        variances = xx - mean_x**2, yy - mean_y**2
+        return float((xy - mean_x * mean_y) / np.sqrt(np.prod(variances))) if min(variances) > 1e-14 else 0.0
 
     return correlation
 

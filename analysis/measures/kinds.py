@@ -95,10 +95,10 @@ class Scaled:
 class Overall:
     """A measure of all graded hypotheses at once, which is resampled.
 
-    The function takes their grades and scores. It returns the measure as a function of how often each one counts.
+    The function takes their groups, grades and scores. It gives the measure as a function of each group's weight.
     """
 
-    function: Callable[[Floats, Floats], Callable[[Floats], float]]
+    function: Callable[[Indices, Floats, Floats], Callable[[Floats], float]]
 
 
 Kind = Mean | Scaled | Overall

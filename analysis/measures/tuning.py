@@ -4,7 +4,6 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from scipy.stats import hypergeom
 
 from analysis.measures.pairs import Floats
 from analysis.record.schema import SavedRange, SavedSpace
@@ -14,9 +13,13 @@ LEAST_FOR_IMPORTANCE = 4
 
 def expected_best(values: Floats) -> Floats:
     """For k from 1 to n, the mean over all subsets of k values of the subset's best."""
-    n, rank = len(values), np.arange(len(values) + 1)
-    # The best of k is among the r lowest when all k are.
-    return np.array([np.diff(hypergeom.pmf(k, n, rank, k)) @ np.sort(values) for k in range(1, n + 1)])
+    n, ordered = len(values), np.sort(values)
+    among_lowest = np.ones(n + 1)  # for each r, the chance that all k values are among the r lowest
+    means = []
+    for k in range(n):
+        among_lowest *= np.maximum(0, np.arange(n + 1) - k) / (n - k)
+        means.append(np.diff(among_lowest) @ ordered)
+    return np.array(means)
 
 
 def importances(trials: pd.DataFrame, space: SavedSpace) -> dict[str, float]:

@@ -41,12 +41,13 @@ WIDTH = 3.2  # inches: a column of a two-column paper, so that a figure goes in 
 def _style() -> AbstractContextManager[None]:
     return matplotlib.rc_context(
         {
-            "font.size": 8,
-            "axes.titlesize": 9,
+            "font.family": ["STIXGeneral", "DejaVu Sans"],  # the first suits a paper, and is quick to embed
+            "font.size": 9,
+            "axes.titlesize": 10,
             "axes.spines.top": False,
             "axes.spines.right": False,
             "legend.frameon": False,
-            "legend.fontsize": 8,
+            "legend.fontsize": 9,
             "text.parse_math": False,  # a $ in a name is text
             "pdf.fonttype": 42,  # publishers refuse Type 3
             "svg.hashsalt": "fixed",
@@ -114,8 +115,12 @@ class Chart:
         undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
         with _style(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # the font lacks some of a name's letters
-            self.panels[panel].savefig(image, format=kind, dpi=150, metadata=undated)
-        self.panels[panel].set_layout_engine("none")  # it is slow, and once is enough
+            figure = self.panels[panel]
+            layout = figure.get_layout_engine()
+            if layout:  # left to savefig, it would be done for each format, and cost a drawing too
+                layout.execute(figure)
+                figure.set_layout_engine(None)
+            figure.savefig(image, format=kind, dpi=150, metadata=undated)
         return image.getvalue()
 
     def _ipython_display_(self) -> None:

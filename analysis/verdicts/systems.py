@@ -206,14 +206,9 @@ class System:
 
     def _by_group_weights(self, kind: Overall) -> Callable[[Floats], Floats]:
         """Each seed's value, as a function of how often each group counts."""
-        seeds = [kind.function(self.judgments.grade, score) for score in self.scores]
         group = self._groups[0][self.judgments.problem]
-
-        def measure(weights: Floats) -> Floats:
-            of_rows = weights[group]
-            return np.array([seed(of_rows) for seed in seeds])
-
-        return measure
+        seeds = [kind.function(group, self.judgments.grade, score) for score in self.scores]
+        return lambda weights: np.array([seed(weights) for seed in seeds])
 
     def by_grade(self) -> list[tuple[str, Floats]]:
         """The scores, each seed's centred on its own mean, by grade or band of grades from the lowest."""

@@ -33,7 +33,7 @@ def test_rank_correlation_is_scipys(shuffled):
     _, grade, score = shuffled
     counts = np.random.default_rng(1).integers(0, 3, len(grade))
     resampled = spearmanr(np.repeat(grade, counts), np.repeat(score, counts)).statistic
-    assert spearman_across(grade, score)(counts.astype(float)) == pytest.approx(resampled)
+    assert spearman_across(np.arange(len(grade)), grade, score)(counts.astype(float)) == pytest.approx(resampled)
 
 
 def test_ndcg_is_scikit_learns_and_negative_grades_start_at_zero(shuffled):
