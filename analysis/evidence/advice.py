@@ -73,4 +73,4 @@ def recommend_seeds(study: Results, comparisons: Sequence[Comparison]) -> str | 
     tolerance = f"{100 * comparisons[0].tolerance:g}"
     if tolerance != f"{TOLERANCE:g}":
         words += ["--tolerance", tolerance]
-    return f"About {seeds} seeds should settle {study.name}. {ONCE}: {shlex.join(words)}"
+    return f"About {seeds} seeds should settle it. {ONCE}: {shlex.join(words)}"

@@ -102,8 +102,10 @@ def _answer(evidence: Evidence, system: str, among: Sequence[Comparison], settin
         on_metric = [comparison for comparison in evidence.verdicts(metric) if (comparison.a, comparison.b) in pairs]
         if any(comparison.loser or comparison.equivalent for comparison in on_metric):
             more.append(f"{opening}, {system} is {describe_standing(system, on_metric, MOST_NAMES)}.")
-        elif on_metric:
+        elif len(on_metric) == 1:
             more.append(f"{opening}, the result is inconclusive.")
+        elif on_metric:  # two of the others may still differ
+            more.append(f"{opening}, {system} against each of them is inconclusive.")
     needs = [each.needs for each in own if each.needs and (each.needs.problems or not each.needs.seeds)]
     return Answer(
         headline=headline,

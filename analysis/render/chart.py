@@ -36,6 +36,7 @@ LOSS_STYLES = {
 OTHER_STYLES = [Style("#000000", "D"), Style("#E69F00", "P"), Style("#56B4E9", "X"), Style("#777777", "*")]
 GUIDE = "#666666"
 WIDTH = 3.2  # inches: a column of a two-column paper, so that a figure goes in at its own size
+LINE = 0.17  # inches that a line of text takes
 
 
 def _style() -> AbstractContextManager[None]:
@@ -73,6 +74,11 @@ class Chart:
     def __bool__(self) -> bool:
         return bool(self.panels)
 
+    @property
+    def words(self) -> str:
+        """The text that it shows, in which the page looks for terms to explain."""
+        return " ".join(self.panels)
+
     @contextmanager
     def panel(self, name: str = "", *, x: str, y: str = "", height: float = 2.5) -> Iterator[Axes]:
         with _style():
@@ -81,7 +87,9 @@ class Chart:
             axes.set(title=wrap(name, 32), xlabel=wrap(x, 40), ylabel=wrap(y, 32))
             if self.evidence.caveats:
                 labels = ", ".join(dict.fromkeys(caveat.label for caveat in self.evidence.caveats))
-                figure.suptitle(wrap(labels, 42), color=GUIDE, fontsize=8)
+                caveat = wrap(labels, 42)
+                figure.suptitle(caveat, color=GUIDE, fontsize=8)
+                figure.set_figheight(height + LINE * len(caveat.splitlines()))
             yield axes
 
     @staticmethod
@@ -94,7 +102,7 @@ class Chart:
         figure.legend(
             marks.values(), labels, loc="outside lower center", ncols=columns, columnspacing=1, handletextpad=0.4
         )
-        figure.set_figheight(figure.get_figheight() + 0.17 * math.ceil(len(labels) / columns))
+        figure.set_figheight(figure.get_figheight() + LINE * math.ceil(len(labels) / columns))
 
     def colour(self, system: str) -> str:
         return self._style_of(system).colour

@@ -58,6 +58,11 @@ class Table:
     def text_columns(self) -> set[str]:
         return {name for name in self.columns if any(isinstance(row.get(name), str) for row in self.rows)}
 
+    @property
+    def words(self) -> str:
+        """The text that it shows, in which the page looks for terms to explain."""
+        return " ".join(cell for row in [self.columns, *self.cells()] for cell in row)
+
     def cells(self) -> list[list[str]]:
         def show(name: str, value: Any) -> str:
             if _is_empty(value):
