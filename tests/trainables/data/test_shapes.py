@@ -29,6 +29,16 @@ SHAPES = {
     },
     "a mark for each choice": lambda p, a, b, n: {"question": p, "mc": {"choices": [a, b], "labels": [1 - n, n]}},
     "chosen and rejected": lambda p, a, b, n: {"prompt": p, "chosen": (a, b)[n], "rejected": (b, a)[n]},
+    "a map to grades, and a label": lambda p, a, b, n: {
+        "input": p,
+        "target_scores": {a: 1 - n, b: n},
+        "answer": (a, b)[n],
+    },
+    "chats": lambda p, a, b, n: {
+        "prompt": p,
+        "chosen": [{"role": "user", "content": p}, {"role": "assistant", "content": (a, b)[n]}],
+        "rejected": [{"role": "user", "content": p}, {"role": "assistant", "content": (b, a)[n]}],
+    },
     "lists of each": lambda p, a, b, n: {"query": p, "pos": [(a, b)[n]], "neg": [(b, a)[n], "Other."]},
     "distractors": lambda p, a, b, n: {
         "question": p,
@@ -63,9 +73,61 @@ def test_each_shape_gives_the_right_answers(write, shape, tmp_path):
     records = [SHAPES[shape](*row) for row in ROWS]
     assert right_answers(read_problems(write("a.jsonl", records, end="\r"))) == RIGHT
     assert right_answers(read_problems(write("a.json", [{"name": "x", "examples": records}]))) == RIGHT
-    if shape != "a map to grades":  # Parquet has no such maps
-        pd.DataFrame(records).to_parquet(tmp_path / "a.parquet")
-        assert right_answers(read_problems(tmp_path / "a.parquet")) == RIGHT
+    pd.DataFrame(records).to_parquet(tmp_path / "a.parquet")
+    assert right_answers(read_problems(tmp_path / "a.parquet")) == RIGHT
+
+
+@pytest.mark.parametrize(
+    "remarks",
+    [
+        {"positive": 10, "negative": 1},
+        {"sentiment": {"pos": 0.2, "neg": 0.7}},
+        {"annotators": {"a1": 1, "a2": 2}},
+        {"meta": {"options": ["x", "y"]}},
+    ],
+)
+@pytest.mark.parametrize("rules", [1, 2])
+def test_remarks_on_graded_hypotheses_are_no_choices(write, remarks, rules):
+    records = [{"question": "q", "answer": text, "score": n, **remarks} for n, text in enumerate(["bad", "good"])]
+    [problem] = read_file(write("a.jsonl", records), under_rules(Columns(), rules)).problems()
+    assert (problem.hypotheses, problem.grades) == (("bad", "good"), (0, 1))
+
+
+def test_numbers_under_the_names_of_choices_are_their_texts(write):
+    path = write("a.jsonl", [{"question": "q", "options": {"A": "10", "B": "20"}, "key": "A"}])
+    with pytest.raises(ValueError, match="it has no labels"):
+        read_problems(path)
+    assert right_answers(read_problems(path, columns={"label": "key"})) == [("q", "10")]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Question,Correct Answers,Incorrect Answers", "q,a; b,it's c; d"],
+        ["query\tpos\tneg", """q\t['a', 'b']\t["it's c", 'd']"""],
+        ["query\tpos\tneg", """q\t['a' 'b']\t["it's c" 'd']"""],
+    ],
+)
+def test_lists_that_were_saved_as_text_are_lists(write, lines):
+    [problem] = read_problems(write("a.csv", lines))
+    assert (problem.hypotheses, problem.grades) == (("a", "b", "it's c", "d"), (1, 1, 0, 0))
+
+
+def test_ties_are_not_skipped_into_the_wrong_style(write):
+    path = write("a.csv", ["premise,A,B,label", *(f"p{at},a,b,{n}" for at, n in enumerate("1111220000"))])
+    with pytest.raises(ValueError, match=r"neither all 0-based .* nor all 1-based .*columns\.unlabelled"):
+        read_problems(path, columns={"skip_bad_rows": True})
+    assert [right for _, right in right_answers(read_problems(path, columns={"unlabelled": [0]}))] == list("aaaabb")
+
+
+def test_an_instruction_is_no_premise_and_a_long_question_is_no_passage(write):
+    asks = ["Which of these is the likelier cause?", "Which of these is the likelier effect?"]
+    records = [{"prompt": asks[0], "input": p, "chosen": a, "rejected": b} for p, a, b, _ in ROWS]
+    with pytest.raises(ValueError, match=r"'prompt' is the same in every row.*columns\.premise=\[prompt,input\]"):
+        read_problems(write("a.jsonl", records))
+    records[0]["prompt"] = asks[1]
+    problems = read_problems(write("a.jsonl", records), columns={"premise": ["input", "prompt"]})
+    assert len({problem.group for problem in problems}) == 3
 
 
 def test_a_nested_field_is_named_by_its_path_and_unused_ones_change_nothing(write):

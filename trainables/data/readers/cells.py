@@ -32,7 +32,7 @@ class ErrorCell:
 
 class Premise(NamedTuple):
     text: str
-    passage: str  # of a premise that joins several columns, the longest
+    passage: str  # of a premise that joins several columns, the longest that is no question
     asks_for: str | None
 
 
@@ -75,8 +75,20 @@ class Cells:
         texts = self.required("premise", [" ".join(filter(None, row)) for row in zip(*parts, strict=True)])
         passages = self.texts(None)
         if len(parts) > 1 and self.columns.rules > 1:
-            passages = max(parts, key=lambda part: sum(map(len, part)))
+            passages = max(parts, key=lambda part: (not _are_questions(part), sum(map(len, part))))
+        if len(set(texts)) == 1 and self.columns.rules > 1 and not self.columns.premise:
+            self._refuse_instruction()
         return list(map(Premise, texts, passages, asks_for))
+
+    def _refuse_instruction(self) -> None:
+        """A premise that never changes is only an instruction, if a column that could be the premise does change."""
+        (taken,) = self.header.roles["premise"]
+        for name in self.header.usual("premise"):
+            if len(set(map(str, self.cells(name)))) > 1:
+                raise InputError(
+                    f"{taken!r} is the same in every row, and {name!r} is not; "
+                    f"name the premise as columns.premise=NAME, or join them with columns.premise=[{taken},{name}]"
+                )
 
     def _asks_for(self) -> list[str | None]:
         # In SuperGLUE the question is "cause" or "effect". Elsewhere it is the premise.
@@ -103,6 +115,10 @@ class Cells:
     def tags(self) -> Iterator[dict[str, str]]:
         tags = {name: self.texts(name) for name in self.header.roles.get("tags", [])}
         return ({name: texts[at] for name, texts in tags.items()} for at in range(len(self.rows)))
+
+
+def _are_questions(texts: Sequence[str]) -> bool:
+    return all(text.endswith("?") for text in texts)
 
 
 def as_text(cell: Any, column: str) -> str:

@@ -1,6 +1,5 @@
 """The layout with one row per problem: a premise, its choices, and what says which are right."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
@@ -8,10 +7,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from trainables.data.readers.cells import LIST, Cells, as_label, as_text, as_texts
+from trainables.data.readers.cells import Cells, as_text
 from trainables.data.readers.faults import each_row
 from trainables.data.readers.items import Item, group_relatives
-from trainables.data.readers.labels import MARKS, Choices, read_labels
+from trainables.data.readers.labels import Choices, read_labels
+from trainables.data.readers.lists import as_hypotheses, parse_written_lists, unpack_choices, with_grades
 from trainables.data.readers.text import letters_and_digits, loosely
 from trainables.data.readers.votes import read_votes, shares
 from trainables.errors import InputError
@@ -21,7 +21,7 @@ BLANK = re.compile(r"(?<!\w)_+(?!\w)")
 # Choices that more problems share are a fixed scale, such as yes and no, and do not make them relatives.
 MOST_RELATIVES = 10
 FILLED = "the premise is the sentence with its blank, and a hypothesis is that sentence filled in"
-GRADE_KEYS = ("grade", "score", "correct", "is_correct")  # of a choice that is a record
+PLURAL = re.compile(r".*(answer|positive|negative|distractor)s")
 
 
 def read_choices(table: Cells) -> tuple[list[Item], str]:
@@ -65,15 +65,17 @@ def _graded_choices(table: Cells) -> tuple[list[Choices], list[list[float]], str
     if "right" in roles:
         right, wrong = (_pooled(table, roles[role]) for role in ("right", "wrong"))
         choices = each_row(table.rows, _right_then_wrong, right, wrong)
-        return choices, [row.grades for row in choices], "each right hypothesis outranks each wrong one"
+        style = "each right hypothesis outranks each wrong one"
+        if any(_separator(table, name) for name in (*roles["right"], *roles["wrong"])):
+            style += ", and semicolons separate them"
+        return choices, [row.grades for row in choices], style
     names, column = roles["choices"], table.header.take("label")
-    choices = each_row(table.rows, partial(_choices, names, bool(column)), *map(table.cells, names))
+    cells = [parse_written_lists(table.cells(names[0]))] if len(names) == 1 else map(table.cells, names)
+    choices = each_row(table.rows, partial(_choices, names, bool(column)), *cells)
     if column:
         return choices, *read_labels(table, choices, column)
     if "grade" in roles:
-        choices = each_row(
-            table.rows, partial(_with_grades, roles["grade"][0]), choices, table.cells(roles["grade"][0])
-        )
+        choices = each_row(table.rows, partial(with_grades, roles["grade"][0]), choices, table.cells(roles["grade"][0]))
     grades = [row.grades for row in choices]
     lacking = "no column of labels; name one as columns.label=NAME, or their file as columns.label_file=FILE"
     return choices, grades, "each choice has its own grade" if any(grades) else lacking
@@ -81,8 +83,17 @@ def _graded_choices(table: Cells) -> tuple[list[Choices], list[list[float]], str
 
 def _pooled(table: Cells, names: Sequence[str]) -> list[list[str]]:
     """Each row's texts in any of these columns."""
-    columns = [each_row(table.rows, partial(as_texts, column=name), table.cells(name)) for name in names]
+    columns = []
+    for name in names:
+        read = partial(as_hypotheses, column=name, separator=_separator(table, name))
+        columns.append(each_row(table.rows, read, parse_written_lists(table.cells(name))))
     return [[text for texts in row for text in texts] for row in zip(*columns, strict=True)]
+
+
+def _separator(table: Cells, name: str) -> str:
+    """What divides the texts in a column with a plural name, as in TruthfulQA's "Correct Answers"."""
+    has_semicolons = any(isinstance(cell, str) and ";" in cell for cell in table.cells(name))
+    return ";" if PLURAL.fullmatch(letters_and_digits(name)) and has_semicolons else ""
 
 
 def _right_then_wrong(right: list[str], wrong: list[str]) -> Choices:
@@ -95,49 +106,13 @@ def _choices(names: Sequence[str], has_label: bool, *cells: Any) -> Choices:
     """A row's choices, from a cell for each or one cell for all."""
     choices = Choices(list(cells), ["" if name.isdecimal() else name.casefold() for name in names], [])
     if len(names) == 1:
-        choices = _unpack(cells[0], names[0], has_label)
+        choices = unpack_choices(cells[0], names[0], has_label)
     texts = [as_text(cell, names[min(index, len(names) - 1)]) for index, cell in enumerate(choices.texts)]
     while texts and not texts[-1]:
         texts.pop()
     if "" in texts or len(texts) < 2:
         raise InputError(f"choice number {[*texts, ''].index('') + 1} is empty")
     return Choices(texts, choices.keys, choices.grades[: len(texts)])
-
-
-def _unpack(cell: Any, column: str, has_label: bool) -> Choices:
-    """The choices in one cell: a list of texts or of records, lists of texts and labels, or a map.
-
-    A map has each text under its name, or else, without a label, each grade under its text.
-    """
-    if isinstance(cell, LIST) and len(cell) and all(isinstance(record, dict) and "text" in record for record in cell):
-        cell = {key: [record.get(key) for record in cell] for key in cell[0]}
-    keys: Any = []
-    grades: Any = []
-    if isinstance(cell, dict) and isinstance(cell.get("text"), LIST):
-        keys, grades = cell.get("label", []), next((cell[key] for key in GRADE_KEYS if key in cell), [])
-        cell = cell["text"]
-    elif isinstance(cell, dict):
-        is_graded = not has_label and all(_as_grade(str(value)) is not None for value in cell.values())
-        keys, cell, grades = ([], list(cell), list(cell.values())) if is_graded else (cell, list(cell.values()), [])
-    if not isinstance(cell, LIST):
-        raise InputError(f"{column} is not a list; give each choice a column of its own")
-    choices = Choices(list(cell), [str(key).casefold() for key in keys], [])
-    return choices if has_label else _with_grades(column, choices, grades)
-
-
-def _with_grades(column: str, choices: Choices, cell: Any) -> Choices:
-    grades = [grade for grade in map(_as_grade, as_texts(cell, column)) if grade is not None]
-    if as_texts(cell, column) and len(grades) != len(choices.texts):
-        raise InputError(f"{column} needs one number for each choice")
-    return choices._replace(grades=grades)
-
-
-def _as_grade(text: str) -> float | None:
-    try:
-        grade = float(MARKS.get(as_label(text), text))
-    except ValueError:
-        return None
-    return grade if math.isfinite(grade) else None
 
 
 def _with_votes(item: Item, votes: list[float]) -> Item:

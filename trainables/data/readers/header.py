@@ -9,6 +9,7 @@ from trainables.data.readers.text import letters_and_digits
 from trainables.errors import InputError
 
 LIKE_DATA = re.compile(r"[-+\d.,]+|(\S+ +){3,}\S+")  # a number, or a sentence
+EQUIVOCAL = {"answer", "passage"}  # these may name the hypothesis, or the label and the premise
 NO_HEADER = "; if the file has no header, give one as columns.names=[premise,choice1,choice2,label]"
 
 
@@ -83,13 +84,19 @@ class Header:
             return self._take_right_and_wrong(required=True)
         if "choices" in self.roles or "hypothesis" in self.roles:
             return "choices" in self.roles
-        # These two names may as well be those of the label and of the premise.
-        has_hypothesis = bool(set(map(last_word, self.usual("hypothesis"))) - {"answer", "passage"})
-        if self._take_numbered(letters_and_digits, has_hypothesis):
+        own = set(map(letters_and_digits, self.free))
+        hypotheses = own & set(names_of("hypothesis"))
+        if self._take_numbered(letters_and_digits, has_hypothesis=bool(hypotheses - EQUIVOCAL)):
             return True
-        if has_hypothesis and not set(map(letters_and_digits, self.free)) & set(names_of("choices")):
+        if own & set(names_of("choices")) and self.take("choices"):
+            return True
+        # Nested fields, and words such as positive, may be mere remarks on a table of graded hypotheses.
+        has_grade = bool(own & set(names_of("grade")) or self.roles.keys() & {"grade", "rank"})
+        if (hypotheses and has_grade) or set(map(last_word, self.usual("hypothesis"))) - EQUIVOCAL:
             return False
-        return bool(self.take("choices")) or self._take_numbered(last_word, False) or self._take_right_and_wrong()
+        if self.take("choices") or self._take_numbered(last_word, has_hypothesis=False):
+            return True
+        return self._take_right_and_wrong()
 
     def _take_right_and_wrong(self, *, required: bool = False) -> bool:
         """Takes columns such as chosen and rejected, or correct_answer and distractor1, distractor2."""
@@ -103,7 +110,7 @@ class Header:
             raise InputError(f"columns.right and columns.wrong go together ({self.listing})")
         return all(found.values())
 
-    def _take_numbered(self, spell: Callable[[str], str], has_hypothesis: bool) -> bool:
+    def _take_numbered(self, spell: Callable[[str], str], *, has_hypothesis: bool) -> bool:
         """Takes columns such as choice1, choice2 or A, B, in that order."""
         found = self._numbered_families(spell, has_hypothesis)
         if not found:

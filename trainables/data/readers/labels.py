@@ -107,6 +107,16 @@ def _choose_style(
                 readings[style][at] = {index for index in pointed if index is not None}
     faults = {style: [at for at in labels if at not in readings[style]] for style in styles}
     style = min(styles, key=lambda style: len(faults[style]))
+    column = table.header.roles["label"][0]
+    for other in styles:
+        # Skipping one style's bad rows would leave the rest to be read in it, though the other does about as well.
+        is_rival = set(faults[other]).isdisjoint(faults[style]) and len(faults[other]) < 3 * len(faults[style])
+        if is_rival and len(faults[style]) > 1:
+            misfit, other_misfit = (table.rows[faults[each][0]] for each in (style, other))
+            raise InputError(
+                f"the labels in {column!r} are neither all {style} (row {misfit}) nor all {other} (row {other_misfit});"
+                " list those that point to no choice, such as a tie, as columns.unlabelled=[0]"
+            )
     reason = f"labels are read as {style}" if readings[style] else "it is no number in range, letter or choice's text"
     spelled = {table.rows[at]: ", ".join(labels[at])[:40] for at in faults[style]}
     refuse_rows({row: f"the label {label!r} points to no choice ({reason})" for row, label in spelled.items()})
@@ -115,7 +125,7 @@ def _choose_style(
         if readings[other] != readings[style] and len(faults[other]) < len(labels) / width / 10:
             but = f" with a mistake in row {table.rows[faults[other][0]]}" if faults[other] else ""
             raise InputError(
-                f"the labels in {table.header.roles['label'][0]!r} could be {style}, or {other}{but}; "
+                f"the labels in {column!r} could be {style}, or {other}{but}; "
                 f"say which with columns.labels={style} or columns.labels={other}"
             )
     return style, readings[style]

@@ -1,0 +1,90 @@
+"""Cells that hold several hypotheses, in the forms that data sets and their exports give them."""
+
+import ast
+import math
+import re
+from typing import Any
+
+from trainables.data.readers.cells import LIST, as_label, as_texts
+from trainables.data.readers.columns import NUMBERED_CHOICE
+from trainables.data.readers.labels import MARKS, Choices
+from trainables.data.readers.text import letters_and_digits
+from trainables.errors import InputError
+
+# The fields of a choice that is a record.
+TEXT_KEYS = ("text", "choices")
+GRADE_KEYS = ("grade", "score", "correct", "is_correct", "labels")
+QUOTED = re.compile(r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\"""")
+WRITTEN_LIST = re.compile(rf"\[\s*(?:(?:{QUOTED.pattern})[,\s]*)*\]")  # numpy writes no commas
+
+
+def parse_written_lists(cells: list[Any]) -> list[Any]:
+    """A column's cells, as lists if every one is a list of texts written out, as pandas saves them to CSV."""
+    if not all(isinstance(cell, str) and WRITTEN_LIST.fullmatch(cell.strip()) for cell in cells):
+        return cells
+    try:
+        return [list(map(ast.literal_eval, QUOTED.findall(cell))) for cell in cells]
+    except (SyntaxError, ValueError):
+        return cells
+
+
+def as_hypotheses(cell: Any, column: str, *, separator: str = "") -> list[str]:
+    """The hypotheses in a cell: one text, a list, texts between separators, or the only reply in a chat."""
+    if isinstance(cell, str) and separator:
+        cell = cell.split(separator)
+    elif isinstance(cell, LIST) and len(cell) and all(isinstance(turn, dict) and "role" in turn for turn in cell):
+        cell = [turn.get("content") for turn in cell if turn["role"] == "assistant"]
+        if len(cell) != 1:
+            raise InputError(f"{column} is a chat with {len(cell)} replies, and only one can be the hypothesis")
+    return as_texts(cell, column)
+
+
+def unpack_choices(cell: Any, column: str, has_label: bool) -> Choices:
+    """The choices in one cell: a list of texts or of records, lists of texts and labels, or a map."""
+    if isinstance(cell, LIST) and len(cell) and all(isinstance(record, dict) and "text" in record for record in cell):
+        fields = dict.fromkeys(field for record in cell for field in record)
+        cell = {field: [record.get(field) for record in cell] for field in fields}
+    keys: Any = []
+    grades: Any = []
+    if isinstance(cell, dict) and _first_list(cell, TEXT_KEYS):
+        keys, grades, cell = _first_list(cell, ("label",)), _first_list(cell, GRADE_KEYS), _first_list(cell, TEXT_KEYS)
+    elif isinstance(cell, dict):
+        filled = {key: value for key, value in cell.items() if value is not None}  # Parquet gives each row every key
+        if _maps_to_grades(filled, has_label):
+            cell, grades = list(filled), list(filled.values())
+        else:
+            keys, cell = list(cell), list(cell.values())
+    if not isinstance(cell, LIST):
+        raise InputError(f"{column} is not a list; give each choice a column of its own")
+    choices = Choices(list(cell), [str(key).casefold() for key in keys], [])
+    return choices if has_label else with_grades(column, choices, grades)
+
+
+def _first_list(record: dict[str, Any], keys: tuple[str, ...]) -> list[Any]:
+    return next((list(record[key]) for key in keys if isinstance(record.get(key), LIST)), [])
+
+
+def _maps_to_grades(choices: dict[str, Any], has_label: bool) -> bool:
+    """Whether a map has each grade under its text, and not each text under a name such as A or option1."""
+    grades = [grade for grade in (_as_grade(str(value)) for value in choices.values()) if grade is not None]
+    if len(grades) < len(choices):
+        return False
+    matches = (NUMBERED_CHOICE.fullmatch(letters_and_digits(key)) for key in choices)
+    places = [match[2] for match in matches if match]
+    are_names = len(places) == len(choices) and ("a" in places or "1" in places)
+    return not are_names or (not has_label and all(0 <= grade <= 1 for grade in grades))
+
+
+def with_grades(column: str, choices: Choices, cell: Any) -> Choices:
+    grades = [grade for grade in map(_as_grade, as_texts(cell, column)) if grade is not None]
+    if as_texts(cell, column) and len(grades) != len(choices.texts):
+        raise InputError(f"{column} needs one number for each choice")
+    return choices._replace(grades=grades)
+
+
+def _as_grade(text: str) -> float | None:
+    try:
+        grade = float(MARKS.get(as_label(text), text))
+    except ValueError:
+        return None
+    return grade if math.isfinite(grade) else None
