@@ -96,6 +96,8 @@ def _answer(evidence: Evidence, system: str, among: Sequence[Comparison], settin
         else:
             others = listed([name for name in rivals if name != system], MOST_NAMES)
             headline += f"{'But against' if is_highest else 'Against'} {others} the result is inconclusive."
+        if any(not comparison.interval and comparison.limited_by == "seeds" for comparison in own):
+            headline += " A system with one seed gets no verdict, since one cannot show how much results vary."
 
     pairs, more = {(comparison.a, comparison.b) for comparison in own}, []
     for metric, opening in SECONDARY.items():
@@ -122,7 +124,8 @@ def _of_two(evidence: Evidence, comparison: Comparison, measure: str) -> str:
     if comparison.loser == a and interval:
         a, b, interval = b, a, (-interval[1], -interval[0])
     difference = abs(comparison.difference) if comparison.loser else comparison.difference
-    of_a, of_b = (ACCURACY.describe(_accuracy(evidence, name)) for name in (a, b))
+    means = dict(zip((comparison.a, comparison.b), comparison.means, strict=True))
+    of_a, of_b = ACCURACY.describe(means[a]), ACCURACY.describe(means[b])
     gap = f"a difference of {ACCURACY.amount(difference, '+')} points on {count(comparison.problems, 'problem')}"
     if interval:
         gap += f" (95% interval {' to '.join(ACCURACY.amount(end, '+') for end in interval)})"

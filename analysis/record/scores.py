@@ -86,6 +86,8 @@ def _faults(clean: pd.DataFrame, given: pd.DataFrame) -> "Iterator[tuple[pd.Seri
     problem = numbered("system", "test", "problem")
     yield clean.duplicated(["system", "test", "problem", "hypothesis", "seed"]), "a hypothesis is scored twice"
     yield varies(clean["seed"] == "", system), "a system has both empty and given seeds"
+    is_false = clean["log_odds"].isin([word for word in words if word.lower() in FALSE])
+    yield varies(is_false, system), "log_odds is true for only some of a system's rows"
     yield varies(clean["grade"], hypothesis), "a problem has different grades under different seeds"
     yield varies(clean["group"].cat.codes, problem), "a problem is in two groups"
     seeds = clean["seed"].cat.codes.groupby(system).transform("nunique")

@@ -20,6 +20,7 @@ class Comparison:
     a: str
     b: str
     metric: str
+    means: tuple[float, float]  # on the problems that they share
     difference: float
     problems: int
     paired: bool
@@ -66,11 +67,13 @@ def _compare_on(
     corrected = iter(holm(raw))
     comparisons = []
     for (a, b), estimate in zip(pairs, estimates, strict=True):
+        of_a, of_b = (float(system.sample(metric).seeds.mean()) for system in (a, b))
         comparison = Comparison(
             a=a.name,
             b=b.name,
             metric=metric,
-            difference=float(a.sample(metric).seeds.mean() - b.sample(metric).seeds.mean()),
+            means=(of_a, of_b),
+            difference=of_a - of_b,
             problems=len(a.measured_by(metric).problems),
             paired=a.shares_seeds_with(b),
             limited_by="problems" if a.sample(metric).groups < 2 else "seeds",

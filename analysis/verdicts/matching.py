@@ -48,8 +48,11 @@ def check_baseline(baseline: str | None, names: Sequence[str]) -> None:
 
 
 def _with_leaders(pairs: list[tuple[System, System]], systems: Sequence[System]) -> Family:
-    """Pairs each given system, and the studies' best, with the most accurate other that shares its problems."""
-    best_first = sorted(systems, key=lambda system: -system.by_seed("pair_accuracy").mean())
+    """Pairs each given system, and the studies' best, with the most accurate other that shares its problems.
+
+    One with a single seed leads only if no other can, since no comparison with it gets a verdict.
+    """
+    best_first = sorted(systems, key=lambda system: (system.has_one_seed, -system.by_seed("pair_accuracy").mean()))
     place = {system: rank for rank, system in enumerate(best_first)}
     best_of_studies = next((system for system in best_first if system.study), None)
     sharing = [(a, b) for a, b in pairs if len(_shared_problems(a, b))]

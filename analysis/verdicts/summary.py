@@ -79,6 +79,7 @@ def examine(
     warnings = [line for warning in finals["warning"].unique() for line in warning.splitlines() if line]
     warnings += [*of_searches, *training_warnings(primary.systems), *primary.warnings]
     warnings += precision_warnings(primary.systems, primary.comparisons)
+    warnings += _warn_of_absent(systems, primary)
     tests = {}
     for name in filter(None, names):
         tested = [system for system in systems if system.test == name]
@@ -97,6 +98,16 @@ def _on_primary_tests(systems: Sequence[System], finals: pd.DataFrame) -> list[S
         if system.test in ({first_of_study[system.study]} if system.study else allowed):
             primary.setdefault(system.name, system)
     return list(primary.values())
+
+
+def _warn_of_absent(systems: Sequence[System], primary: Findings) -> list[str]:
+    present = {system.name for system in primary.systems}
+    return [
+        f"{system.name} has scores on {system.test} and none on the primary test set, so only the table of test sets "
+        "shows it."
+        for system in systems
+        if system.name not in present
+    ]
 
 
 def _comparison_to_json(comparison: Comparison) -> dict[str, Any]:
