@@ -2,10 +2,10 @@
 
 import math
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,9 +15,9 @@ from analysis.record.schema import COLLAPSED_BELOW, Phase
 from analysis.record.scores import TAG
 from trainables.data.catalog import NAMED, load_test_split
 from trainables.data.readers import parse_columns, read_file
-from trainables.data.readers.columns import under_rules
+from trainables.data.readers.columns import Columns, under_rules
 from trainables.data.readers.hub import is_hub_data
-from trainables.data.readers.items import MOST_CHARACTERS, Item, Reading, check_length
+from trainables.data.readers.items import MOST_CHARACTERS, Item, check_length
 from trainables.data.readers.text import tidy
 from trainables.errors import InputError
 from trainables.export import read_about
@@ -25,6 +25,8 @@ from trainables.problem import ASKS_FOR
 from trainables.scorers.scorer import Scorer
 
 __all__ = ["Ranker"]
+
+T = TypeVar("T")
 
 # The `columns` settings that say where the texts are, which a file without labels has too.
 TEXT_COLUMNS = ("premise", "choices", "hypothesis", "asks_for", "right", "wrong")
@@ -80,30 +82,33 @@ class Ranker:
         if not Path(path).expanduser().is_file() and (str(path) in NAMED or is_hub_data(str(path))):
             folder = data_dir or os.environ.get("PLAUSIBILITY_DATA")
             folder = Path(folder).expanduser() if folder else None
-            data = load_test_split(str(path), data_dir=folder, columns=parse_columns(columns))
+            data = self._try_columns(lambda own: load_test_split(str(path), data_dir=folder, columns=own), columns)
             items = [Item.of(problem, row) for row, problem in enumerate(data.test, 1)]
             notes = [f"{path}: the test split, of {len(items):,} problems", *filter(None, [data.caveat])]
             extra = {"benchmark": data.benchmark or "", "warning": data.caveat}
         else:
-            reading = self._read(Path(path), dict(columns or {}))
+            reading = self._try_columns(lambda own: read_file(Path(path), own), columns)
             items, notes = reading.items, [f"{path}: {reading.understood}"]
         for item in items:
             item.asks_for = item.asks_for or asks_for
         frame = self._frame(items, notes)
         if frame["grade"].isna().all():
             return frame[["row", "problem", "premise", "text", "score", "probability", "rank"]]
+        if frame["grade"].isna().any():
+            unlabelled = frame["row"][frame["grade"].isna()].nunique()
+            frame.attrs["notes"].append(f"unlabelled rows, which a report leaves out: {unlabelled:,}")
         extra["warning"] = "\n".join(filter(None, [extra.get("warning"), self._collapse]))
         frame = frame.assign(**{name: value for name, value in extra.items() if value})
         return frame if (frame["phase"] != Phase.FINAL).any() else frame.drop(columns="phase")
 
-    def _read(self, path: Path, given: dict[str, Any]) -> Reading:
+    def _try_columns(self, read: Callable[[Columns], T], given: Mapping[str, Any] | None) -> T:
         """Tries the columns that the model was trained with, then only those of its texts, and then the usual names."""
         trained_with = {name: value for name, value in self._about.columns.items() if name not in OF_ONE_FILE}
         of_texts = {name: value for name, value in trained_with.items() if name in TEXT_COLUMNS}
         faults: dict[str, None] = {}
         for remembered in (trained_with, of_texts, {}) if trained_with else ({},):
             try:
-                return read_file(path, under_rules(parse_columns(remembered | given), self._about.reading_rules))
+                return read(under_rules(parse_columns({**remembered, **(given or {})}), self._about.reading_rules))
             except InputError as error:
                 faults[str(error)] = None
         first, *others = faults

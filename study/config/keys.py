@@ -90,6 +90,8 @@ def _check_named(section: str, rest: str, value: Any) -> Settings:
     name, inner = found.groups() if found else (rest, "")
     entry = f"{section}.{name.replace('.', DOT)}"
     shown = f"{section}.{rest}".replace(DOT, ".")
+    if section == "systems" and (inner or value in NULLS) and re.search(r"\.\D", name):  # xi-0.5 is a name
+        raise InputError(f"unknown key {shown}. A system's fields come right after its name, as in systems.a.epochs")
     if not inner and value in NULLS:
         return {entry: {} if value == "" else None}
     if not inner and section == "tests" and ("." not in name or name.rpartition(".")[2].isdigit()):
@@ -99,6 +101,8 @@ def _check_named(section: str, rest: str, value: Any) -> Settings:
         hint = did_you_mean(USUAL_NAMES.get(last, last), words)
         raise InputError(f"unknown key {shown}. Each of {section} can set {', '.join(words)}.{hint}")
     with blaming(entry.replace(DOT, ".")):
+        if inner == "loss_options" and value in NULLS:
+            return {entry: {}}
         is_setting = inner in ("data", "loss") or re.fullmatch(r"loss_options\.\w+", inner)
         if not is_setting and not _is_setting(_as_for_the_study(inner), value):
             return {entry: {}, f"{entry}.{inner}": {}}

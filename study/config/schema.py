@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 from analysis.measures.metrics import SEARCHABLE
 from study.config.space import OWN_LOSS_FIELDS, Range, parse_space
 from study.config.systems import System, SystemSettings, check_names
-from trainables.data.catalog import TestSource, name_of
+from trainables.data.catalog import NAMED, TestSource, name_of
 from trainables.data.readers.columns import Columns
 from trainables.errors import InputError, blaming
 from trainables.losses import LOSSES
@@ -130,6 +130,9 @@ class Config(Section):
         for name, uses in Counter(map(name_of, self._test_files)).items():
             if uses > 1:
                 raise InputError(f"two test sets are called {name}; give each a name, as tests.NAME=FILE")
+        for name, source in self.test_sources.items():
+            if source.columns and not source.data:
+                raise InputError(f"tests.{name} has columns but no data; give tests.{name}.data=FILE")
         return self
 
     @model_validator(mode="after")
@@ -145,6 +148,9 @@ class Config(Section):
             if "." in name and name.partition(".")[0] not in self.loss_files:
                 raise InputError(f"{section}.space.{name} is no recipe field, and belongs to none of your own losses")
         for system in self.contenders.values():
+            name = system.name
+            if name in (*LOSSES, *self.loss_files) and name != system.loss and not self.systems[name].loss:
+                raise InputError(f"systems.{name} would inherit the loss {system.loss}; set systems.{name}.loss={name}")
             if system.recipe.loss_options and system.loss in LOSSES:
                 raise InputError(f"systems.{system.name}.loss_options are for a loss of your own, not {system.loss}")
         return self
@@ -181,7 +187,10 @@ class Config(Section):
         sources = {}
         for file in self._test_files:
             sources[name_of(file)] = replace(self.tests.get(name_of(file), TestSource()), data=file)
-        return sources | {name: source for name, source in self.tests.items() if name not in sources}
+        for name, source in self.tests.items():
+            is_another = not source.data and name in NAMED and name != self.data
+            sources.setdefault(name, replace(source, data=name) if is_another else source)
+        return sources
 
     @property
     def _test_files(self) -> list[str]:

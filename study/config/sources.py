@@ -36,7 +36,9 @@ def load_config(
         settings = _overlay(settings, _read(source))
     if earlier:
         settings = _overlay(settings, earlier, fixing=False)
-    settings = _overlay(settings, parse_overrides(overrides))
+    changes = parse_overrides(overrides)
+    _check_dropped(changes, settings)
+    settings = _overlay(settings, changes)
     settings |= {key: value for key, value in flags.items() if value}
     settings = {key: None if value in NULLS else value for key, value in settings.items()}
     try:
@@ -98,7 +100,11 @@ class _Loader(yaml.BaseLoader):
         repeated = [key for key in keys if keys.count(key) > 1]
         if repeated:
             raise yaml.YAMLError(f"the key {repeated[0]} is given twice")
-        return super().construct_mapping(node, deep)
+        mapping = super().construct_mapping(node, deep=True)
+        merged = mapping.pop("<<", {})
+        if not isinstance(merged, dict):
+            raise yaml.YAMLError("<< takes one alias of keys and values")
+        return merged | mapping
 
 
 def _parse(text: str, where: str) -> Any:
@@ -125,6 +131,14 @@ def _check_size(text: str) -> None:
             raise yaml.YAMLError(f"it is nested more than {DEEPEST} deep")
         if values > MOST_VALUES:
             raise yaml.YAMLError(f"it has more than {MOST_VALUES:,} values, counting what its aliases repeat")
+
+
+def _check_dropped(changes: Settings, settings: Settings) -> None:
+    """Refuses to drop a system that is not there, since the one that was meant would run."""
+    systems = [key for key in settings if re.fullmatch(r"systems\.[^.]+", key)]
+    for key, value in changes.items():
+        if value is None and key.startswith("systems.") and key not in systems:
+            raise InputError(f"there is no {key} to drop.{did_you_mean(key, systems)}".replace(DOT, "."))
 
 
 def _overlay(base: Settings, layer: Settings, *, fixing: bool = True) -> Settings:

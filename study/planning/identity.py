@@ -127,7 +127,11 @@ def _hidden_results(protocol: Protocol, saved: Manifest, store: Store) -> Iterat
     """The ways in which the study would shrink, and so hide results that have been seen."""
     config = protocol.config
     for system in saved.config.names:
-        if system not in protocol.systems:
+        if system in protocol.systems:
+            continue
+        if config.systems and not saved.config.systems:
+            yield f"{system} is there, and systems takes the place of losses; add systems.{system}.loss={system}"
+        else:
             yield f"{'systems' if saved.config.systems else 'losses'} has {system} there, but not here"
     trials = max(Counter(trial.system for trial in read_trials(store.folder)).values(), default=0)
     if config.search.trials < trials:

@@ -15,6 +15,7 @@ from study.planning.protocol import Fit
 from study.record.candidates import best_candidate, find_weights, model_folder
 from study.record.files import write_atomically
 from study.record.state import StudyState
+from study.record.store import Store
 from trainables.data.catalog import Dataset
 from trainables.export import ABOUT, About
 from trainables.losses import describe_loss
@@ -25,27 +26,35 @@ def export_models(state: StudyState, data: Dataset) -> None:
     """Moves each system's model into place, and deletes all other weights. It can be cut short and run again."""
     store = state.store
     scores = load(store.folder).scores
+    chosen: list[Fit] = []
+    outdated: list[Path] = []  # the models of earlier winners, which nothing replaces
     for winner in state.winners():
-        folder = model_folder(store, winner.system)
         finals = state.protocol.final_fits(winner)
         best = best_candidate(store, finals)
-        if best is None:
-            if exported_fit(folder):  # that of an earlier winner
-                shutil.rmtree(folder)
-            continue
-        fit = finals[best.seed]
-        source = find_weights(store, fit)
-        if source == folder:
-            continue
-        if source and source != store.weights(fit.id):
-            shutil.rmtree(store.weights(fit.id), ignore_errors=True)
-            shutil.copytree(source, store.weights(fit.id))
+        if best and find_weights(store, finals[best.seed]) != model_folder(store, winner.system):
+            chosen.append(finals[best.seed])
+            _fetch_weights(store, chosen[-1])  # now, since the model that they come from may be replaced
+        elif not best and exported_fit(model_folder(store, winner.system)):
+            outdated.append(model_folder(store, winner.system))
+    for folder in outdated:
+        shutil.rmtree(folder)
+    for fit in chosen:
+        folder = model_folder(store, fit.system)
+        _fetch_weights(store, fit)  # again, if a system with the same recipe has just taken them
         own = scores[(scores["fit"] == fit.id) & (scores["system"] == fit.system)]
         _describe(store.weights(fit.id), fit, store.record(fit.id), data, own, state.config)
         shutil.rmtree(folder, ignore_errors=True)
         folder.parent.mkdir(exist_ok=True)
         store.weights(fit.id).rename(folder)
     shutil.rmtree(store.folder / "weights", ignore_errors=True)
+
+
+def _fetch_weights(store: Store, fit: Fit) -> None:
+    """Copies a fit's weights to where they wait for export, if they are only in another system's model."""
+    source = find_weights(store, fit)
+    if source and source != store.weights(fit.id):
+        shutil.rmtree(store.weights(fit.id), ignore_errors=True)
+        shutil.copytree(source, store.weights(fit.id))
 
 
 def _describe(folder: Path, fit: Fit, record: FitRecord, data: Dataset, scores: pd.DataFrame, config: Config) -> None:

@@ -58,10 +58,12 @@ class Forecast:
         self.starts: list[float] = []
         self.paces: dict[str, float] = {}  # by fit: its seconds over the plan's, as far as it has come
         self.timed: set[str] = set()  # the fits among those that have ended
+        self.untrained: set[str] = set()  # their time is mostly loading, and says little of the others'
         self.pace = 1.0  # the one to expect
 
     def trial_began(self, job: Job) -> None:
         fits = self._missing(job)
+        self.untrained.update(fit.id for fit in fits if not fit.recipe.epochs)
         model = self._untrained_model(fits)
         self.begun.append(Begun(job, [model, *fits] if model else fits, time.monotonic()))
 
@@ -78,14 +80,17 @@ class Forecast:
         for fit in (fit for trial in self.begun for fit in trial.fits):
             if not self._time(fit) and fit.id in statuses:
                 self.paces[fit.id] = statuses[fit.id].step_seconds * statuses[fit.id].steps / self.cost.seconds(fit)
-        self.pace = median([self.paces[fit] for fit in self.timed] or self.paces.values() or [1.0])
+        paces = {fit: pace for fit, pace in self.paces.items() if fit not in self.untrained}
+        self.pace = median([paces[fit] for fit in self.timed if fit in paces] or paces.values() or [1.0])
 
     def seconds_left(self, statuses: Mapping[str, FitStatus]) -> float:
         state, minutes = self.state, self.state.config.search.minutes
         ready: set[str] = set()
         searching = 0.0
         if state.is_searching():
-            last_start = max(0, 60 * minutes - state.search_seconds) if minutes else float("inf")
+            # Once time is up, the only trials that are owed are those that must run for the systems to draw level.
+            allowed = 60 * (minutes or 0) - state.search_seconds
+            last_start = allowed if allowed > 0 else float("inf")
             tasks = self._tasks(list(expected_search(state)), statuses)
             searching = finish_time(tasks, self.workers, ready, last_start=last_start)
             searching += 0 if self.begun else TUNE_SECONDS

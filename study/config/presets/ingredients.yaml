@@ -2,7 +2,7 @@
 data: copa
 losses: [cross_entropy]
 systems:
-  pair: {}
+  pair: {input_format: pair}
   joined: {input_format: joined}
   cloze: {input_format: cloze}
   margin: {input_format: cloze, loss: margin}

@@ -61,6 +61,10 @@ def test_a_system_inherits_what_it_does_not_set_and_what_it_sets_is_not_searched
         ("systems.a.loss=hinge", r"systems\.a\.loss: each must be one of"),
         ("systems.a.space.margn=[1]", "Did you mean search.space.margin"),
         ("systems.a.loss_options.heat=1", "for a loss of your own"),
+        ("systems={a: {recipe: {epochs: 1}}}", r"unknown key systems\.a\.recipe\.epochs"),
+        ("systems={margin: {}, ranknet: {}}", r"would inherit the loss margin; set systems\.ranknet\.loss=ranknet"),
+        ("systems.a=null", r"there is no systems\.a to drop"),
+        ("tests.dev.columns.premise=Story", r"tests\.dev has columns but no data"),
         ("systems=[a, b]", "systems maps each name"),
         ("systems={../a: {}}", "no slash"),
         ("systems={a: {}, A: {}}", "two of them are called a"),
@@ -93,6 +97,8 @@ def test_each_system_gets_the_same_search_and_an_untrained_one_is_scored_once(tm
 
 def test_losses_are_the_short_form_and_a_system_can_join_them(tmp_path):
     simulate(toy_plan(tmp_path))
+    with pytest.raises(ValueError, match=r"add systems\.margin\.loss=margin"):
+        check_continues(toy_plan(tmp_path, "systems.long.epochs=9").protocol, tmp_path)
     same = "systems.margin={}", "systems.cross_entropy.loss=cross_entropy"
     assert begin_study(toy_plan(tmp_path, *same)).fits_left() == 0
     check_continues((larger := toy_plan(tmp_path, *same, "systems.long.epochs=9")).protocol, tmp_path)
@@ -189,3 +195,23 @@ def test_each_test_set_has_its_columns_its_name_and_its_overlap(tmp_path):
     assert data.caveat.startswith("SAMPLE DATA")
     whole = load_dataset(str(train), tests=load_config(None, overrides[:1], test=config.test).test_sources)
     assert (len(whole.train), whole.caveat) == (10, "LEAK: 1 of 1 test problems also occur in the training split.")
+
+
+def test_yaml_merges_one_system_into_another_and_a_test_named_after_a_data_set_is_that():
+    systems = "systems={a: &a {epochs: 1, loss_options: }, b: {<<: *a, loss: ranknet}}"
+    config = load_config(None, [systems, "tests={sample: {}, copa: {}}"], data="copa")
+    assert [(s.name, s.loss, s.recipe.epochs) for s in config.contenders.values()] == [
+        ("a", "margin", 1),
+        ("b", "ranknet", 1),
+    ]
+    assert [source.data for source in config.test_sources.values()] == ["sample", None]
+
+
+def test_a_system_keeps_the_model_that_another_is_about_to_replace(tmp_path):
+    tuned, fixed = "systems.tuned={}", "systems.fixed.space.learning_rate=null"
+    for plan in (toy_plan(tmp_path, tuned, "search.trials=1"), toy_plan(tmp_path, tuned, fixed)):
+        state = simulate(plan, lambda fit: with_weights(fit) | {"skill": 0 if fit.recipe.learning_rate == 3e-5 else 9})
+        export_models(state, plan.data)
+    weights = {winner.system: state.protocol.final_fits(winner)[0].id for winner in state.winners()}
+    assert {model.name: (model / "w").read_text() for model in tmp_path.glob("models/*")} == weights
+    assert len(set(weights.values())) == 2

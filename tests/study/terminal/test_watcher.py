@@ -8,7 +8,7 @@ from study.planning.protocol import Job, Setting
 from study.record.work import deal_finals
 from study.terminal.forecast import Forecast, Task, finish_time
 from study.terminal.watcher import Watcher
-from tests.simulated import begin_study, store_fit, toy_plan
+from tests.simulated import begin_study, simulate, store_fit, toy_plan
 
 
 @pytest.fixture
@@ -69,3 +69,21 @@ def test_time_left_counts_the_start_of_each_trial_as_it_was_measured(tmp_path, c
     watcher.trial_began(Job(watcher.state.add_trial("margin", {"learning_rate": 2e-4, "margin": 1.0})))
     # Three trials of 34 s on two workers.
     assert watcher.look().seconds_left == pytest.approx(68)
+
+
+def test_an_untrained_fit_does_not_set_the_pace(tmp_path):
+    plan = toy_plan(tmp_path, "systems={untrained: {epochs: 0}, trained: {}}", "search.trials=0")
+    forecast = Forecast(state := begin_study(plan), plan.cost, 2)
+    baseline = next(job for job in deal_finals(state, 2) if job.setting.system == "untrained")
+    forecast.trial_began(baseline)
+    [fit] = baseline.fits(plan.protocol)
+    store_fit(plan, state.store, fit, seconds=3 * plan.cost.seconds(fit))
+    forecast.observe({})
+    assert forecast.pace == 1
+
+
+def test_a_system_that_joins_after_time_is_up_is_still_expected_to_draw_level(tmp_path):
+    simulate(toy_plan(tmp_path, "losses=margin", "search.trials=4")).store.update_manifest(search_seconds=61)
+    plans = [toy_plan(tmp_path, "search.trials=4", *limit) for limit in ([], ["search.minutes=1"])]
+    unlimited, limited = (Forecast(begin_study(plan), plan.cost, 1).seconds_left({}) for plan in plans)
+    assert limited == unlimited
