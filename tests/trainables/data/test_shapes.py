@@ -48,6 +48,8 @@ SHAPES = {
     },
     "a label in a list": lambda p, a, b, n: {"question": p, "options": [a, b], "label": ["AB"[n]]},
     "other digits": lambda p, a, b, n: {"question": p, "options": [a, b], "answer": "\u0967\u0968"[n]},
+    "exponents": lambda p, a, b, n: {"question": p, "options": [a, b], "answer": f"{n:.2E}"},
+    "wide digits": lambda p, a, b, n: {"question": p, "options": [a, b], "answer": "\uff10\uff11"[n] + "\uff0e\uff10"},
     "empty twins": lambda p, a, b, n: {"passage": None, "question": p, "options": [a, b], "label": n, "answer": ""},
     "the names of COPA's XML": lambda p, a, b, n: {"p": p, "a1": a, "a2": b, "most-plausible-alternative": n + 1},
     "labels": lambda p, a, b, n: {"startphrase": p, "ending1": a, "ending2": b, "labels": n},

@@ -19,6 +19,8 @@ from trainables.errors import InputError
 from trainables.problem import ASKS_FOR, GROUP_PREFIX, digest
 
 LIST = (list, np.ndarray)
+WIDE_SIGNS = str.maketrans("\N{FULLWIDTH FULL STOP}\N{FULLWIDTH HYPHEN-MINUS}", ".-")
+EXPONENT = re.compile(r"-?\d(\.\d+)?e\+0\d")
 PASSAGE_PREFIX = "passage "  # starts the name of a group of questions on one passage
 
 
@@ -147,6 +149,8 @@ def as_label(text: str) -> str:
     """A label's one spelling, with our digits. pandas writes whole numbers as 1.0 beside a missing one."""
     text = text.casefold().replace("\N{MINUS SIGN}", "-")
     if not text.isascii():
-        text = re.sub(r"\d", lambda digit: str(unicodedata.decimal(digit[0])), text)
+        text = re.sub(r"\d", lambda digit: str(unicodedata.decimal(digit[0])), text.translate(WIDE_SIGNS))
+    if EXPONENT.fullmatch(text) and float(text).is_integer():  # as a spreadsheet's scientific format
+        return str(int(float(text)))
     whole, _, fraction = text.replace(",", ".").partition(".")
     return whole if whole.removeprefix("-").isdecimal() and fraction in ("0", "00") else text

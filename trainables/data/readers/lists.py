@@ -41,7 +41,8 @@ def as_hypotheses(cell: Any, column: str, *, separator: str = "") -> list[str]:
 
 def unpack_choices(cell: Any, column: str, has_label: bool) -> Choices:
     """The choices in one cell: a list of texts or of records, lists of texts and labels, or a map."""
-    if isinstance(cell, LIST) and len(cell) and all(isinstance(record, dict) and "text" in record for record in cell):
+    are_records = isinstance(cell, LIST) and all(isinstance(record, dict) for record in cell)
+    if are_records and any("text" in record for record in cell):
         fields = dict.fromkeys(field for record in cell for field in record)
         cell = {field: [record.get(field) for record in cell] for field in fields}
     keys: Any = []
