@@ -34,10 +34,14 @@ def real_data():
 @pytest.fixture(scope="session")
 def backbones(tmp_path_factory):
     """Gives the folder of a tiny real transformer of a family."""
-    from tests.tiny import save_backbone
+    from tests.tiny import save_backbone, save_decoder
+
+    def save(family, masked=False):
+        folder = root / f"{family}{'-lm' * masked}"
+        return save_decoder(family, folder) if family == "llama" else save_backbone(family, folder, masked)
 
     root = tmp_path_factory.mktemp("backbones")
-    return cache(lambda family, masked=False: save_backbone(family, root / f"{family}{'-lm' * masked}", masked))
+    return cache(save)
 
 
 @pytest.fixture(scope="session")

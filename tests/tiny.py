@@ -15,8 +15,8 @@ def listnet(scores, grades, *, heat=2.0, kind="soft"):
 """
 
 
-def toy_problems(count, *, seed=0, graded=False):
-    """A hypothesis's last word gives its grade away."""
+def toy_problems(count, *, seed=0, graded=False, short=False):
+    """A hypothesis's last word gives its grade away. A short one has no other."""
     generator, problems = random.Random(seed), []
     for number in range(count):
         options = [("good", 5), ("fair", 3), ("bad", 1)] if graded else [("good", 1), ("bad", 0)]
@@ -29,7 +29,7 @@ def toy_problems(count, *, seed=0, graded=False):
             Problem(
                 id=f"{seed}-{number}",
                 premise=words(9),
-                hypotheses=tuple(f"{words(4)} {word}" for word, _ in options),
+                hypotheses=tuple(word if short else f"{words(4)} {word}" for word, _ in options),
                 grades=tuple(grade for _, grade in options),
                 asks_for=generator.choice(["cause", "effect"]),
             )
@@ -65,6 +65,27 @@ def save_backbone(family, folder, masked=False):
     )
     torch.manual_seed(0)
     (AutoModelForMaskedLM if masked else AutoModel).from_config(config).save_pretrained(folder)
+    return folder
+
+
+def save_decoder(family, folder, *, pads=False, **options):
+    """A language model. Llama's tokenizer opens each text with a token, and the others' add none."""
+    import torch
+    from tokenizers import ByteLevelBPETokenizer, processors
+    from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
+
+    bpe = ByteLevelBPETokenizer()
+    bpe.train_from_iterator([" ".join([*WORDS, "so", "because"])] * 9, 320, special_tokens=["<s>"], show_progress=False)
+    if family == "llama":
+        bpe.post_processor = processors.TemplateProcessing("<s> $A", "<s> $A <s> $B", [("<s>", 0)])
+    pad = "<s>" if pads else None
+    PreTrainedTokenizerFast(tokenizer_object=bpe._tokenizer, bos_token="<s>", pad_token=pad).save_pretrained(folder)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "max_position_embeddings": 64}
+    if family != "gpt2":
+        sizes |= {"intermediate_size": 64, "num_key_value_heads": 1, "head_dim": 16}
+    config = AutoConfig.for_model(family, vocab_size=320, bos_token_id=0, eos_token_id=0, **sizes, **options)
+    torch.manual_seed(0)
+    AutoModelForCausalLM.from_config(config).save_pretrained(folder)
     return folder
 
 

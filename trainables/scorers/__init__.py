@@ -25,5 +25,6 @@ INPUT_FORMATS = {
     "pair": InputFormat("pair:SentencePair"),
     "joined": InputFormat("joined:Joined"),
     "cloze": InputFormat("cloze:Cloze"),
+    "likelihood": InputFormat("likelihood:Likelihood"),
     "hypothesis": InputFormat("hypothesis:HypothesisOnly", sees_premise=False),
 }

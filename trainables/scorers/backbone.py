@@ -59,8 +59,6 @@ def _load_tokenizer(name: str, **source: Any) -> PreTrainedTokenizerBase:
     tokenizer: PreTrainedTokenizerBase = AutoTokenizer.from_pretrained(name, split_special_tokens=True, **source)
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise InputError("its tokenizer's files are missing")
-    if tokenizer.pad_token is None:
-        raise InputError("its tokenizer has no padding token, so it is not an encoder")
     return tokenizer
 
 

@@ -31,6 +31,7 @@ class Usage:
     tags: tuple[str, ...] = ()
     explanation: str
     code: str
+    truncation: str = "the longer was cut at its end"  # of two texts that were too long together
     code_truncates: bool = True
     remark: str = ""
 

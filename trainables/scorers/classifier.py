@@ -13,12 +13,16 @@ from trainables.scorers.backbone import load_weights
 from trainables.scorers.base import Logits, Reader
 from trainables.scorers.encoding import Pair
 
+FOR_A_DECODER = "For a language model, set recipe.input_format=likelihood."
+
 
 class Classifier(Reader):
     """A reader with a classification head. For training, a head with several outputs gives way to a new one."""
 
     def __init__(self, backbone: str, **options: Any) -> None:
         super().__init__(backbone, **options)
+        if self.tokenizer.pad_token is None:
+            raise InputError(f"cannot use {backbone!r}: its tokenizer has no padding token. {FOR_A_DECODER}")
         if getattr(self.model.config, "pad_token_id", None) is None:  # a decoder's head finds a text's end by it
             self.model.config.pad_token_id = self.tokenizer.pad_token_id
         self.readout = torch.tensor(_readout(self.model))

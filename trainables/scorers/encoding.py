@@ -46,11 +46,11 @@ def as_one_sentence(
     """Tokenises two texts as one. A `blank` token goes between them, and the head reads it."""
     # They are cut as a pair, so that a long first text never crowds out the second. Then the separator is taken out.
     encoded = _tokenize(texts, tokenizer, max_length)
-    separator_length = tokenizer.num_special_tokens_to_add(pair=True) - tokenizer.num_special_tokens_to_add()
+    length = separator_length(tokenizer)
     pairs = []
     for ids, is_special in zip(encoded["input_ids"], encoded["special_tokens_mask"], strict=True):
-        separator = is_special.index(1, 1)
-        before, after = ids[:separator], ids[separator + separator_length :]
+        separator = is_special.index(1, 1) if length else 0  # a decoder's tokenizer may have none
+        before, after = ids[:separator], ids[separator + length :]
         if blank is None:
             pairs.append(Pair((*before, *after)))
         else:
@@ -58,9 +58,18 @@ def as_one_sentence(
     return pairs
 
 
+def separator_length(tokenizer: PreTrainedTokenizerBase) -> int:
+    """How many tokens it puts between a pair's texts."""
+    return int(tokenizer.num_special_tokens_to_add(pair=True) - tokenizer.num_special_tokens_to_add())
+
+
+def encodable(text: str) -> str:
+    """Tokenizers refuse lone surrogates, which a cut emoji leaves in JSON."""
+    return text.encode(errors="replace").decode()
+
+
 def _tokenize(texts: Sequence[Texts], tokenizer: PreTrainedTokenizerBase, max_length: int) -> BatchEncoding:
-    # Tokenizers refuse lone surrogates, which a cut emoji leaves in JSON.
-    sides = [[text.encode(errors="replace").decode() for text in side] for side in zip(*texts, strict=True)]
+    sides = [list(map(encodable, side)) for side in zip(*texts, strict=True)]
     first, second = sides if len(sides) == 2 else (sides[0], None)
     encoded: BatchEncoding = tokenizer(
         first, second, truncation=True, max_length=max_length, return_special_tokens_mask=True

@@ -1,9 +1,12 @@
 """The paper's format: a sentence pair with the cause first, under a classification head."""
 
+from typing import Any
+
+from trainables.errors import InputError
 from trainables.problem import Question, cause_first
 from trainables.scorers.base import Usage
-from trainables.scorers.classifier import Classifier
-from trainables.scorers.encoding import Texts
+from trainables.scorers.classifier import FOR_A_DECODER, Classifier
+from trainables.scorers.encoding import Texts, separator_length
 
 CODE = """
 import torch
@@ -27,6 +30,12 @@ class SentencePair(Classifier):
         code=CODE,
         remark="`sentence_transformers.CrossEncoder(FOLDER).predict(pairs)` gives the same raw scores.",
     )
+
+    def __init__(self, backbone: str, **options: Any) -> None:
+        super().__init__(backbone, **options)
+        # A trained one has learnt to read its texts as its tokenizer joins them.
+        if not self.trained and not separator_length(self.tokenizer):
+            raise InputError(f"cannot use {backbone!r}: its tokenizer runs a pair's texts together. {FOR_A_DECODER}")
 
     @staticmethod
     def texts(problem: Question) -> list[Texts]:

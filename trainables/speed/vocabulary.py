@@ -1,6 +1,6 @@
 """Training only the word embeddings that the data uses. The whole table can be half of a model's weights."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
@@ -8,13 +8,13 @@ from transformers import PreTrainedModel
 
 
 @contextmanager
-def only_tokens_in_use(model: PreTrainedModel, tokens: Iterable[int], *, decay: float) -> Iterator[None]:
+def only_tokens_in_use(model: PreTrainedModel, tokens: set[int], *, decay: float) -> Iterator[None]:
     """Narrows the embedding table to these tokens' rows while the model trains.
 
     All that the optimiser would do to the other rows is to shrink them, so in the end they are multiplied by `decay`.
     """
     table = model.get_input_embeddings()
-    if type(table) is not torch.nn.Embedding or not table.weight.requires_grad:
+    if type(table) is not torch.nn.Embedding or not table.weight.requires_grad or len(tokens) == len(table.weight):
         yield
         return
     whole, padding = table.weight, table.padding_idx

@@ -236,16 +236,24 @@ def test_a_stock_cross_encoder_is_scored_as_it_is(bert, tmp_path, labels, weight
 
 @pytest.mark.parametrize(
     ("input_format", "family"),
-    [("hypothesis", "bert"), ("joined", "roberta"), ("cloze", "bert"), ("cloze", "roberta"), ("cloze", "modernbert")],
+    [
+        ("hypothesis", "bert"),
+        ("joined", "roberta"),
+        ("cloze", "bert"),
+        ("cloze", "roberta"),
+        ("cloze", "modernbert"),
+        ("likelihood", "llama"),
+    ],
 )
 def test_each_input_format_learns_and_its_card_gives_the_scores(backbones, tmp_path, input_format, family):
     recipe = f"recipe.backbone={backbones(family, masked=True)}", f"recipe.input_format={input_format}"
     settings = "losses=margin", "search.trials=0", "final.seeds=1", "recipe.learning_rate=5e-3", "recipe.epochs=40"
-    data = Dataset(
-        name="toy",
-        train=[replace(p, asks_for="effect") for p in toy_problems(40)],
-        test=[replace(p, asks_for="effect") for p in toy_problems(20, seed=1)],
+    short = input_format == "likelihood"  # since a longer hypothesis is less likely
+    train, test = (
+        [replace(p, asks_for="effect") for p in toy_problems(count, seed=seed, short=short)]
+        for seed, count in enumerate([40, 20])
     )
+    data = Dataset(name="toy", train=train, test=test)
     state = begin_study(plan := toy_plan(tmp_path, *settings, *recipe, data=data))
     [fit] = state.begin_finals()["margin"]
     state.store.save_fit(run_fit(fit, data.train, {"": data.test}))
@@ -257,7 +265,8 @@ def test_each_input_format_learns_and_its_card_gives_the_scores(backbones, tmp_p
     [code] = re.findall(r"```python\n(.*?)```", (folder / "README.md").read_text(), re.DOTALL)
     exec(code, card := {"FOLDER": folder})
     ranker = Ranker(folder)
-    np.testing.assert_allclose(ranker.rank(card["premise"], card["hypotheses"])["score"], card["scores"], atol=1e-4)
+    ranked = ranker.rank(card["premise"], card["hypotheses"], asks_for=card.get("asks_for"))
+    np.testing.assert_allclose(ranked["score"], card["scores"], atol=1e-4)
     exec(
         re.sub(
             "premise, hypotheses = .*", f"premise, hypotheses = {problem.premise!r}, {list(problem.hypotheses)}", code
