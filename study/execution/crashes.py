@@ -12,13 +12,13 @@ from study.execution.status import FitStatus
 PATIENCE = 60  # seconds for a node to show that it is alive
 
 
-def crashed_fit(failure: Exception, running: FitStatus | None, *, alone: bool) -> str | None:
-    """The id of the fit that was running, if its worker's process died on a node that lives on."""
+def has_crashed(failure: Exception, running: FitStatus | None, *, alone: bool) -> bool:
+    """Whether a worker's process died after it began a fit, on a node that lives on."""
     if not running or not ray_internals.has_lost_a_worker(failure):
-        return None
+        return False
     if ray_internals.ran_out_of_memory(failure) and not alone:  # other trials may have taken the memory
-        return None
-    return running.fit if all(map(_is_alive, running.nodes)) else None
+        return False
+    return all(map(_is_alive, running.nodes))
 
 
 def describe_crashes(crashes: int, status_file: Path, stall_minutes: float) -> str:

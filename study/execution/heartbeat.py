@@ -51,6 +51,10 @@ class StatusReporter:
         self.beat()
         ray.train.report({"status": self.status})
 
+    def wait_until_heard(self) -> None:
+        """Returns once the controller has the status. A crash before that would go unexplained."""
+        ray.train.report({"status": self.status})
+
     def beat(self) -> None:
         expect_progress(self.stall_minutes)
 

@@ -13,7 +13,7 @@ import ray.train
 from analysis.record.schema import Outcome
 from study.cluster import ray_internals
 from study.execution.cleanup import note_request, release_workers
-from study.execution.crashes import count_crash, crashed_fit, describe_crashes
+from study.execution.crashes import count_crash, describe_crashes, has_crashed
 from study.execution.payload import Payload
 from study.execution.status import read_status, write_status
 from study.execution.worker import Assignment, GpuFullError, run_fits
@@ -49,13 +49,13 @@ def train(fits: list[Fit], best: Candidate | None, status_file: Path, context: C
         trainer.fit()
     except ray.train.TrainingFailedError as failure:
         _raise_if_lasting(failure, status_file.stem, context)
-        crashed = crashed_fit(failure, read_status(status_file), alone=context.workers.count == 1)
-        if not crashed:
+        missing = context.store.missing(fits)
+        if not missing or not has_crashed(failure, read_status(status_file), alone=context.workers.count == 1):
             raise
-        crashes = count_crash(context.scratch, crashed)
+        fit = missing[0]  # the status may still be that of the fit before
+        crashes = count_crash(context.scratch, fit.id)
         if crashes <= asked.retries:
             raise
-        [fit] = (fit for fit in fits if fit.id == crashed)
         outcome = Outcome(error=f"given up: {describe_crashes(crashes, status_file, asked.stall_minutes)}")
         context.store.save_fit(Finished(fit=fit, outcome=outcome))
     finally:

@@ -85,6 +85,8 @@ def _run_fits(assignment: Assignment, shared: bool) -> None:
             # What the recipe borrows is now in `train`, or in the backbone.
             recipe = replace(fit.recipe, backbone=backbone, extra_data=NONE, intermediate=NONE)
             reporter = StatusReporter(fit, shared, assignment.stall_minutes)
+            if fit is assignment.fits[0]:
+                reporter.wait_until_heard()
             finished = run_fit(
                 replace(fit, recipe=recipe),
                 train,
