@@ -13,12 +13,12 @@ from analysis.verdicts.comparison import Comparison
 from analysis.verdicts.sentences import describe_needs, describe_standing
 
 ACCURACY = METRICS["pair_accuracy"]
-# How each of the second sentence's measures is brought in.
+# What the measures after accuracy are called in an answer.
 SECONDARY = {
-    "calibration_loss": "On calibration",
-    "spearman_across": "In following the grades across premises",
-    "js_distance": "In closeness to people's votes",
-    "scaled_js_distance": "After scaling",
+    "calibration_loss": "calibration",
+    "spearman_across": "following the grades across premises",
+    "js_distance": "closeness to people's votes",
+    "scaled_js_distance": "closeness to the votes after scaling",
 }
 MOST_NAMES = 3
 
@@ -99,23 +99,31 @@ def _answer(evidence: Evidence, system: str, among: Sequence[Comparison], settin
         if any(not comparison.interval and comparison.limited_by == "seeds" for comparison in own):
             headline += " A system with one seed gets no verdict, since one cannot show how much results vary."
 
-    pairs, more = {(comparison.a, comparison.b) for comparison in own}, []
-    for metric, opening in SECONDARY.items():
-        on_metric = [comparison for comparison in evidence.verdicts(metric) if (comparison.a, comparison.b) in pairs]
-        if any(comparison.loser or comparison.equivalent for comparison in on_metric):
-            more.append(f"{opening}, {system} is {describe_standing(system, on_metric, MOST_NAMES)}.")
-        elif len(on_metric) == 1:
-            more.append(f"{opening}, the result is inconclusive.")
-        elif on_metric:  # two of the others may still differ
-            more.append(f"{opening}, {system} against each of them is inconclusive.")
     needs = [each.needs for each in own if each.needs and (each.needs.problems or not each.needs.seeds)]
     return Answer(
         headline=headline,
-        more=" ".join(more),
+        more=_beyond_accuracy(evidence, system, own),
         setting=setting,
         to_settle=describe_needs(needs[0]) if needs else "",
         comparisons=among if len(among) <= MOST_NAMES else own,
     )
+
+
+def _beyond_accuracy(evidence: Evidence, system: str, own: Sequence[Comparison]) -> str:
+    """A sentence for each other measure that has a verdict on these pairs of systems, and one for all the rest."""
+    pairs = {(comparison.a, comparison.b) for comparison in own}
+    sentences, undecided = [], []
+    for metric, topic in SECONDARY.items():
+        on_metric = [comparison for comparison in evidence.verdicts(metric) if (comparison.a, comparison.b) in pairs]
+        if any(comparison.loser or comparison.equivalent for comparison in on_metric):
+            sentences.append(f"On {topic}, {system} is {describe_standing(system, on_metric, MOST_NAMES)}.")
+        elif on_metric:
+            undecided.append(topic)
+    if undecided:
+        # Two of the others may still differ.
+        subject = "the result" if len(own) == 1 else f"{system} against each of them"
+        sentences.append(f"On {listed(undecided, len(SECONDARY))}, {subject} is inconclusive.")
+    return " ".join(sentences)
 
 
 def _of_two(evidence: Evidence, comparison: Comparison, measure: str) -> str:

@@ -18,7 +18,7 @@ TERMS = {
     "ξ": "ξ is the margin: the lead that the margin loss asks of the better hypothesis.",
     r"\bSD\b": "SD is the standard deviation.",
     r"\bNLL\b": "NLL is the mean of minus the log of the probability given to the right order; lower is better.",
-    r"\bBrier\b": "Brier is that probability's mean squared error.",
+    r"\bBrier\b": "Brier is the mean squared error of the probability given to the right order.",
     r"\bECE\b": "ECE is the mean gap between confidence and accuracy, and its floor is what luck alone would give.",
     r"[Tt]emperature": "A temperature is one number that all scores are divided by, to make their confidence right.",
     r"\bhard\b": "COPA's easy problems can be answered without reading the premise, and its hard ones cannot.",

@@ -87,6 +87,7 @@ def to_latex(
             r"\centering\small",
             rf"\caption{{{escape(caption)}}}",
             rf"\label{{tab:{name}}}",
+            r"\smallskip",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{''.join('l' if is_text else 'r' for is_text in are_text)}}}",
             *(r"\toprule", line(heading, is_heading=True), r"\midrule", *map(line, body), r"\bottomrule"),

@@ -52,3 +52,11 @@ def test_a_system_that_lacks_the_primary_test_set_is_named(report):
 def test_a_system_is_of_log_odds_in_all_its_rows_or_none(report):
     with pytest.raises(ValueError, match="log_odds is true for only some"):
         report(scored("a", [], seeds=1, log_odds=[True, False] * 40))
+
+
+def test_measures_without_a_verdict_share_one_sentence(report):
+    systems = [scored("a", range(8)), scored("b", range(4, 12))]
+    [answer] = find_answers(report(*(system.assign(votes=2 + 5 * system["grade"]) for system in systems)))
+    assert answer.more.startswith("On calibration, ")
+    assert "closeness to people's votes" in answer.more
+    assert answer.more.count("inconclusive") == 1
