@@ -42,5 +42,5 @@ def test_importance_finds_the_setting_that_matters():
 def test_a_winner_at_the_edge_of_its_range_is_flagged(rate, warned):
     winner = Contender("margin", 0, {"learning_rate": rate, "margin": 0.5}, 0.7)
     search = {"trials": 1, "folds": 1, "space": SPACE}
-    config = SavedConfig(losses=["margin"], recipe={}, search=search, final={"seeds": 1})
+    config = SavedConfig(losses=["margin"], recipe={"epochs": 3}, search=search, final={"seeds": 1})
     assert len(list(edge_warnings([winner], config))) == warned
