@@ -1,6 +1,5 @@
 import os
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 import pytest
@@ -38,10 +37,12 @@ def backbones(tmp_path_factory):
 
     def save(family, masked=False):
         folder = root / f"{family}{'-lm' * masked}"
+        if folder.exists():
+            return folder
         return save_decoder(family, folder) if family == "llama" else save_backbone(family, folder, masked)
 
     root = tmp_path_factory.mktemp("backbones")
-    return cache(save)
+    return save
 
 
 @pytest.fixture(scope="session")

@@ -123,7 +123,7 @@ def _save_tokenizer(family, folder, words):
         (folder / "tokenizer_config.json").write_text(json.dumps({"do_lower_case": False, "vocab_type": "spm"}))
         relative = {"relative_attention": True, "position_biased_input": False, "pos_att_type": ["p2c", "c2p"]}
         return relative | {"pooler_hidden_size": 32}
-    if family == "roberta":
+    if family in ("roberta", "xlm-roberta"):
         bpe = ByteLevelBPETokenizer()
         specials = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
         bpe.train_from_iterator(
@@ -133,8 +133,12 @@ def _save_tokenizer(family, folder, words):
         RobertaTokenizer.from_pretrained(folder).save_pretrained(folder)
         return {"type_vocab_size": 1}
     vocabulary = {token: i for i, token in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words])}
-    if family == "bert":
+    if family in ("bert", "electra"):
         BertTokenizer(vocab=vocabulary).save_pretrained(folder)
         return {}
     BertTokenizer(vocab=vocabulary, model_input_names=["input_ids", "attention_mask"]).save_pretrained(folder)
-    return {"pad_token_id": 0, "cls_token_id": 2, "sep_token_id": 3, "bos_token_id": 2, "eos_token_id": 3}
+    if family == "distilbert":
+        return {"hidden_dim": 64}
+    # As published, it averages a pair's tokens. Its window is narrower than a pair, so that a wrong one would show.
+    published = {"classifier_pooling": "mean", "local_attention": 8}
+    return published | {"pad_token_id": 0, "cls_token_id": 2, "sep_token_id": 3, "bos_token_id": 2, "eos_token_id": 3}

@@ -12,6 +12,7 @@ from trainables.hardware import check_gpu, device_name, is_out_of_memory
 from trainables.history import History, Step
 from trainables.losses import LOSSES
 from trainables.parallel import shared_forward
+from trainables.speed.packing import PACKED_LOGITS
 
 
 @pytest.mark.parametrize(
@@ -19,7 +20,7 @@ from trainables.parallel import shared_forward
     [*({"loss": loss} for loss in LOSSES), {"optimizer": "bert_adam"}, {"input_format": "cloze"}],
     ids=str,
 )
-@pytest.mark.parametrize("family", ["bert", "roberta"])
+@pytest.mark.parametrize("family", PACKED_LOGITS)
 def test_nothing_is_read_from_the_device_until_an_epoch_ends(backbones, monkeypatch, family, changes):
     # The meta device holds no values, so whatever would wait for a GPU fails on it.
     monkeypatch.setattr("trainables.scorers.scorer.choose_device", lambda: torch.device("meta"))

@@ -20,7 +20,7 @@ from trainables.scorers.base import Logits
 from trainables.scorers.encoding import Pair, padded_logits, unpadded_logits
 from trainables.speed.kernels import CpuKernels
 from trainables.speed.memory import shrink_to_fit
-from trainables.speed.packing import PACKABLE, packed_logits
+from trainables.speed.packing import PACKED_LOGITS
 
 SCORING_BATCH = 64
 
@@ -48,12 +48,16 @@ class Scorer:
             raise InputError(
                 f"{backbone} reads the input format {saved_as}, but its scorer.json is missing or out of reach"
             )
-        self._logits: Logits = packed_logits
-        if self.model.config.model_type not in PACKABLE:
-            self._logits = padded_logits if self.reader.ignores_padding() else unpadded_logits
+        self._logits = self._choose_logits()
         self.model.to(choose_device())
         self.input_format = input_format
         self.history = History()
+
+    def _choose_logits(self) -> Logits:
+        family = self.model.config.model_type
+        if family in PACKED_LOGITS:
+            return PACKED_LOGITS[family]
+        return padded_logits if self.reader.ignores_padding() else unpadded_logits
 
     @property
     def max_length(self) -> int:

@@ -1,6 +1,8 @@
 """Several pairs to a row under a block mask: the padded pass's scores, without its work on padding."""
 
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -8,10 +10,9 @@ from transformers import PreTrainedModel
 
 from trainables.hardware import send
 from trainables.scorers.backbone import first_position
-from trainables.scorers.encoding import Pair, stack
+from trainables.scorers.base import Logits
+from trainables.scorers.encoding import Pair, padded_logits, stack
 
-# The families for which a test shows the same scores and gradients as with padding.
-PACKABLE = ("bert", "roberta")
 # Narrow rows leave gaps; wide ones spend attention on what is masked.
 WIDTHS = range(40, 65)
 
@@ -38,31 +39,88 @@ def _first_fit(lengths: Sequence[int], width: int) -> list[list[int]]:
     return rows
 
 
-def packed_logits(model: PreTrainedModel, pairs: Sequence[Pair], pad_token: int) -> Tensor:
-    """Runs the model on packed rows, and returns each pair's logits."""
-    rows = arrange([len(pair.tokens) for pair in pairs])
+class Packed:
+    """Pairs laid out in rows. Each tensor but `starts` has one value for each cell."""
 
-    def lay_out(values: Sequence[Sequence[int]], fill: int) -> Tensor:
-        return stack([[value for index in row for value in values[index]] for row in rows], fill)
+    def __init__(self, pairs: Sequence[Pair], pad_token: int) -> None:
+        rows = arrange([len(pair.tokens) for pair in pairs])
 
-    owners = lay_out([[index] * len(pair.tokens) for index, pair in enumerate(pairs)], -1)
-    positions = lay_out([range(len(pair.tokens)) for pair in pairs], -1)
-    starts = (positions.flatten() == 0).nonzero()[:, 0]
-    start_of_pair = starts[owners.flatten()[starts].argsort()]
-    read = send(start_of_pair + torch.tensor([pair.read_at for pair in pairs]), model.device)
-    together = owners[:, None, :, None] == owners[:, None, None, :]
+        def lay_out(values: Sequence[Sequence[int]], fill: int) -> Tensor:
+            return stack([[value for index in row for value in values[index]] for row in rows], fill)
+
+        self.tokens = lay_out([pair.tokens for pair in pairs], pad_token)
+        self.types = lay_out([pair.types or [0] * len(pair.tokens) for pair in pairs], 0)
+        self.owners = lay_out([[index] * len(pair.tokens) for index, pair in enumerate(pairs)], -1)
+        positions = lay_out([range(len(pair.tokens)) for pair in pairs], -1)
+        self.positions = positions.clamp(min=0)
+        firsts = (positions.flatten() == 0).nonzero()[:, 0]
+        # Each pair's first cell, counted through all the rows.
+        self.starts = firsts[self.owners.flatten()[firsts].argsort()]
+
+    def mask(self, reach: int | None = None) -> Tensor:
+        """Lets each token attend to those of its own pair, or only to those within `reach` of it."""
+        allowed = self.owners[:, :, None] == self.owners[:, None, :]
+        if reach is not None:
+            allowed &= (self.positions[:, :, None] - self.positions[:, None, :]).abs() <= reach
+        return torch.where(allowed, 0.0, -torch.inf)[:, None]
+
+
+def _like_bert(model: PreTrainedModel, pairs: Sequence[Pair], pad_token: int, *, past_attention: str) -> Tensor:
+    """For a model whose head reads one token. `past_attention` names the module that follows a layer's attention."""
+    packed = Packed(pairs, pad_token)
+    read = send(packed.starts + torch.tensor([pair.read_at for pair in pairs]), model.device)
     inputs = {
-        "input_ids": lay_out([pair.tokens for pair in pairs], pad_token),
-        "position_ids": positions.clamp(min=0) + first_position(model),
-        "token_type_ids": lay_out([pair.types or [0] * len(pair.tokens) for pair in pairs], 0),
-        "attention_mask": torch.where(together, 0.0, -torch.inf),
+        "input_ids": packed.tokens,
+        "position_ids": packed.positions + first_position(model),
+        "attention_mask": packed.mask(),
     }
+    if getattr(model.config, "type_vocab_size", 0):
+        inputs["token_type_ids"] = packed.types
 
     def one_pair_to_a_row(module: object, states: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
         """Keeps only the token that the head reads, since past the last attention no other matters."""
         return tuple(state.flatten(end_dim=1)[read, None] for state in states)
 
-    last_layer = model.base_model.get_submodule(f"encoder.layer.{model.config.num_hidden_layers - 1}")
-    with last_layer.get_submodule("attention.output").register_forward_pre_hook(one_pair_to_a_row):
+    last = model.base_model.get_submodule(past_attention.format(layer=model.config.num_hidden_layers - 1))
+    with last.register_forward_pre_hook(one_pair_to_a_row):
         logits: Tensor = model(**{name: send(rows, model.device) for name, rows in inputs.items()}).logits
     return logits.flatten(start_dim=1)
+
+
+def _modernbert(model: PreTrainedModel, pairs: Sequence[Pair], pad_token: int) -> Tensor:
+    """Its head may average a pair's tokens, so only the encoder is packed, and the head sees padded rows."""
+    packed, encoder, device = Packed(pairs, pad_token), model.base_model, model.device
+    masks = {"full_attention": packed.mask(), "sliding_attention": packed.mask(reach=model.config.sliding_window)}
+    inputs = {
+        "input_ids": send(packed.tokens, device),
+        "position_ids": send(packed.positions, device),
+        "attention_mask": {kind: send(mask, device) for kind, mask in masks.items()},
+    }
+    # Past a pair's end these are other pairs' cells, which the head takes for padding.
+    cells = packed.starts[:, None] + torch.arange(max(len(pair.tokens) for pair in pairs))
+    cells = send(cells.clamp(max=packed.tokens.numel() - 1), device)
+
+    def pack(module: object, padded: object, options: dict[str, Any]) -> tuple[tuple[()], dict[str, Any]]:
+        return (), options | inputs
+
+    def unpack(module: object, states: tuple[Tensor, ...]) -> Tensor:
+        return states[0].flatten(end_dim=1)[cells]
+
+    with (
+        encoder.register_forward_pre_hook(pack, with_kwargs=True),
+        encoder.get_submodule("final_norm").register_forward_pre_hook(unpack),
+    ):
+        return padded_logits(model, pairs, pad_token)
+
+
+_bert = partial(_like_bert, past_attention="encoder.layer.{layer}.attention.output")
+
+# The families for which a test shows the same scores and gradients as with padding.
+PACKED_LOGITS: dict[str, Logits] = {
+    "bert": _bert,
+    "roberta": _bert,
+    "xlm-roberta": _bert,
+    "electra": _bert,
+    "distilbert": partial(_like_bert, past_attention="transformer.layer.{layer}.sa_layer_norm"),
+    "modernbert": _modernbert,
+}

@@ -1,3 +1,4 @@
+import itertools
 import shutil
 from dataclasses import replace
 
@@ -11,7 +12,7 @@ from tests.tiny import FAMILIES, toy_problems
 from trainables import Problem, Scorer
 from trainables.scorers.backbone import find_revision
 from trainables.speed import kernels
-from trainables.speed.packing import arrange
+from trainables.speed.packing import PACKED_LOGITS, arrange
 
 
 def problem(premise, *hypotheses, asks_for=None):
@@ -58,12 +59,14 @@ def test_special_tokens_in_the_text_are_text(backbones, family):
 
 
 @pytest.mark.parametrize("product", [None, kernels.by_numpy, kernels.by_onednn])
-@pytest.mark.parametrize("family", FAMILIES)
-def test_the_quick_pass_gives_the_stock_scores_and_gradients(backbones, family, product, monkeypatch):
+@pytest.mark.parametrize(
+    ("family", "input_format"), [("deberta-v2", "pair"), *itertools.product(PACKED_LOGITS, ["pair", "cloze"])]
+)
+def test_the_quick_pass_gives_the_stock_scores_and_gradients(backbones, family, input_format, product, monkeypatch):
     if product is kernels.by_onednn and not torch.backends.mkldnn.is_available():
         pytest.skip("needs a torch with oneDNN")
     monkeypatch.setattr(kernels, "PRODUCT", product)
-    scorer = Scorer(str(backbones(family)), max_length=64)
+    scorer = Scorer(str(backbones(family, input_format == "cloze")), max_length=64, input_format=input_format)
     torch.manual_seed(0)
     for parameter in scorer.model.parameters():  # large weights, so that a leak between pairs would show
         parameter.data += 0.2 * torch.randn_like(parameter)
