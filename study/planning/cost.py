@@ -5,6 +5,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 
 from study.planning.protocol import Fit
 from study.planning.sizing import Allocation
@@ -41,6 +42,7 @@ class Cost:
         trained = recipe.epochs * problems * min(_mean_hypotheses(train), recipe.max_hypotheses)
         steps = recipe.epochs * math.ceil(problems / recipe.batch_size)
         passes = 3 * trained + scored  # the backward pass is twice the forward one
+        passes *= _mean_length(train) / _mean_length(self.data.train)  # intermediate data has a length of its own
         return LOAD_SECONDS + steps * STEP_SECONDS + passes * self.pair_seconds.get(recipe.backbone, 0)
 
     @cached_property
@@ -48,9 +50,17 @@ class Cost:
         return sum(len(problem.hypotheses) for test in self.data.tests.values() for problem in test)
 
 
+def _sample(problems: list[Problem]) -> list[Problem]:
+    return problems[:: 1 + len(problems) // 100]
+
+
 def _mean_hypotheses(problems: list[Problem]) -> float:
-    sample = problems[:: 1 + len(problems) // 100]
-    return sum(len(problem.hypotheses) for problem in sample) / len(sample)
+    return fmean(len(problem.hypotheses) for problem in _sample(problems))
+
+
+def _mean_length(problems: list[Problem]) -> float:
+    """A pair's characters."""
+    return fmean(len(problem.premise) + len(problem.hypotheses[0]) for problem in _sample(problems))
 
 
 def worker_speed(workers: Allocation, precision: str) -> float:

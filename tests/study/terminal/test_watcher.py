@@ -9,6 +9,7 @@ from study.record.work import deal_finals
 from study.terminal.forecast import Forecast, Task, finish_time
 from study.terminal.watcher import Watcher
 from tests.simulated import begin_study, simulate, store_fit, toy_plan
+from tests.tiny import toy_problems
 
 
 @pytest.fixture
@@ -29,6 +30,18 @@ def test_a_fit_costs_three_passes_a_pair_in_training_and_one_in_scoring(tmp_path
     # Three epochs of one step each, at 0.1 s a pass. A final has 80 and 60 pairs, and a fold 40 and 40.
     assert plan.cost.seconds(final) == pytest.approx(0.5 + 3 * 0.02 + 0.1 * (3 * 3 * 80 + 60))
     assert plan.cost.seconds(fold) == pytest.approx(0.5 + 3 * 0.02 + 0.1 * (3 * 3 * 40 + 40))
+
+
+def test_intermediate_training_costs_by_the_length_of_its_own_texts(tmp_path):
+    def problems(length):
+        return [replace(problem, premise="p" * length, hypotheses=("a", "b")) for problem in toy_problems(40)]
+
+    plan = toy_plan(tmp_path)
+    data = replace(plan.data, train=problems(9), borrowed={"intermediate=e-care": problems(29)})
+    [fit, _] = plan.protocol.final_fits(Setting(system="margin"))
+    fit = replace(fit, intermediate=True, recipe=replace(fit.recipe, intermediate="e-care", epochs=1))
+    # One step on 80 pairs, of 30 characters where the study's have 10.
+    assert replace(plan.cost, data=data).seconds(fit) == pytest.approx(0.5 + 0.02 + 0.1 * 3 * 80 * 3)
 
 
 def test_workers_idle_at_the_end_and_while_they_wait_for_an_intermediate_model():
