@@ -20,6 +20,7 @@ from tests.harness import environment, kill_marked
 # One private Ray answers all that only a running one can.
 ON_A_RUNNING_RAY = """
 import json
+import os
 from study.cluster import ray_internals
 from study.cluster.connect import Cluster
 
@@ -39,6 +40,7 @@ with Cluster("local").running() as scratch:
         "has its folder": (scratch / "ray" / "session_latest").is_dir(),
         "group": ray.util.placement_group_table(group)["state"],
         "group's id ends with its job's": group.id.hex().endswith(job),
+        "worker's extra niceness": ray.get(ray.remote(lambda: os.nice(0)).remote()) - os.nice(0),
         "has ended": ray_internals.has_ended(job),
         "job is listed": job in [entry["JobID"] for entry in ray._private.state.jobs() if "IsDead" in entry],
         "coordinator": ray.get_actor(ray_internals.COORDINATOR, namespace=ray_internals.COORDINATOR) == coordinator,
@@ -63,6 +65,10 @@ def found():
 def test_the_machines_cores_and_memory():
     assert 1 <= ray_internals.count_cpus() <= os.cpu_count()
     assert 0 < ray_internals.free_memory() < psutil.virtual_memory().total
+
+
+def test_a_private_rays_workers_have_the_priority_of_the_command(found):
+    assert found["worker's extra niceness"] == 0
 
 
 def test_a_private_ray_keeps_its_files_where_it_is_told(found):
