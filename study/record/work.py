@@ -1,9 +1,12 @@
 """What is left of a study, as the trials that Tune will be given."""
 
-import math
 from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
 
-from study.planning.protocol import Job
+import numpy as np
+
+from study.planning.protocol import Job, Setting
 from study.record.state import StudyState
 
 
@@ -19,20 +22,30 @@ def expected_search(state: StudyState) -> Iterator[Job]:
 
 
 def deal_finals(state: StudyState, workers: int) -> list[Job]:
-    """The missing finals. A trial is slow to start, so there are only about as many as can run at once.
+    """The missing finals, as trials that keep the workers evenly busy, the longest first.
 
-    While a system's search goes on, its first setting stands in for its winner.
+    A trial is slow to start, so each worker's share of the fits is split only where the system changes.
     """
+    finals = _missing_finals(state)
+    jobs = []
+    for share in np.array_split(np.arange(len(finals)), workers):
+        for winner, group in groupby((finals[index] for index in share), key=lambda final: final.winner):
+            jobs.append(Job(winner, [final.seed for final in group]))
+    return sorted(jobs, key=lambda job: len(job.seeds or ()), reverse=True)
+
+
+class _Final(NamedTuple):
+    winner: Setting
+    seed: int
+
+
+def _missing_finals(state: StudyState) -> list[_Final]:
+    """Each missing fit once. While a system's search goes on, its first setting stands in for its winner."""
     searching = state.searching()
     winners = [winner for winner in state.winners() if winner.system not in searching]
     winners += map(state.protocol.first_setting, sorted(searching))
-    missing = [(winner, state.store.missing(state.protocol.final_fits(winner))) for winner in winners]
-    busy = sum(bool(fits) for _, fits in missing)
-    jobs = []
-    dealt: set[str] = set()
-    for winner, fits in missing:
-        seeds = [fit.seed for fit in fits if fit.id not in dealt]
-        dealt.update(fit.id for fit in fits)
-        parts = min(len(seeds), math.ceil(workers / max(1, busy)))
-        jobs += [Job(winner, seeds[part::parts]) for part in range(parts)]
-    return jobs
+    by_id: dict[str, _Final] = {}
+    for winner in winners:
+        for fit in state.store.missing(state.protocol.final_fits(winner)):
+            by_id.setdefault(fit.id, _Final(winner, fit.seed))
+    return list(by_id.values())
