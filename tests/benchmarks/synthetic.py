@@ -6,21 +6,35 @@ import numpy as np
 
 from trainables import Problem
 
+# Each one's family, and how it differs from that family's default config.
 SHAPES = {
-    "bert-base": {},
-    "minilm": {"hidden_size": 384, "num_hidden_layers": 6, "intermediate_size": 1536},
-    "tiny": {"hidden_size": 24, "num_hidden_layers": 1, "intermediate_size": 24},
+    "bert-base": ("bert", {}),
+    "minilm": ("bert", {"hidden_size": 384, "num_hidden_layers": 6, "intermediate_size": 1536}),
+    "tiny": ("bert", {"hidden_size": 24, "num_hidden_layers": 1, "intermediate_size": 24}),
+    "distilbert": ("distilbert", {}),
+    "electra-base": (
+        "electra",
+        {"embedding_size": 768, "hidden_size": 768, "num_attention_heads": 12, "intermediate_size": 3072},
+    ),
+    "xlm-roberta-base": ("xlm-roberta", {"vocab_size": 250_002, "max_position_embeddings": 514}),
+    "modernbert-base": ("modernbert", {}),
 }
 
 
 def save_model(folder, shape):
-    from transformers import BertConfig, BertForSequenceClassification, BertTokenizer
+    from transformers import AutoConfig, AutoModelForSequenceClassification, BertTokenizer
     from transformers.utils import logging
 
     logging.disable_progress_bar()
+    family, sizes = SHAPES[shape]
+    config = AutoConfig.for_model(family, num_labels=1, pad_token_id=0, **sizes)
+    inputs = ["input_ids", "attention_mask"]
+    if getattr(config, "type_vocab_size", 0):
+        inputs.append("token_type_ids")
     words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *(f"w{number}" for number in range(30_517))]
-    BertTokenizer(vocab={word: index for index, word in enumerate(words)}).save_pretrained(folder)
-    BertForSequenceClassification(BertConfig(num_labels=1, **SHAPES[shape])).save_pretrained(folder)
+    vocabulary = {word: index for index, word in enumerate(words)}
+    BertTokenizer(vocab=vocabulary, model_input_names=inputs).save_pretrained(folder)
+    AutoModelForSequenceClassification.from_config(config).save_pretrained(folder)
     return str(folder)
 
 
