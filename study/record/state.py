@@ -20,6 +20,7 @@ class FitCounts(NamedTuple):
     stored: int
     search: int
     final: int
+    intermediate: int  # among the stored
 
     @property
     def left(self) -> int:
@@ -116,9 +117,12 @@ class StudyState:
         # The winner of a system that is still being searched may change, so none of its finals counts as done.
         searching = self.searching()
         settled = [winner for winner in self.winners() if winner.system not in searching]
-        finals = {fit.id for winner in settled for fit in self.protocol.final_fits(winner)}
+        finals = [fit for winner in settled for fit in self.protocol.final_fits(winner)]
         open_finals = sum(len(self.protocol.final_seeds(system)) for system in searching)
-        return FitCounts(len(stored), search, final=len(finals - stored) + open_finals)
+        final = len({fit.id for fit in finals} - stored) + open_finals
+        of_trials = [fit for trial in self.trials for fit in self.fits[trial.trial]]
+        starts = {fit.start.id for fit in of_trials + finals if fit.start}
+        return FitCounts(len(stored), search, final, intermediate=len(starts & stored))
 
     def fits_left(self) -> int:
         return self.count_fits().left

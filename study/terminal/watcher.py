@@ -89,6 +89,7 @@ class Watcher:
 
     def look(self) -> Snapshot:
         counts = self.state.count_fits()
+        done = counts.stored - counts.intermediate  # the plan's count leaves those out too
         with self.lock:
             statuses = running_fits(self.scratch) if self.scratch else []
             waiting = self._describe_wait(statuses)
@@ -104,8 +105,8 @@ class Watcher:
             for system, best in self.state.leaders().items()
         ]
         return Snapshot(
-            done=counts.stored,
-            total=counts.stored + counts.left,
+            done=done,
+            total=done + counts.left,
             seconds_left=seconds_left,
             running=sorted(running, key=lambda fit: fit.name),
             best=list(map(printable, leaders)),

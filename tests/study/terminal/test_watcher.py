@@ -44,6 +44,15 @@ def test_intermediate_training_costs_by_the_length_of_its_own_texts(tmp_path):
     assert replace(plan.cost, data=data).seconds(fit) == pytest.approx(0.5 + 0.02 + 0.1 * 3 * 80 * 3)
 
 
+def test_an_intermediate_model_does_not_change_the_count_of_fits(tmp_path):
+    data = replace(toy_plan(tmp_path).data, borrowed={"intermediate=e-care": toy_problems(10, seed=2)})
+    plan = toy_plan(tmp_path, "recipe.intermediate=e-care", "search.trials=0", data=data)
+    watcher = watch(plan)
+    [fit, _] = plan.protocol.final_fits(Setting(system="margin"))
+    store_fit(plan, watcher.state.store, fit.start)
+    assert watcher.look().headline == "0/4 fits, starting"
+
+
 def test_workers_idle_at_the_end_and_while_they_wait_for_an_intermediate_model():
     assert finish_time([Task(10)] * 3, 2, set()) == 20
     assert finish_time([Task(10)] * 3, 2, set(), last_start=5) == 10
