@@ -113,7 +113,7 @@ def simulate(plan, behave=lambda fit: {}):
             run(params)
             searcher.on_trial_complete(name)
         state.begin_finals()
-        for job in deal_finals(state, plan.workers.count):
+        for job in deal_finals(state, plan.cost, plan.workers.count):
             run(job.to_params(plan.protocol))
     state.store.update_manifest(finished=not state.fits_left())
     return state

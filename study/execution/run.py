@@ -97,7 +97,7 @@ def run_study(plan: Plan, state: StudyState, cluster: Cluster, watcher: Watcher)
             if state.is_searching():  # a trial that lost its nodes may yet win, so the test split waits for it
                 return
             state.begin_finals()
-            jobs = deal_finals(state, plan.workers.count)
+            jobs = deal_finals(state, plan.cost, plan.workers.count)
             if jobs:
                 watcher.finals_dealt(jobs)
                 _tune(Phase.FINAL, InOrder(jobs, plan.protocol), retries * seeds, context, watcher)

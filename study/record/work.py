@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-import numpy as np
-
+from study.planning.cost import Cost
 from study.planning.protocol import Job, Setting
 from study.record.state import StudyState
 
@@ -21,25 +20,42 @@ def expected_search(state: StudyState) -> Iterator[Job]:
         yield from (Job(state.protocol.first_setting(system)) for system in owed if turn < owed[system])
 
 
-def deal_finals(state: StudyState, workers: int) -> list[Job]:
-    """The missing finals, as trials that keep the workers evenly busy, the longest first.
-
-    A trial is slow to start, so each worker's share of the fits is split only where the system changes.
-    """
-    finals = _missing_finals(state)
-    jobs = []
-    for share in np.array_split(np.arange(len(finals)), workers):
-        for winner, group in groupby((finals[index] for index in share), key=lambda final: final.winner):
-            jobs.append(Job(winner, [final.seed for final in group]))
-    return sorted(jobs, key=lambda job: len(job.seeds or ()), reverse=True)
-
-
 class _Final(NamedTuple):
     winner: Setting
     seed: int
+    seconds: float
 
 
-def _missing_finals(state: StudyState) -> list[_Final]:
+def deal_finals(state: StudyState, cost: Cost, workers: int) -> list[Job]:
+    """The missing finals, as trials that keep the workers evenly busy, the longest first.
+
+    A trial is slow to start, so each worker's share is split only where the system changes.
+    """
+    trials = [
+        list(of_one_system)
+        for share in _share_out(_missing_finals(state, cost), workers)
+        for _, of_one_system in groupby(share, key=lambda final: final.winner)
+    ]
+    trials.sort(key=_seconds, reverse=True)
+    return [Job(finals[0].winner, [final.seed for final in finals]) for finals in trials]
+
+
+def _share_out(finals: list[_Final], workers: int) -> list[list[_Final]]:
+    """Lays the fits end to end, and cuts that time into equal shares. A fit goes where its middle lies."""
+    shares: list[list[_Final]] = [[] for _ in range(workers)]
+    start, total = 0.0, _seconds(finals)
+    for final in finals:
+        middle = start + final.seconds / 2
+        shares[int(workers * middle / total)].append(final)
+        start += final.seconds
+    return shares
+
+
+def _seconds(finals: list[_Final]) -> float:
+    return sum(final.seconds for final in finals)
+
+
+def _missing_finals(state: StudyState, cost: Cost) -> list[_Final]:
     """Each missing fit once. While a system's search goes on, its first setting stands in for its winner."""
     searching = state.searching()
     winners = [winner for winner in state.winners() if winner.system not in searching]
@@ -47,5 +63,5 @@ def _missing_finals(state: StudyState) -> list[_Final]:
     by_id: dict[str, _Final] = {}
     for winner in winners:
         for fit in state.store.missing(state.protocol.final_fits(winner)):
-            by_id.setdefault(fit.id, _Final(winner, fit.seed))
+            by_id.setdefault(fit.id, _Final(winner, fit.seed, cost.seconds(fit)))
     return list(by_id.values())

@@ -94,7 +94,7 @@ class Forecast:
             tasks = self._tasks(list(expected_search(state)), statuses)
             searching = finish_time(tasks, self.workers, ready, last_start=last_start)
             searching += 0 if self.begun else TUNE_SECONDS
-        finals = self._tasks(self.finals or deal_finals(state, self.workers), statuses)
+        finals = self._tasks(self.finals or deal_finals(state, self.cost, self.workers), statuses)
         have_begun = any(trial.job.seeds for trial in self.begun)
         return searching + finish_time(finals, self.workers, ready) + (TUNE_SECONDS if finals and not have_begun else 0)
 

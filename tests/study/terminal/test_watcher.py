@@ -64,7 +64,7 @@ def test_time_left_follows_from_the_first_steps(tmp_path, clock):
     plan = toy_plan(tmp_path / "study", "search.trials=0")
     watcher = watch(plan)
     assert str(watcher.look()) == "0/4 fits, starting"
-    first, _ = jobs = deal_finals(watcher.state, 2)
+    first, _ = jobs = deal_finals(watcher.state, plan.cost, 2)
     watcher.finals_dealt(jobs)
     watcher.trial_began(first)
     status = FitStatus(fit=first.fits(plan.protocol)[0].id, name="margin", phase=Phase.FINAL)
@@ -96,7 +96,7 @@ def test_time_left_counts_the_start_of_each_trial_as_it_was_measured(tmp_path, c
 def test_an_untrained_fit_does_not_set_the_pace(tmp_path):
     plan = toy_plan(tmp_path, "systems={untrained: {epochs: 0}, trained: {}}", "search.trials=0")
     forecast = Forecast(state := begin_study(plan), plan.cost, 2)
-    baseline = next(job for job in deal_finals(state, 2) if job.setting.system == "untrained")
+    baseline = next(job for job in deal_finals(state, plan.cost, 2) if job.setting.system == "untrained")
     forecast.trial_began(baseline)
     [fit] = baseline.fits(plan.protocol)
     store_fit(plan, state.store, fit, seconds=3 * plan.cost.seconds(fit))
