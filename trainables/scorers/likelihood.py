@@ -29,10 +29,13 @@ prompt, texts = premise, hypotheses
 if asks_for:
     prompt = premise.rstrip(". ") + {"cause": " because", "effect": " so"}[asks_for]
     texts = [re.sub(r"^(?!I\b)[A-Z](?![A-Z])", lambda letter: letter[0].lower(), text) for text in hypotheses]
-start = len(tokenizer(prompt)["input_ids"])
+def encode(text):
+    tokens = tokenizer(text)["input_ids"]
+    return torch.tensor(tokens[:-1] if tokens[-1] == tokenizer.eos_token_id else tokens)
+start = len(encode(prompt))
 scores = torch.zeros(len(hypotheses))
 for at, text in enumerate(texts):
-    [tokens] = tokenizer(f"{prompt} {text}", return_tensors="pt")["input_ids"]
+    tokens = encode(f"{prompt} {text}")
     with torch.no_grad():
         [log_probabilities] = model(tokens[None]).logits.log_softmax(dim=-1)
     scores[at] = log_probabilities[start - 1 : -1].gather(1, tokens[start:, None]).sum()
@@ -108,4 +111,5 @@ def _reads_ahead(model: PreTrainedModel) -> bool:
     """Whether a later token changes what it predicts after the first. transformers loads BERT as a causal model too."""
     with torch.inference_mode():
         one, other = (model(input_ids=torch.tensor([[5, later]])).logits[0, 0] for later in (6, 7))
-    return not torch.allclose(one, other, rtol=1e-5, atol=1e-6)
+    # In a mixture of experts, the later token changes the first one's rounding.
+    return bool((one - other).abs().max() > 1e-5 * one.abs().max())

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from tokenizers import processors
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from tests.tiny import save_decoder, toy_problems
@@ -78,6 +79,24 @@ def test_a_long_premise_loses_its_start_and_the_hypothesis_stays_whole(tmp_path)
     [[pair, _]] = scorer.encode([problem("the dog ran and " * 9 + "a cat sat", "a dog slept", "cause")])
     parts = pair.tokens[: pair.read_at], pair.tokens[pair.read_at :]
     assert list(map(scorer.tokenizer.decode, parts)) == ["<s> a cat sat because", " a dog slept"]
+
+
+def test_a_mixture_of_experts_is_a_decoder_too(tmp_path):
+    folder = save_decoder("mixtral", tmp_path, initializer_range=0.5)
+    scorer = Scorer(str(folder), max_length=16, input_format="likelihood")
+    [[ours, _]] = scorer.score([problem("it sat", "a cat ran", None)])
+    assert ours == pytest.approx(plain_score(scorer.model, scorer.tokenizer, "it sat", "a cat ran").item(), abs=1e-3)
+
+
+def test_the_cards_code_leaves_out_an_end_token_as_the_scorer_does(tmp_path):
+    tokenizer = AutoTokenizer.from_pretrained(save_decoder("llama", tmp_path), eos_token="<s>")
+    tokenizer.backend_tokenizer.post_processor = processors.TemplateProcessing("<s> $A <s>", None, [("<s>", 0)])
+    tokenizer.save_pretrained(tmp_path)
+    scorer = Scorer(str(tmp_path), max_length=64, input_format="likelihood")
+    exec(scorer.reader.usage.code, card := {"FOLDER": tmp_path})
+    assert card["tokenizer"]("a")["input_ids"][-1] == 0
+    [[ours, _]] = scorer.score([problem(card["premise"], card["hypotheses"][0], card["asks_for"])])
+    assert ours == pytest.approx(card["scores"][0].item(), abs=1e-3)
 
 
 def test_an_encoder_gives_no_likelihood(backbones):
