@@ -156,6 +156,7 @@ def test_labels_in_another_file_by_line_or_by_id(write):
         assert (right_answers(problems), [p.id for p in problems]) == (RIGHT, ["7", "8", "9"])
     for lines, message in [
         (["0", "1"], "2 lines for 3 rows"),
+        (["0", "1", ""], "with - for an unlabelled row"),
         (["7,A", "8,B"], "none for the id 9"),
         (["7,A", "8,B", "9,A", "9,B"], "the id 9 has two labels"),
     ]:
@@ -225,3 +226,14 @@ def test_a_stray_far_cell_is_named_or_skipped(tmp_path):
     with pytest.raises(ValueError, match="cell XFD100000 lies outside the table"):
         read_problems(tmp_path / "a.xlsx")
     assert right_answers(read_problems(tmp_path / "a.xlsx", columns={"skip_bad_rows": True})) == RIGHT
+
+
+def test_votes_whose_separator_could_mark_thousands_are_refused(write):
+    def read(first, second):
+        data = write("a.csv", ["goal;sol1;sol2;v1;v2", f"It rained.;Wet.;Dry.;{first};{second}"])
+        return read_problems(data, columns={"votes": ["v1", "v2"]})[0].votes
+
+    assert (read("0,75", "0,25"), read("1200", "300"), read("1.000", "0.000")) == ((0.75, 0.25), (1200, 300), (1, 0))
+    for first in ("1,200", "1.200"):
+        with pytest.raises(ValueError, match=f"row 2: v1 holds '{first}', whose .* could mark decimals or thousands"):
+            read(first, "300")

@@ -77,17 +77,23 @@ def _read_numbers(values: set[str], refuse: Refuse, doubt: Refuse) -> dict[str, 
     """The number that each value stands for. `refuse` is given those that are none, and `doubt` any that are two."""
     advice = "order words with columns.best_to_worst=[A,B,C], or skip it with columns.unlabelled"
     refuse({value for value in values if not NUMBER.fullmatch(value)}, f"which is not a number; {advice}")
-    commas = {value for value in values if "," in value}
-    if commas != values and (any("." in value for value in values) or all(map(THOUSANDS.fullmatch, commas))):
-        doubt(commas, "whose comma could mark decimals or thousands; write all numbers with a point or none")
-    points = {value for value in values if "." in value}
-    if all(map(THOUSANDS.fullmatch, points)) and any(value.isdecimal() and len(value) > 2 for value in values):
-        doubt(points, "whose point could mark decimals or thousands; write thousands without one")
+    doubt(*unclear_separators(values))
     if any("%" not in value and value != "0" for value in values):
         doubt({value for value in values if "%" in value}, "a percentage among plain numbers")
     scale = {value: float(value.replace(",", ".").rstrip(" %")) / (100 if "%" in value else 1) for value in values}
     refuse({value for value in values if not math.fabs(scale[value]) <= LARGEST}, "which is too large")
     return scale
+
+
+def unclear_separators(values: set[str]) -> tuple[set[str], str]:
+    """The numbers whose comma or point could mean two things, beside these others, and what to tell the user."""
+    commas = {value for value in values if "," in value}
+    points = {value for value in values if "." in value}
+    if commas and commas != values and (points or all(map(THOUSANDS.fullmatch, commas))):
+        return commas, "whose comma could mark decimals or thousands; write all numbers with a point or none"
+    if all(map(THOUSANDS.fullmatch, points)) and any(value.isdecimal() and len(value) > 2 for value in values):
+        return points, "whose point could mark decimals or thousands; write thousands without one"
+    return set(), ""
 
 
 def _scale(best_to_worst: Sequence[str], values: set[str]) -> dict[str, float]:

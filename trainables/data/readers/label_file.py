@@ -54,5 +54,7 @@ def _by_line(text: str, table: Table) -> list[str]:
     if len(lines) == len(rows) + 1 and letters_and_digits(lines[0]) in names_of("label"):
         del lines[0]
     if len(lines) != len(rows):
-        raise InputError(f"it has {len(lines):,} lines for {len(rows):,} rows; give one a line, or each after its id")
+        # A blank line at either end may be a stray one, and then the labels could be shifted.
+        remedy = "give one a line, with - for an unlabelled row, or each after its id"
+        raise InputError(f"it has {len(lines):,} lines for {len(rows):,} rows; {remedy}")
     return [line for row, line in zip(rows, lines, strict=True) if row not in table.faults]

@@ -1,25 +1,43 @@
 """How many people chose each hypothesis."""
 
 import math
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from trainables.data.readers.cells import Cells, as_texts
 from trainables.data.readers.faults import each_row
+from trainables.data.readers.grades import NUMBER, unclear_separators
 from trainables.errors import InputError
 
 
 def read_votes(table: Cells) -> list[list[float]]:
     """Each row's votes: the cells of the columns that hold them, or the list in one. An empty cell holds none."""
     names = table.header.roles.get("votes", [])
-    columns = [each_row(table.rows, partial(_numbers, column=name), table.cells(name)) for name in names]
+    texts = {name: each_row(table.rows, partial(_texts, column=name), table.cells(name)) for name in names}
+    _check_separators(texts, table.rows)
+    columns = [each_row(table.rows, partial(_numbers, column=name), texts[name]) for name in names]
     return [[count for column in columns for count in column[at]] for at in range(len(table.rows))]
 
 
-def _numbers(cell: Any, column: str) -> list[float]:
+def _texts(cell: Any, column: str) -> list[str]:
     texts = as_texts(cell, column)
     if len(texts) == 1 and texts[0].startswith("["):  # a list, as a CSV file holds one
-        texts = texts[0].strip("[]").replace(",", " ").split()
+        return texts[0].strip("[]").replace(",", " ").split()
+    return texts
+
+
+def _check_separators(texts: Mapping[str, list[list[str]]], rows: Sequence[int]) -> None:
+    """Refuses "1,200" beside "300". `texts` go by column, and then by row."""
+    numbers = {text for column in texts.values() for cell in column for text in cell if NUMBER.fullmatch(text)}
+    unclear, fault = unclear_separators(numbers)
+    for name, column in texts.items():
+        for row, cell in zip(rows, column, strict=True):
+            if unclear.intersection(cell):
+                raise InputError(f"row {row}: {name} holds {min(unclear.intersection(cell))!r}, {fault}")
+
+
+def _numbers(texts: list[str], column: str) -> list[float]:
     try:
         numbers = [float(text.replace(",", ".")) for text in texts]
         if all(0 <= number < math.inf for number in numbers):
