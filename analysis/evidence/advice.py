@@ -47,7 +47,8 @@ def choose_model(study: Results) -> tuple[str, str]:
     elif study.winners:
         why = "which did best in validation"
     else:
-        why = f"the first {unit} listed, since no search ranked them"
+        trained = "" if chosen == config.names[0] else "trained "
+        why = f"the first {trained}{unit} listed, since no search ranked them"
     return chosen, why
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from analysis.evidence.evidence import Evidence
 from analysis.measures.metrics import METRICS
 from analysis.record.results import Results
-from analysis.record.schema import LATER_FIELDS, Phase, SavedConfig, SavedRange
+from analysis.record.schema import LATER_FIELDS, OPENING_TRIALS, Phase, SavedConfig, SavedRange
 from analysis.render.wording import NAMES, count, describe_settings, duration, listed
 
 STATED = ("optimizer", "learning_rate", "margin", "batch_size", "epochs")  # even where they are the usual ones
@@ -39,9 +39,9 @@ def describe_methods(evidence: Evidence, study: Results) -> str:
 
 def _data(study: Results) -> str:
     sizes, data = Counter(study.problems["test"]), study.info.data
-    tests = listed([f"{count(sizes[name], 'problem')} of {name}" for name in data.benchmarks])
+    tests = listed([f"{count(sizes[name], 'test problem')} of {name}" for name in data.benchmarks])
     tested = f"tested on {tests}" if study.info.config.final.seeds else "scored no test set"
-    return f"We trained on {count(sizes[''], 'problem')} of {data.name}, and {tested}. {data.caveat}".strip()
+    return f"We used {count(sizes[''], 'training problem')} of {data.name}, and {tested}. {data.caveat}".strip()
 
 
 def _models(study: Results) -> str:
@@ -66,15 +66,16 @@ def _search(study: Results) -> str:
     for trial in study.trials.to_dict("records"):
         space = config.space_of(trial["system"])
         spans |= {_describe_span(name, space[name]): None for name in trial["params"]}
-    trials = count(max(Counter(study.trials["system"]).values()), "trial")
+    trials = max(Counter(study.trials["system"]).values())
+    sampler = ", with Optuna's TPE sampler after the first few" if trials > OPENING_TRIALS else ""
     folds = config.search.folds
     validation = f"{folds}-fold cross-validation on" if folds > 1 else "a held-out fifth of"
     over = f" over {listed(list(spans))}" if spans else ""
     chosen = [f"{describe_settings(best.params)} for {name}" for name, best in study.winners.items() if best.params]
     outcome = f" The best had {'; '.join(chosen)}." if chosen else ""
     return (
-        f"Each trained system had {trials}{over}, judged by {METRICS[study.metric].label} in {validation} the training "
-        f"problems, with Optuna's TPE sampler after the first few.{outcome}"
+        f"Each trained system had {count(trials, 'trial')}{over}, judged by {METRICS[study.metric].label} in "
+        f"{validation} the training problems{sampler}.{outcome}"
     )
 
 

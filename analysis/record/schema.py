@@ -21,6 +21,7 @@ SCORES = pa.schema(
 )
 # A fit that ranks fewer of its last epoch's training pairs right has learned next to nothing.
 COLLAPSED_BELOW = 0.55
+OPENING_TRIALS = 5  # of each system, before TPE draws any
 # The recipe fields that early studies do not have, with the values that held then.
 LATER_FIELDS = {"optimizer": "adamw", "input_format": "pair", "extra_data": "none", "intermediate": "none"}
 CAVEAT_START = re.compile(r"(?<=\. )(?=[A-Z][A-Z0-9 -]+: )")

@@ -5,9 +5,8 @@ import random
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from analysis.record.schema import OPENING_TRIALS
 from study.config.space import FIELD_TYPES, Range, Space
-
-OPENING_TRIALS = 5
 
 Point = Mapping[str, Any]
 

@@ -86,8 +86,14 @@ def test_the_recorded_paper_in_brief_and_in_a_paragraph(tmp_path):
     assert (setting, len(rest)) == ("bert-base-uncased on copa: 10 seeds, with fixed settings.", 5)
     assert "learning rate 3e-05, ξ 0.37, batch size 40" in tables.results(evidence).rows[0]["Fixed settings"]
     methods = describe_methods(evidence, evidence.studies[0])
-    for fact in ("500 problems of copa", "bert-base-uncased", "No setting was tuned", "10 seeds", "AVX2", "Holm"):
+    for fact in ("500 test problems", "bert-base-uncased", "No setting was tuned", "10 seeds", "AVX2", "Holm"):
         assert fact in methods
+
+
+@pytest.mark.parametrize(("name", "drew_from_tpe"), [("quick", False), ("copa", True)])
+def test_the_paragraph_names_tpe_only_for_a_search_that_went_past_its_opening(name, drew_from_tpe):
+    evidence = gather([RECORDED / name])
+    assert ("TPE" in describe_methods(evidence, evidence.studies[0])) == drew_from_tpe
 
 
 def test_our_counts_are_told_from_the_published_systems_and_get_no_calibration():
