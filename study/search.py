@@ -15,6 +15,8 @@ presets:
   best     the recipe that did best on the dev split, on RoBERTa-large
   ingredients
            six recipes on RoBERTa-base, cross-validated on the dev split
+  language-model
+           SmolLM2-135M by likelihood: untrained, and under two losses
   chaosnli three losses against the votes of 100 people, on RoBERTa-base
   paper    the published settings, no search, 10 seeds per loss
   quick    MiniLM on COPA, for a laptop
