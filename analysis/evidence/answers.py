@@ -69,7 +69,8 @@ def describe_setting(study: Results) -> str:
     on_test = "" if tested == study.info.data.name else f", tested on {tested}"
     trials = max(Counter(study.trials["system"]).values(), default=0)
     search = f"after a search of {count(trials, 'trial')} each" if trials else "with fixed settings"
-    return f"{backbones} on {study.info.data.name}{on_test}: {count(config.final.seeds, 'seed')}, {search}."
+    runs = count(config.final.seeds, "seed") if config.trains_any else "scored once"
+    return f"{backbones} on {study.info.data.name}{on_test}: {runs}, {search}."
 
 
 def _accuracy(evidence: Evidence, system: str) -> float:

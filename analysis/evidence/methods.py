@@ -89,6 +89,8 @@ def _finals(study: Results) -> str:
     finals = study.fits[study.fits["phase"] == Phase.FINAL]
     if finals.empty:
         return ""
+    if not study.info.config.trains_any:
+        return "Each system was scored once, and none was fitted to the training problems."
     seeds = count(study.info.config.final.seeds, "seed")
     collapsed, failed = finals["collapsed"].sum(), finals["failed"].sum()
     troubles = "None of these runs collapsed or failed."

@@ -122,6 +122,10 @@ class SavedConfig(Record):
     def is_trained(self, system: str) -> bool:
         return bool(self.recipe_of(system)["epochs"])
 
+    @property
+    def trains_any(self) -> bool:
+        return any(map(self.is_trained, self.names))
+
 
 class SavedData(Record):
     """A study's data. `train` and `test` are checksums, and so is each other key, such as intermediate=joci."""

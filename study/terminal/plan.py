@@ -24,7 +24,7 @@ INDENT = " " * 10
 def show_plan(plan: Plan, state: StudyState) -> None:
     config, counts = plan.config, state.count_fits()
     groups = len({problem.group for problem in plan.data.test})
-    seeds = config.final.seeds
+    seeds = max(len(plan.protocol.final_seeds(system)) for system in plan.protocol.systems)
     rows = {
         "Data": _data(plan),
         "Example": _example(plan.data.train[0]),
@@ -96,7 +96,8 @@ def _fixed_settings(config: Config) -> str:
     def is_inherited(name: str, system: System) -> bool:
         is_searched = config.search.trials and name in system.space
         is_its_own = getattr(system.recipe, name) != getattr(config.recipe, name)
-        return system.is_trained and applies(name, system.loss) and not (is_searched or is_its_own)
+        is_used = system.is_trained or "intermediate" in system.recipe.borrows
+        return is_used and applies(name, system.loss) and not (is_searched or is_its_own)
 
     recipe, systems = config.to_json()["recipe"], config.contenders.values()
     shown = [name for name in recipe if name not in hidden and any(is_inherited(name, system) for system in systems)]

@@ -96,6 +96,13 @@ def test_the_paragraph_names_tpe_only_for_a_search_that_went_past_its_opening(na
     assert ("TPE" in describe_methods(evidence, evidence.studies[0])) == drew_from_tpe
 
 
+def test_a_study_that_trains_nothing_claims_no_seeds(tmp_path):
+    evidence = gather([RECORDED / "dev-backbones"])
+    _, setting, *_ = describe_briefly(evidence, tmp_path)
+    assert setting.endswith("scored once, with fixed settings.")
+    assert "3 seeds" not in describe_methods(evidence, evidence.studies[0])
+
+
 def test_our_counts_are_told_from_the_published_systems_and_get_no_calibration():
     evidence = gather([RECORDED / "counts.parquet"])
     names = [row["System"] for row in tables.published(evidence).rows]
