@@ -29,9 +29,9 @@ def _choose_product() -> Callable[[Tensor, Tensor], Tensor] | None:
     """A quicker way to multiply x by a weight transposed, in fp32. torch uses MKL, which is slow on AMD's cores."""
     if "AMD" not in torch.cpu.get_capabilities().get("cpu_name", ""):
         return None
-    # numpy's threads would compete with torch's, so it serves only where each has one.
-    if torch.backends.cpu.get_cpu_capability() == "AVX2" and os.environ.get("OMP_NUM_THREADS") == "1":
-        return by_numpy
+    if torch.backends.cpu.get_cpu_capability() == "AVX2":  # where oneDNN is slower still
+        # numpy's threads would compete with torch's, so it serves only where each has one.
+        return by_numpy if os.environ.get("OMP_NUM_THREADS") == "1" else None
     return by_onednn if torch.backends.mkldnn.is_available() else None
 
 
