@@ -26,7 +26,14 @@ def pixels(output):
 
 
 def outputs(notebook):
-    return [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    """Printed text is joined, since timing decides where the kernel splits it."""
+    joined = []
+    for output in (output for cell in notebook.cells for output in cell.get("outputs", [])):
+        if joined and output.output_type == "stream" and joined[-1].get("name") == output.name:
+            joined[-1] = nbformat.v4.new_output("stream", name=output.name, text=joined[-1].text + output.text)
+        else:
+            joined.append(output)
+    return joined
 
 
 @pytest.mark.parametrize("name", ["accuracy", "calibration", "grades", "search"])

@@ -105,7 +105,12 @@ def test_studies_are_compared_within_themselves_and_across_only_under_a_baseline
     # The same ids, for other problems.
     strangers = [replace(p, id=q.id) for p, q in zip(toy_problems(30, seed=5), plan.data.test, strict=True)]
     simulate(
-        toy_plan(tmp_path / "c", "search.trials=0", "losses=margin", data=Dataset(name="x", train=[], test=strangers))
+        toy_plan(
+            tmp_path / "c",
+            "search.trials=0",
+            "losses=margin",
+            data=Dataset(name="x", train=plan.data.train, test=strangers),
+        )
     )
     folders = [tmp_path / name for name in "abc"]
 
