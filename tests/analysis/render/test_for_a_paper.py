@@ -86,7 +86,8 @@ def test_the_recorded_paper_in_brief_and_in_a_paragraph(tmp_path):
     assert (setting, len(rest)) == ("bert-base-uncased on copa: 10 seeds, with fixed settings.", 5)
     assert "learning rate 3e-05, ξ 0.37, batch size 40" in tables.results(evidence).rows[0]["Fixed settings"]
     methods = describe_methods(evidence, evidence.studies[0])
-    for fact in ("500 test problems", "bert-base-uncased", "No setting was tuned", "10 seeds", "AVX2", "Holm"):
+    assert methods.startswith("We used 500 training problems of copa, and tested on 500 test problems of copa.")
+    for fact in ("bert-base-uncased", "No setting was tuned", "10 seeds", "AVX2", "Holm"):
         assert fact in methods
 
 
