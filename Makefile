@@ -6,7 +6,7 @@ VENV ?= .venv
 TORCH ?=
 BIN := $(VENV)/bin
 
-.PHONY: study notebooks test pytest test-cluster test-ray-up test-gpu bench lint format
+.PHONY: study notebooks test pytest test-cluster test-ray-up test-gpu bench docs lint format
 
 study: $(VENV)/.installed-study
 	$(BIN)/python -m study.search $(ARGS)
@@ -41,6 +41,9 @@ bench: export ONEDNN_PRIMITIVE_CACHE_CAPACITY = 64
 bench: export LRU_CACHE_CAPACITY = 64
 bench: $(VENV)/.installed-bench
 	for name in $(BENCH); do RAY_ADDRESS=local $(BIN)/python -m tests.benchmarks.$$name $(ARGS) || exit; done
+
+docs: $(VENV)/.installed-test
+	$(BIN)/python -m tests.docs.rebuild
 
 lint: $(VENV)/.installed-test
 	$(BIN)/ruff check .

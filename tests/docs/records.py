@@ -1,0 +1,94 @@
+"""The recorded studies' figures, written as the manual writes them."""
+
+from functools import cache
+
+import analysis
+from analysis.evidence import gather
+from analysis.measures.metrics import METRICS
+from analysis.record.results import RECORDED
+
+NAMES = {"cross_entropy": "cross-entropy", "ranknet": "RankNet"}
+
+
+@cache
+def evidence(*studies):
+    return gather([RECORDED / study for study in studies])
+
+
+@cache
+def results(study):
+    return analysis.load(RECORDED / study)
+
+
+def measured(study, system):
+    """A system's entry in summary.json."""
+    return evidence(study).summary["systems"][system]
+
+
+def compared(summary, a, b, metric):
+    """The entry of summary.json for a minus b, in whichever order it has them."""
+    [entry] = (each for each in summary["comparisons"] if {each["a"], each["b"]} == {a, b} and each["metric"] == metric)
+    if entry["a"] == a:
+        return entry
+    verdict = {"better": "worse", "worse": "better"}.get(entry["verdict"], entry["verdict"])
+    return entry | {
+        "difference": -entry["difference"],
+        "low": -entry["high"],
+        "high": -entry["low"],
+        "verdict": verdict,
+    }
+
+
+def label(system):
+    return NAMES.get(system, system)
+
+
+def percent(share):
+    return f"{100 * share:.1f}"
+
+
+def accuracy(system, metric="accuracy"):
+    """The mean, with the standard deviation between seeds if there are several."""
+    if system["seeds"] < 2:
+        return percent(system[metric])
+    return f"{percent(system[metric])} ± {percent(system['sd'][metric])}"
+
+
+def interval(system):
+    return " to ".join(map(percent, system["interval"]["accuracy"]))
+
+
+def difference(comparison):
+    scale, digits = (100, 1) if METRICS[comparison["metric"]].in_points else (1, 3)
+    middle, low, high = (f"{scale * comparison[key]:+.{digits}f}" for key in ("difference", "low", "high"))
+    return f"{middle} ({low} to {high})"
+
+
+def verdict(comparison):
+    if comparison["verdict"] == "inconclusive" and comparison["equivalent"]:
+        return "equivalent"
+    return comparison["verdict"]
+
+
+def judged(comparison):
+    return f"{difference(comparison)}, {verdict(comparison)}"
+
+
+def flagged(share, collapsed):
+    return f"{percent(share)} †" if collapsed else percent(share)
+
+
+def by_seed(study, system):
+    fits = results(study).fits.query("phase == 'final' and system == @system")
+    collapsed = set(fits["seed"][fits["collapsed"]])
+    return ", ".join(
+        flagged(seed["accuracy"], seed["seed"] in collapsed) for seed in measured(study, system)["per_seed"]
+    )
+
+
+def gaps_by_fold(study, trial=0):
+    """For each fold of a trial on COPA: the right alternatives' scores minus the wrong ones', and if it collapsed."""
+    scores = results(study).scores
+    for fit in results(study).fits.query("phase == 'search' and trial == @trial").itertuples():
+        of_fit = scores[scores["fit"] == fit.fit].pivot(index="problem", columns="grade", values="score")
+        yield (of_fit[1] - of_fit[0]).to_numpy(float), fit.collapsed

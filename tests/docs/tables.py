@@ -1,0 +1,288 @@
+"""The tables of the README and of docs/results.md. Each is a list of rows, and a row maps headers to cells."""
+
+import numpy as np
+
+from analysis.evidence import gather
+from analysis.measures.calibration import confidence, fit_temperature
+from analysis.published.paper import PAPER_ACCURACY, PUBLISHED, RECASTS
+from analysis.record.results import RECORDED
+from analysis.render.wording import describe_settings
+from study.config.sources import load_config
+from tests.docs.records import (
+    accuracy,
+    by_seed,
+    compared,
+    difference,
+    evidence,
+    flagged,
+    gaps_by_fold,
+    interval,
+    judged,
+    label,
+    measured,
+    percent,
+    results,
+    verdict,
+)
+
+LOSSES = ("margin", "cross_entropy")
+# The studies that compare the two losses on COPA test.
+COPA_STUDIES = {
+    "paper": "BERT-base, the paper's settings and optimiser",
+    "paper-adamw": "BERT-base, the paper's settings with AdamW",
+    "copa": "BERT-base, tuned, with AdamW",
+    "quick": "MiniLM, tuned, with AdamW",
+    "language-model": "SmolLM2-135M, with AdamW",
+}
+
+
+def margin_minus(study, other, metric):
+    return compared(evidence(study).summary, "margin", other, metric)
+
+
+def claims(*studies):
+    margin, cross_entropy = (PAPER_ACCURACY[loss] for loss in LOSSES)
+    headers = [
+        "COPA test",
+        "Seeds",
+        "Margin",
+        "Cross-entropy",
+        "Difference in accuracy",
+        "Difference in calibration loss",
+    ]
+    rows = [["Published", "1", str(margin), str(cross_entropy), f"{margin - cross_entropy:+.1f}", ""]]
+    for study in studies:
+        accuracies = [percent(measured(study, loss)["accuracy"]) for loss in LOSSES]
+        gaps = [judged(margin_minus(study, "cross_entropy", metric)) for metric in ("accuracy", "calibration_loss")]
+        rows.append([COPA_STUDIES[study], str(measured(study, "margin")["seeds"]), *accuracies, *gaps])
+    return [dict(zip(headers, row, strict=True)) for row in rows]
+
+
+def systems_of(study, suffix=""):
+    """Each system's label, with its study and its name."""
+    return {label(system) + suffix: (study, system) for system in results(study).info.config.names}
+
+
+def finals(systems):
+    rows = []
+    for name, (study, system) in systems.items():
+        test = measured(study, system)
+        subsets = {subset: percent(part["accuracy"]) for subset, part in test["slices"]["subset"].items()}
+        rows.append(
+            {
+                "System": name,
+                "Accuracy": accuracy(test),
+                "95% interval": interval(test),
+                "Easy": subsets["easy"],
+                "Hard": subsets["hard"],
+                "By seed": by_seed(study, system),
+            }
+        )
+    return rows
+
+
+def calibration(systems):
+    rows = []
+    for name, system in systems.items():
+        test = measured(*system)
+        rows.append(
+            {
+                "System": name,
+                "NLL": f"{test['nll']:.3f}",
+                "Scaled NLL": f"{test['scaled_nll']:.3f}",
+                "Brier": f"{test['brier']:.3f}",
+                "ECE (floor)": f"{test['ece']:.3f} ({test['ece_floor']:.3f})",
+                "Scaled ECE (floor)": f"{test['scaled_ece']:.3f} ({test['scaled_ece_floor']:.3f})",
+                "Temperature": f"{test['temperature']:.2f}",
+                "Tendency": test["tendency"] or "no clear bias",
+            }
+        )
+    return rows
+
+
+def winners(study):
+    rows = []
+    for system in results(study).info.config.names:
+        winner = results(study).winners[system]
+        settings = describe_settings(winner.params)
+        rows.append({"System": label(system), "Best settings": settings, "Validation accuracy": percent(winner.value)})
+    return rows
+
+
+def differences(study):
+    rows = []
+    for entry in evidence(study).summary["comparisons"]:
+        if entry["metric"] == "accuracy":
+            of_calibration = compared(evidence(study).summary, entry["a"], entry["b"], "calibration_loss")
+            rows.append(
+                {
+                    "Difference": f"{label(entry['a'])} minus {label(entry['b'])}",
+                    "In accuracy": judged(entry),
+                    "Corrected p": f"{entry['p']:.2f}",
+                    "Limited by": f"the {entry['limited_by']}",
+                    "In calibration loss": judged(of_calibration),
+                }
+            )
+    return rows
+
+
+def validation(study, trial=0):
+    folds = list(gaps_by_fold(study, trial))
+    return {
+        "Validation accuracy": percent(np.mean(np.concatenate([gaps for gaps, _ in folds]) > 0)),
+        "By fold": ", ".join(flagged(np.mean(gaps > 0), collapsed) for gaps, collapsed in folds),
+    }
+
+
+def xi():
+    trials = [(f"dev-xi-{value}", 0) for value in ("0.05", "0.2", "2", "5")]
+    trials.append(("copa", results("copa").winners["margin"].trial))
+    rows = {}
+    for study, trial in trials:
+        margin = results(study).fits.query("phase == 'search' and trial == @trial")["recipe"].iloc[0]["margin"]
+        gaps = np.concatenate([gaps for gaps, _ in gaps_by_fold(study, trial)])
+        rows[margin] = {
+            "ξ": f"{margin:.3g}",
+            **validation(study, trial),
+            "Mean confidence": percent(confidence(gaps).mean()),
+            "Temperature": f"{fit_temperature(gaps):.2f}",
+            "Calibration loss": f"{results(study).trials.set_index('trial')['calibration_loss'][trial]:z.3f}",
+        }
+    return [rows[margin] for margin in sorted(rows)]
+
+
+def ingredients():
+    return [{"System": f"`{name}`", **validation(f"dev-{name}")} for name in load_config("ingredients").systems]
+
+
+def intermediate_models():
+    rows = []
+    for study, system in [("dev-backbones", "modernbert"), ("dev-backbones", "roberta")]:
+        recipe, test = results(study).info.config.recipe_of(system), measured(study, system)
+        rows.append(
+            {
+                "Backbone": f"`{recipe['backbone']}`",
+                "Learning rate": f"{recipe['learning_rate']:g}",
+                "Problems of e-CARE": f"{recipe['intermediate_size']:,}",
+                "Dev accuracy": percent(test["accuracy"]),
+                "Calibration loss": f"{test['calibration_loss']:.3f}",
+            }
+        )
+    return rows
+
+
+def counts():
+    published = {entry.system: entry.accuracy for entry in PUBLISHED}
+    systems = [
+        ("PMI", "Project Gutenberg", "PMI_W5"),
+        ("PMI_EX", "10 million personal stories", "PMI_W25"),
+        ("CS", "A web crawl", "CS"),
+        ("CS_MWP", "A web crawl", "CS_MWP"),
+    ]
+    return [
+        {
+            "Method": method,
+            "Published": str(published[method]),
+            "Its corpus": corpus,
+            "Our system": f"`{ours}`",
+            "Accuracy": accuracy(measured("counts.parquet", ours)),
+            "95% interval": interval(measured("counts.parquet", ours)),
+        }
+        for method, corpus, ours in systems
+    ]
+
+
+def beside_cs_mwp(data):
+    """Needs the published choices, which are not ours to commit."""
+    answers, studies = data / "copa" / "answers" / "COPA-Sasaki-2017-all.txt", ("paper", "paper-adamw", "copa")
+    summary = gather([*(RECORDED / study for study in studies), answers], baseline=answers.stem).summary
+    return [
+        {
+            "Accuracy minus that of CS_MWP": COPA_STUDIES[study],
+            **{
+                label(loss).capitalize(): difference(compared(summary, f"{study}/{loss}", answers.stem, "accuracy"))
+                for loss in LOSSES
+            },
+        }
+        for study in studies
+    ]
+
+
+def recast_accuracy():
+    return [
+        {
+            "Task": f"`{task}`",
+            "Published, margin": str(margin),
+            "Published, cross-entropy": str(cross_entropy),
+            "Margin": accuracy(measured(task, "margin"), "pair_accuracy"),
+            "RankNet": accuracy(measured(task, "ranknet"), "pair_accuracy"),
+            "Difference": judged(margin_minus(task, "ranknet", "pair_accuracy")),
+            "Test pairs": f"{measured(task, 'margin')['pairs']:,}",
+        }
+        for task, (cross_entropy, margin) in RECASTS.items()
+    ]
+
+
+def recast_agreement():
+    def both(task, metric):
+        if measured(task, "margin").get(metric) is None:
+            return ""
+        values = " / ".join(percent(measured(task, loss)[metric]) for loss in ("margin", "ranknet"))
+        return f"{values}, {verdict(margin_minus(task, 'ranknet', metric))}"
+
+    headers = {
+        "spearman": "Spearman within premises",
+        "spearman_across": "Across premises",
+        "ndcg": "NDCG",
+        "mrr": "MRR",
+    }
+    return [
+        {"Margin / RankNet": f"`{task}`", **{header: both(task, metric) for metric, header in headers.items()}}
+        for task in RECASTS
+    ]
+
+
+def recast_calibration():
+    return [
+        {
+            "Task": f"`{task}`",
+            "Temperature, margin": f"{measured(task, 'margin')['temperature']:.2f}",
+            "Temperature, RankNet": f"{measured(task, 'ranknet')['temperature']:.2f}",
+            "Difference in calibration loss": judged(margin_minus(task, "ranknet", "calibration_loss")),
+            "In scaled NLL": judged(margin_minus(task, "ranknet", "scaled_nll")),
+        }
+        for task in RECASTS
+    ]
+
+
+def paper_systems():
+    return systems_of("paper") | systems_of("paper-adamw", ", AdamW")
+
+
+def best_systems():
+    return {"`best`": ("best", "cross_entropy")}
+
+
+TABLES = {
+    "headline": lambda: claims("paper", "paper-adamw", "copa"),
+    "claims": lambda: claims(*COPA_STUDIES),
+    "paper": lambda: finals(paper_systems()),
+    "paper-calibration": lambda: calibration(paper_systems()),
+    "copa-winners": lambda: winners("copa"),
+    "copa": lambda: finals(systems_of("copa")),
+    "copa-calibration": lambda: calibration(systems_of("copa")),
+    "copa-differences": lambda: differences("copa"),
+    "xi": xi,
+    "best": lambda: finals(best_systems()),
+    "best-calibration": lambda: calibration(best_systems()),
+    "ingredients": ingredients,
+    "intermediate-models": intermediate_models,
+    "language-model": lambda: finals(systems_of("language-model")),
+    "language-model-calibration": lambda: calibration(systems_of("language-model")),
+    "counts": counts,
+    "hypothesis-only": lambda: finals({"Hypothesis only": ("hypothesis-only", "margin")}),
+    "recast-accuracy": recast_accuracy,
+    "recast-agreement": recast_agreement,
+    "recast-calibration": recast_calibration,
+}
+TABLES_OF_REAL_DATA = {"beside-cs-mwp": beside_cs_mwp}
