@@ -4,10 +4,17 @@ import argparse
 import os
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from analysis.verdicts.tolerance import add_tolerance_option
+from study.memory import collector_paused
 from study.stopping import MISTAKES, StudyError, interrupt_on_signals, interrupted_status
 from study.terminal.output import complain, say
+
+if TYPE_CHECKING:
+    from study.cluster.connect import Cluster
+    from study.planning.plan import Plan
+    from study.record.state import StudyState
 
 EPILOG = """\
 presets:
@@ -54,49 +61,57 @@ def _folder(name: str) -> Path:
 
 
 def search(args: argparse.Namespace) -> None:
-    """Plans the study, runs what is missing of it, and reports."""
+    """Plans the study, shows the plan, and carries it out."""
     # Imported here so that --help answers at once, and Ray only once the cluster has set its environment.
-    from analysis.evidence import gather
-    from analysis.render.brief import describe_briefly
-    from analysis.render.page import write_report
-    from study.cluster.connect import Cluster
-    from study.planning.identity import check_continues
-    from study.planning.plan import make_plan
-    from study.record.export import export_models
-    from study.record.state import StudyState
-    from study.record.store import Store
-    from study.terminal.forecast import Forecast
-    from study.terminal.plan import show_plan
-    from study.terminal.progress import showing
-    from study.terminal.watcher import Watcher
+    with collector_paused():
+        from study.cluster.connect import Cluster
+        from study.planning.identity import check_continues
+        from study.planning.plan import make_plan
+        from study.record.state import StudyState
+        from study.record.store import Store
+        from study.terminal.plan import show_plan
 
-    cluster = Cluster(args.address)
-    plan = make_plan(args, cluster)
+        cluster = Cluster(args.address)
+        plan = make_plan(args, cluster)
     store = Store(plan.folder)
     if args.dry_run:
         show_plan(plan, StudyState(plan.protocol, store))
         return
 
-    from study.execution.run import run_study
-
-    log = store.folder / "ray.log"
     with store.watching_space(), store.locked():
         check_continues(plan.protocol, plan.folder)  # again, now that nothing else can change the folder
         state = StudyState(plan.protocol, store)
         show_plan(plan, state)
-        state.begin(plan)
-        with store.watching_folder():
-            watcher = Watcher(state, Forecast(state, plan.cost, plan.workers.count))
-            with showing(watcher, log):
-                run_study(plan, state, cluster, watcher)
-            missing = state.fits_left()
-            store.update_manifest(finished=not missing)
-            try:
-                if not missing:
-                    export_models(state, plan.data)
-            finally:  # neither may cost the other
-                evidence = gather([plan.folder], tolerance=args.tolerance)
-                say("", *describe_briefly(evidence, write_report(evidence, plan.folder)))
+        carry_out(plan, state, cluster, args.tolerance)
+
+
+def carry_out(plan: "Plan", state: "StudyState", cluster: "Cluster", tolerance: float) -> None:
+    """Runs what is missing of the study, exports its models, and reports."""
+    with collector_paused():  # imported here so that the plan does not wait for Tune and the report
+        from analysis.evidence import gather
+        from analysis.render.brief import describe_briefly
+        from analysis.render.page import write_report
+        from study.execution.run import run_study
+        from study.record.export import export_models
+        from study.terminal.forecast import Forecast
+        from study.terminal.progress import showing
+        from study.terminal.watcher import Watcher
+
+    store = state.store
+    log = store.folder / "ray.log"
+    state.begin(plan)
+    with store.watching_folder():
+        watcher = Watcher(state, Forecast(state, plan.cost, plan.workers.count))
+        with showing(watcher, log):
+            run_study(plan, state, cluster, watcher)
+        missing = state.fits_left()
+        store.update_manifest(finished=not missing)
+        try:
+            if not missing:
+                export_models(state, plan.data)
+        finally:  # neither may cost the other
+            evidence = gather([plan.folder], tolerance=tolerance)
+            say("", *describe_briefly(evidence, write_report(evidence, plan.folder)))
     if missing:
         raise StudyError(
             f"{missing} fits are missing because workers kept being lost, as {log} tells. "

@@ -13,6 +13,7 @@ import trainables
 from analysis.record.schema import Outcome
 from study.execution.heartbeat import StatusReporter, expect_progress, stop_expecting
 from study.execution.payload import Payload
+from study.memory import collector_paused, release_freed_memory
 from study.planning.borrowing import problems_of
 from study.planning.protocol import Fit
 from study.planning.sizing import Allocation
@@ -47,10 +48,11 @@ class Assignment:
 
 def run_fits(config: dict[str, Assignment]) -> None:
     """Runs the assignment. An error that the next fit would meet too becomes a StudyError; any other is retried."""
-    import torch
+    with collector_paused():
+        import torch
 
-    import trainables.training  # noqa: F401  # it is slow, and no part of the first fit
-    from trainables.hardware import is_out_of_memory
+        import trainables.training  # noqa: F401  # it is slow, and no part of the first fit
+        from trainables.hardware import is_out_of_memory
 
     shared = ray.train.get_context().get_world_size() > 1
     try:
@@ -127,6 +129,7 @@ def run_fit(
     from trainables.hardware import choose_device, device_name
     from trainables.parallel import shared_score
 
+    release_freed_memory()
     start = time.perf_counter()
     outcome = Outcome(error=None, device=device_name(choose_device()), threads=torch.get_num_threads())
 
