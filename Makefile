@@ -31,7 +31,7 @@ test-ray-up: $(VENV)/.installed-test
 GPU_PYTHON := $(or $(wildcard $(BIN)/python),$(PYTHON))
 test-gpu:
 	$(GPU_PYTHON) -m pytest tests/gpu $(ARGS)
-	$(GPU_PYTHON) -m tests.benchmarks.fit --device cuda
+	$(GPU_PYTHON) -m tests.benchmarks.fit --device cuda --shape bert-base --problems 500 --epochs 3
 
 # Both sides of a comparison get the workers' memory settings. One alone: make bench BENCH=fit ARGS="--device cuda"
 BENCH ?= fit search scoring start overhead memory resume report

@@ -1,4 +1,4 @@
-"""One BERT-base fit of COPA's size, loading included, beside whichever peers are installed."""
+"""One fit of each family that is packed, loading included, beside whichever peers are installed."""
 
 import argparse
 import importlib.util
@@ -8,14 +8,16 @@ from functools import partial
 
 from tests.benchmarks.synthetic import SHAPES, problems, race, save_model
 
+FAMILIES = ["bert-base", "distilbert", "electra-base", "xlm-roberta-base", "modernbert-base"]
+
 
 def main(words=None):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--precision", nargs="+", choices=["fp32", "bf16"], help="default: fp32, and bf16 if native")
-    parser.add_argument("--shape", choices=SHAPES, default="bert-base")
-    parser.add_argument("--problems", type=int, default=500)
-    parser.add_argument("--epochs", type=int, default=3)
+    parser.add_argument("--shape", nargs="+", choices=SHAPES, default=FAMILIES)
+    parser.add_argument("--problems", type=int, default=160)
+    parser.add_argument("--epochs", type=int, default=1)
     parser.add_argument("--rounds", type=int, default=2)
     args = parser.parse_args(words)
     first = os.environ.get("CUDA_VISIBLE_DEVICES", "0").partition(",")[0]  # Trainer would use them all
@@ -41,13 +43,14 @@ def main(words=None):
         if args.device == "cuda":
             torch.cuda.synchronize()
 
-    with tempfile.TemporaryDirectory() as folder:
-        backbone, train = save_model(folder, args.shape), problems(args.problems)
-        for precision in args.precision or sorted({"fp32", choose_precision("auto", device)}):
-            recipe = Recipe(backbone=backbone, epochs=args.epochs, precision=precision)
-            where = f"{device_name(device)}, {torch.get_num_threads()} threads"
-            title = f"One fit: {args.shape}, {args.epochs} x {args.problems} problems, {precision}, {where}"
-            race(title, {name: partial(run, side, recipe, train) for name, side in sides.items()}, args.rounds)
+    train, where = problems(args.problems), f"{device_name(device)}, {torch.get_num_threads()} threads"
+    for shape in args.shape:
+        with tempfile.TemporaryDirectory() as folder:
+            backbone = save_model(folder, shape)
+            for precision in args.precision or sorted({"fp32", choose_precision("auto", device)}):
+                recipe = Recipe(backbone=backbone, epochs=args.epochs, precision=precision)
+                title = f"One fit: {shape}, {args.epochs} x {args.problems} problems, {precision}, {where}"
+                race(title, {name: partial(run, side, recipe, train) for name, side in sides.items()}, args.rounds)
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ def main():
     from study.cluster.connect import SHARED_ENVIRONMENT
 
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--precision", default="auto")
+    parser.add_argument("--precision", default="fp32")
     parser.add_argument("--fits", type=int, default=30)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

@@ -1,22 +1,47 @@
-"""The share of the workers' time that the preset quick spends outside fits. It needs COPA and MiniLM."""
+"""Where the preset quick spends its time outside fits. It needs COPA and MiniLM."""
 
+import argparse
 import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 import analysis
 
 
+def run_quick(folder, precision):
+    """The times at which the command began, had shown its plan, and ended."""
+    command = [sys.executable, "-m", "study.search", "--config", "quick", "--out", folder]
+    began = time.time()
+    with subprocess.Popen([*command, f"recipe.precision={precision}"], stdout=subprocess.PIPE, text=True) as study:
+        shown = {line.partition(" ")[0]: time.time() for line in study.stdout}
+    if study.returncode:
+        sys.exit(study.returncode)
+    return began, shown["Folder"], time.time()
+
+
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--precision", choices=["fp32", "bf16"], default="fp32")
+    args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        start = time.perf_counter()
-        command = [sys.executable, "-m", "study.search", "--config", "quick", "--out", folder]
-        subprocess.run(command, check=True)
-        seconds, results = time.perf_counter() - start, analysis.load(folder)
-    workers, fitting = results.manifest["hardware"]["workers"], results.fits["seconds"].sum()
-    print(f"quick, {results.fits['precision'][0]}: {seconds:.0f} s from command to report on {workers} workers")
-    print(f"  {fitting:.0f} s in fits, {1 - fitting / workers / seconds:.0%} of the workers' time outside them")
+        began, planned, ended = run_quick(folder, args.precision)
+        results = analysis.load(folder)
+        first_trial = min(file.stat().st_mtime for file in Path(folder).glob("trials/*.json"))
+        last_fit = max(file.stat().st_mtime for file in Path(folder).glob("fits/*"))
+    workers = results.manifest["hardware"]["workers"]
+    seconds, fitting = ended - began, results.fits["seconds"].sum() / workers
+    print(f"quick, {args.precision}: {seconds:.0f} s from command to report on {workers} workers")
+    print(f"  A worker spends {fitting:.0f} s in fits, and {1 - fitting / seconds:.1%} of its time outside them:")
+    parts = {
+        "from the command to the plan": planned - began,
+        "from the plan to the first trial": first_trial - planned,
+        "starting its trials, and waiting for the others": last_fit - first_trial - fitting,
+        "after the last fit": ended - last_fit,
+    }
+    for part, spent in parts.items():
+        print(f"  {spent:7.1f} s  {part}")
 
 
 if __name__ == "__main__":

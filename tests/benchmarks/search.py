@@ -9,18 +9,19 @@ from pathlib import Path
 from tests.benchmarks.synthetic import problems, race, save_model
 from tests.tiny import write_xml
 
-FOLDS = 2
+FOLDS = 3
+LOSSES = ["margin", "cross_entropy"]
 
 
-def stock_search(backbone, fits, count):
-    """Its trials are single fits, each on one fold's worth of data."""
+def stock_search(backbone, precision, fits, count):
+    """Its trials are single fits, each as large as one of ours. All use the margin loss, since no loss costs more."""
     from tests.benchmarks.peers import make_trainer
     from trainables import Recipe
-    from trainables.hardware import choose_device, choose_precision
+    from trainables.hardware import choose_device
 
-    device, data = choose_device(), problems(count)
-    recipe = Recipe(backbone=backbone, precision=choose_precision("auto", device))
-    trainer = make_trainer(recipe, data[::FOLDS], device.type, held_out=data[1::FOLDS])
+    data, held_out = problems(count), count // FOLDS
+    recipe = Recipe(backbone=backbone, precision=precision)
+    trainer = make_trainer(recipe, data[held_out:], choose_device().type, held_out=data[:held_out])
     trainer.hyperparameter_search(
         lambda trial: {"learning_rate": trial.suggest_float("learning_rate", 1e-5, 1e-4, log=True)},
         n_trials=fits,
@@ -30,9 +31,10 @@ def stock_search(backbone, fits, count):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=2)
+    parser.add_argument("--trials", type=int, default=2, help="per loss")
     parser.add_argument("--problems", type=int, default=500)
-    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--precision", choices=["fp32", "bf16"], default="fp32")
+    parser.add_argument("--rounds", type=int, default=1)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         backbone = save_model(Path(folder, "model"), "bert-base")
@@ -43,12 +45,13 @@ def main():
 
         def ours():
             files = "--data", train, "--test", test, "--out", tempfile.mkdtemp(dir=folder)
-            keys = f"search.trials={args.trials}", f"search.folds={FOLDS}", "final.seeds=0", "losses=margin"
-            run("-m", "study.search", "--config", "paper", *files, *keys, f"recipe.backbone={backbone}")
+            search = f"search.trials={args.trials}", f"search.folds={FOLDS}", f"losses=[{','.join(LOSSES)}]"
+            recipe = f"recipe.backbone={backbone}", f"recipe.precision={args.precision}", "recipe.optimizer=adamw"
+            run("-m", "study.search", "--config", "paper", *files, *search, *recipe, "final.seeds=0")
 
-        fits = args.trials * FOLDS
-        stock = f"from tests.benchmarks.search import stock_search; stock_search{backbone, fits, args.problems}"
-        title = f"A search of {fits} fits: bert-base, {FOLDS} folds of {args.problems} problems"
+        fits = len(LOSSES) * args.trials * FOLDS
+        stock = f"from {__spec__.name} import stock_search; stock_search{backbone, args.precision, fits, args.problems}"
+        title = f"A search of {fits} fits: bert-base, {FOLDS} folds of {args.problems} problems, {args.precision}"
         race(title, {"ours": ours, "Trainer": lambda: run("-c", stock)}, args.rounds)
 
 
