@@ -5,6 +5,7 @@ recipe:
   backbone: FacebookAI/roberta-large
   input_format: cloze
   intermediate: e-care
+  intermediate_size: 6000
   learning_rate: 1e-5
   batch_size: 16
 search:
