@@ -27,6 +27,7 @@ presets:
   chaosnli three losses against the votes of 100 people, on RoBERTa-base
   paper    the published settings, no search, 10 seeds per loss
   quick    MiniLM on COPA, for a laptop
+  xi       five margins and cross-entropy, cross-validated on the dev split
   mnli1, mnli2, joci1, joci2, joci
            the paper's other tasks at its settings, on BERT-base
   sample   a MiniLM ranker on the package's model-written items; needs no data set
