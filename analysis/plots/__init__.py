@@ -2,7 +2,7 @@
 
 from analysis.plots.differences import differences
 from analysis.plots.finals import distributions, reliability, seeds, votes
-from analysis.plots.search import curves, expected_best, importance, landscape
+from analysis.plots.search import curves, expected_best, importance, landscape, margins
 
 __all__ = [
     "curves",
@@ -11,6 +11,7 @@ __all__ = [
     "expected_best",
     "importance",
     "landscape",
+    "margins",
     "reliability",
     "seeds",
     "votes",

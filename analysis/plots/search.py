@@ -81,6 +81,46 @@ def _mark_span(axes: Axes, span: SavedRange | list[object]) -> None:
     axes.margins(0.08)
 
 
+def margins(evidence: Evidence) -> Chart:
+    """Plots validation against ξ, for a study whose systems fix it at different values."""
+    caption = (
+        "Each point is the best trial of a system that fixes ξ, and each dashed line that of a system with another "
+        "loss. A lower calibration loss is better."
+    )
+    why_empty = "it takes two cross-validated systems that fix different values of ξ"
+    chart = Chart(evidence, "margins", "What ξ does", caption, why_empty)
+    measures = {
+        "Ranking": ("pair_accuracy", 100, "Validation pair accuracy (%)"),
+        "Calibration": ("calibration_loss", 1, "Validation calibration loss"),
+    }
+    for study in evidence.studies:
+        fixed = _fixed_margins(study)
+        if len(set(fixed.values())) < 2:
+            continue
+        best = study.trials[study.trials["best"]].set_index("system")
+        low, high = min(fixed.values()), max(fixed.values())
+        for title, (measure, scale, label) in measures.items():
+            values = scale * best[measure]
+            with chart.panel(evidence.label(study, title), x="ξ", y=label) as axes:
+                [points] = axes.plot(list(fixed.values()), values[list(fixed)], "o", color=chart.colour("margin"))
+                marks = {"margin": points}
+                for system, value in values[best["loss"] != "margin"].items():
+                    marks[str(system)] = axes.axhline(value, linestyle="--", color=chart.colour(str(system)))
+                _mark_span(axes, SavedRange(low=low, high=high, log=low > 0))
+                chart.legend(axes, marks)
+    return chart
+
+
+def _fixed_margins(study: Results) -> dict[str, float]:
+    """The ξ of each validated system that has the margin loss, and does not search it."""
+    config = study.info.config
+    return {
+        system: config.recipe_of(system)["margin"]
+        for system, winner in study.winners.items()
+        if config.loss_of(system) == "margin" and "margin" not in winner.params
+    }
+
+
 def importance(evidence: Evidence) -> Chart:
     caption = (
         "The longer the bar, the more that setting sets the best trials apart, by Optuna's estimate. "

@@ -77,6 +77,7 @@ def _sections(evidence: Evidence) -> Sections:
         "Search": [
             plots.landscape(e, "value"),
             plots.landscape(e, "calibration_loss"),
+            plots.margins(e),
             plots.importance(e),
             plots.expected_best(e),
             tables.trials(e),
