@@ -157,7 +157,8 @@ def ingredients():
 
 def intermediate_models():
     rows = []
-    for study, system in [("dev-backbones", "modernbert"), ("dev-backbones", "roberta")]:
+    models = [("dev-backbones", "modernbert"), ("dev-backbones", "roberta"), ("dev-more-e-care", "cross_entropy")]
+    for study, system in models:
         recipe, test = results(study).info.config.recipe_of(system), measured(study, system)
         rows.append(
             {
@@ -260,7 +261,7 @@ def paper_systems():
 
 
 def best_systems():
-    return {"`best`": ("best", "cross_entropy")}
+    return {f"`{study}`": (study, "cross_entropy") for study in ("best", "best-2000")}
 
 
 TABLES = {
