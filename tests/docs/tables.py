@@ -135,20 +135,19 @@ def validation(study, trial=0):
 
 
 def xi():
-    trials = [(f"dev-xi-{value}", 0) for value in ("0.05", "0.2", "2", "5")]
-    trials.append(("copa", results("copa").winners["margin"].trial))
-    rows = {}
-    for study, trial in trials:
-        margin = results(study).fits.query("phase == 'search' and trial == @trial")["recipe"].iloc[0]["margin"]
-        gaps = np.concatenate([gaps for gaps, _ in gaps_by_fold(study, trial)])
-        rows[margin] = {
-            "ξ": f"{margin:.3g}",
-            **validation(study, trial),
-            "Mean confidence": percent(confidence(gaps).mean()),
-            "Temperature": f"{fit_temperature(gaps):.2f}",
-            "Calibration loss": f"{results(study).trials.set_index('trial')['calibration_loss'][trial]:z.3f}",
-        }
-    return [rows[margin] for margin in sorted(rows)]
+    rows = []
+    for trial in results("xi").trials.sort_values("trial").itertuples():
+        gaps = np.concatenate([gaps for gaps, _ in gaps_by_fold("xi", trial.trial)])
+        rows.append(
+            {
+                "System": label(trial.system).replace("xi-", "ξ = "),
+                **validation("xi", trial.trial),
+                "Mean confidence": percent(confidence(gaps).mean()),
+                "Temperature": f"{fit_temperature(gaps):.2f}",
+                "Calibration loss": f"{trial.calibration_loss:z.3f}",
+            }
+        )
+    return rows
 
 
 def ingredients():

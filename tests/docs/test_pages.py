@@ -43,5 +43,4 @@ def test_a_figure_outside_the_tables_repeats_one_of_theirs():
 
 @pytest.mark.parametrize("record", sorted(path.name for path in RECORDED.iterdir()))
 def test_a_record_is_cited(record):
-    name = re.sub(r"^dev-xi-.*", "dev-xi-X", record)
-    assert name in TEXT or f"| `{name.removeprefix('dev-')}` |" in SHOWN["ingredients"]
+    assert record in TEXT or f"| `{record.removeprefix('dev-')}` |" in SHOWN["ingredients"]
