@@ -37,6 +37,7 @@ test-gpu:
 BENCH ?= fit search scoring start overhead memory resume report
 bench: export MALLOC_MMAP_MAX_ = 0
 bench: export MALLOC_TRIM_THRESHOLD_ = 4294967296
+bench: export GLIBC_TUNABLES = glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0
 bench: export ONEDNN_PRIMITIVE_CACHE_CAPACITY = 64
 bench: export LRU_CACHE_CAPACITY = 64
 bench: $(VENV)/.installed-bench

@@ -21,6 +21,6 @@ def collector_paused() -> Iterator[None]:
 
 
 def release_freed_memory() -> None:
-    """Hands back to the system what glibc has kept for reuse. Otherwise the gaps in it add up from fit to fit."""
+    """Hands back to the system what glibc has kept for reuse, so that a fit does not start at the last one's peak."""
     if sys.platform == "linux":
         ctypes.CDLL(None).malloc_trim(0)

@@ -29,9 +29,12 @@ SHARED_ENVIRONMENT = {
     "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.5",
     "TUNE_DISABLE_SIGINT_HANDLER": "1",  # or Tune swallows Ctrl-C and returns as if it had finished
     "TOKENIZERS_PARALLELISM": "false",
+    "HF_HUB_DISABLE_TELEMETRY": "1",  # or every worker calls the Hub, even for a cached model, and may wait 3 s
     # glibc would hand every step's large tensors back to the system, and fault them in again.
     "MALLOC_MMAP_MAX_": "0",
     "MALLOC_TRIM_THRESHOLD_": str(4 * GB),
+    # Aligning a tensor leaves scraps beside it. In glibc's caches, they would keep freed neighbours from merging.
+    "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0",
     # oneDNN keeps a kernel for every shape of batch, 1024 by default, and they pin the heap.
     "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64",
     "LRU_CACHE_CAPACITY": "64",

@@ -23,6 +23,20 @@ before = megabytes()
 release_freed_memory()
 print(before - megabytes())
 """
+# Each round takes a block as torch does, keeps something small, and frees the block.
+REPLACES_A_TENSOR = """
+import ctypes
+
+libc = ctypes.CDLL(None)
+libc.aligned_alloc.restype = libc.sbrk.restype = ctypes.c_void_p
+libc.free.argtypes = [ctypes.c_void_p]
+heap_end = libc.sbrk(0)
+for turn in range(200):
+    block = libc.aligned_alloc(64, 4_000_000)
+    libc.malloc(24 + turn % 4 * 16)
+    libc.free(block)
+print((libc.sbrk(0) - heap_end) / 4_000_000)
+"""
 
 
 class Cycle:
@@ -44,3 +58,9 @@ def test_garbage_from_a_pause_is_collected_after_it_even_if_it_ends_in_an_error(
 def test_memory_that_a_worker_has_freed_goes_back_to_the_system():
     released = subprocess.check_output([sys.executable, "-c", FREES_200_MB], env=os.environ | SHARED_ENVIRONMENT)
     assert float(released) == pytest.approx(200, abs=5)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only glibc is told to keep freed memory")
+def test_a_tensor_takes_the_room_of_the_one_before():
+    blocks = subprocess.check_output([sys.executable, "-c", REPLACES_A_TENSOR], env=os.environ | SHARED_ENVIRONMENT)
+    assert float(blocks) < 2.5
