@@ -67,6 +67,11 @@ class System:
         """Whether it trains on the study's data. One that does not is scored once, and is not searched."""
         return self.recipe.epochs > 0
 
+    @property
+    def is_used_as_it_is(self) -> bool:
+        """Whether nothing trains its backbone, not even intermediate data."""
+        return not self.is_trained and "intermediate" not in self.recipe.borrows
+
     def choices(self, field: str) -> list[Any]:
         """The values that a recipe field without a range can take."""
         choices = self.space.get(field)

@@ -9,10 +9,11 @@ from analysis.measures.metrics import METRICS
 from study.config.schema import Config
 from study.config.space import Range, first_point
 from study.config.systems import System
+from study.planning.cost import sample
 from trainables.data.catalog import Dataset
 from trainables.data.splits import split
 from trainables.errors import InputError, blaming
-from trainables.recipe import NONE, Recipe
+from trainables.recipe import Recipe
 from trainables.scorers import INPUT_FORMATS
 
 
@@ -64,7 +65,6 @@ def inspect_backbone(name: str, revision: str | None, config: Config, data: Data
     from trainables.scorers.backbone import find_revision
 
     problems = [*data.train, *(problem for test in data.tests.values() for problem in test)]
-    sample = problems[:: 1 + len(problems) // 100]
     pairs = sum(len(problem.hypotheses) for problem in problems)
     parameters, operations, example = 0, 0.0, ""
     notes = []
@@ -74,7 +74,7 @@ def inspect_backbone(name: str, revision: str | None, config: Config, data: Data
                 name, max_length=use.max_length, revision=revision, trained=use.as_it_is
             )
         parameters = max(parameters, reader.model.num_parameters())
-        operations = max(operations, reader.count_operations(sample))
+        operations = max(operations, reader.count_operations(sample(problems)))
         cut = reader.count_cut(problems)
         if cut:
             limit = f"{reader.max_length} tokens (recipe.max_length)"
@@ -97,6 +97,5 @@ def _uses(backbone: str, config: Config) -> set[_Use]:
         if backbone in system.choices("backbone"):
             lengths = system.space.get("max_length") if config.search.trials else None
             shortest = lengths.low if isinstance(lengths, Range) else min(lengths or [system.recipe.max_length])
-            as_it_is = not system.is_trained and system.recipe.intermediate == NONE
-            uses |= {_Use(name, int(shortest), as_it_is) for name in system.choices("input_format")}
+            uses |= {_Use(name, int(shortest), system.is_used_as_it_is) for name in system.choices("input_format")}
     return uses

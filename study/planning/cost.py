@@ -50,17 +50,18 @@ class Cost:
         return sum(len(problem.hypotheses) for test in self.data.tests.values() for problem in test)
 
 
-def _sample(problems: list[Problem]) -> list[Problem]:
+def sample(problems: list[Problem]) -> list[Problem]:
+    """At most 100 of them, evenly spaced."""
     return problems[:: 1 + len(problems) // 100]
 
 
 def _mean_hypotheses(problems: list[Problem]) -> float:
-    return fmean(len(problem.hypotheses) for problem in _sample(problems))
+    return fmean(len(problem.hypotheses) for problem in sample(problems))
 
 
 def _mean_length(problems: list[Problem]) -> float:
     """A pair's characters."""
-    return fmean(len(problem.premise) + len(problem.hypotheses[0]) for problem in _sample(problems))
+    return fmean(len(problem.premise) + len(problem.hypotheses[0]) for problem in sample(problems))
 
 
 def worker_speed(workers: Allocation, precision: str) -> float:

@@ -96,8 +96,7 @@ def _fixed_settings(config: Config) -> str:
     def is_inherited(name: str, system: System) -> bool:
         is_searched = config.search.trials and name in system.space
         is_its_own = getattr(system.recipe, name) != getattr(config.recipe, name)
-        is_used = system.is_trained or "intermediate" in system.recipe.borrows
-        return is_used and applies(name, system.loss) and not (is_searched or is_its_own)
+        return applies(name, system.loss) and not (system.is_used_as_it_is or is_searched or is_its_own)
 
     recipe, systems = config.to_json()["recipe"], config.contenders.values()
     shown = [name for name in recipe if name not in hidden and any(is_inherited(name, system) for system in systems)]
