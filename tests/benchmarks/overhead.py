@@ -7,8 +7,6 @@ import tempfile
 import time
 from pathlib import Path
 
-import analysis
-
 
 def run_quick(folder, precision):
     """The times at which the command began, had shown its plan, and ended."""
@@ -21,18 +19,25 @@ def run_quick(folder, precision):
     return began, shown["Folder"], time.time()
 
 
+def seconds_in_fits(folder):
+    """How long a study's average worker spent in fits."""
+    import analysis  # late, so that a peer's process does not pay for it
+
+    results = analysis.load(folder)
+    return results.fits["seconds"].sum() / results.manifest["hardware"]["workers"]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--precision", choices=["fp32", "bf16"], default="fp32")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         began, planned, ended = run_quick(folder, args.precision)
-        results = analysis.load(folder)
+        fitting = seconds_in_fits(folder)
         first_trial = min(file.stat().st_mtime for file in Path(folder).glob("trials/*.json"))
         last_fit = max(file.stat().st_mtime for file in Path(folder).glob("fits/*"))
-    workers = results.manifest["hardware"]["workers"]
-    seconds, fitting = ended - began, results.fits["seconds"].sum() / workers
-    print(f"quick, {args.precision}: {seconds:.0f} s from command to report on {workers} workers")
+    seconds = ended - began
+    print(f"quick, {args.precision}: {seconds:.0f} s from command to report")
     print(f"  A worker spends {fitting:.0f} s in fits, and {1 - fitting / seconds:.1%} of its time outside them:")
     parts = {
         "from the command to the plan": planned - began,

@@ -6,6 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tests.benchmarks.overhead import seconds_in_fits
 from tests.benchmarks.synthetic import problems, race, save_model
 from tests.tiny import write_xml
 
@@ -43,8 +44,11 @@ def main():
         def run(*words):
             subprocess.run([sys.executable, *map(str, words)], check=True, stdout=subprocess.DEVNULL)
 
+        studies = []
+
         def ours():
-            files = "--data", train, "--test", test, "--out", tempfile.mkdtemp(dir=folder)
+            studies.append(tempfile.mkdtemp(dir=folder))
+            files = "--data", train, "--test", test, "--out", studies[-1]
             search = f"search.trials={args.trials}", f"search.folds={FOLDS}", f"losses=[{','.join(LOSSES)}]"
             recipe = f"recipe.backbone={backbone}", f"recipe.precision={args.precision}", "recipe.optimizer=adamw"
             run("-m", "study.search", "--config", "paper", *files, *search, *recipe, "final.seeds=0")
@@ -53,6 +57,7 @@ def main():
         stock = f"from {__spec__.name} import stock_search; stock_search{backbone, args.precision, fits, args.problems}"
         title = f"A search of {fits} fits: bert-base, {FOLDS} folds of {args.problems} problems, {args.precision}"
         race(title, {"ours": ours, "Trainer": lambda: run("-c", stock)}, args.rounds)
+        print(f"  Each of our workers spent {min(map(seconds_in_fits, studies)):.0f} s in fits")
 
 
 if __name__ == "__main__":
