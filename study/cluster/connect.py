@@ -24,6 +24,8 @@ from trainables.errors import InputError
 
 # `ray up` leaves the cluster's config on its head, with each node type's resources filled in.
 BOOTSTRAP = "ray_bootstrap_config.yaml"
+# Aligning a tensor leaves scraps beside it. In glibc's caches, they would keep freed neighbours from merging.
+NO_SMALL_CACHES = "glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0"
 
 SHARED_ENVIRONMENT = {
     "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.5",
@@ -33,8 +35,7 @@ SHARED_ENVIRONMENT = {
     # glibc would hand every step's large tensors back to the system, and fault them in again.
     "MALLOC_MMAP_MAX_": "0",
     "MALLOC_TRIM_THRESHOLD_": str(4 * GB),
-    # Aligning a tensor leaves scraps beside it. In glibc's caches, they would keep freed neighbours from merging.
-    "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0",
+    "GLIBC_TUNABLES": f"{NO_SMALL_CACHES}:{os.environ.get('GLIBC_TUNABLES', '')}".rstrip(":"),  # keeps the user's
     # oneDNN keeps a kernel for every shape of batch, 1024 by default, and they pin the heap.
     "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64",
     "LRU_CACHE_CAPACITY": "64",

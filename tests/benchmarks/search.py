@@ -57,7 +57,8 @@ def main():
         stock = f"from {__spec__.name} import stock_search; stock_search{backbone, args.precision, fits, args.problems}"
         title = f"A search of {fits} fits: bert-base, {FOLDS} folds of {args.problems} problems, {args.precision}"
         race(title, {"ours": ours, "Trainer": lambda: run("-c", stock)}, args.rounds)
-        print(f"  Each of our workers spent {min(map(seconds_in_fits, studies)):.0f} s in fits")
+        in_fits = ", ".join(f"{seconds_in_fits(study):.0f}" for study in studies)
+        print(f"  Seconds that our average worker spent in fits, by round: {in_fits}")
 
 
 if __name__ == "__main__":
