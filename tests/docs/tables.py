@@ -30,7 +30,7 @@ LOSSES = ("margin", "cross_entropy")
 COPA_STUDIES = {
     "paper": "BERT-base, the paper's settings and optimiser",
     "paper-adamw": "BERT-base, the paper's settings with AdamW",
-    "copa": "BERT-base, tuned, with AdamW",
+    "copa": "BERT-base, tuned, with the paper's optimiser",
     "quick": "MiniLM, tuned, with AdamW",
     "language-model": "SmolLM2-135M, with AdamW",
 }
