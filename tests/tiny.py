@@ -115,6 +115,7 @@ def _save_tokenizer(family, folder, words):
                 sentence_iterator=iter(words * 9),
                 model_writer=file,
                 vocab_size=60,
+                user_defined_symbols=["▁so", "▁but"] * ("so" in words),
                 hard_vocab_limit=False,
                 minloglevel=2,
                 **{"pad_id": 0, "bos_id": 1, "eos_id": 2, "unk_id": 3},

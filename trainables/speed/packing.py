@@ -12,9 +12,11 @@ from trainables.hardware import send
 from trainables.scorers.backbone import first_position
 from trainables.scorers.base import Logits
 from trainables.scorers.encoding import Pair, padded_logits, stack
+from trainables.speed.distances import only_distances_in_use
 
 # Narrow rows leave gaps; wide ones spend attention on what is masked.
 WIDTHS = range(40, 65)
+PAST_ATTENTION = "encoder.layer.{layer}.attention.output"
 
 
 def arrange(lengths: Sequence[int]) -> list[list[int]]:
@@ -40,7 +42,7 @@ def _first_fit(lengths: Sequence[int], width: int) -> list[list[int]]:
 
 
 class Packed:
-    """Pairs laid out in rows. Each tensor but `starts` has one value for each cell."""
+    """Pairs laid out in rows. Each tensor but `starts` and `reads` has one value for each cell."""
 
     def __init__(self, pairs: Sequence[Pair], pad_token: int) -> None:
         rows = arrange([len(pair.tokens) for pair in pairs])
@@ -54,8 +56,9 @@ class Packed:
         positions = lay_out([range(len(pair.tokens)) for pair in pairs], -1)
         self.positions = positions.clamp(min=0)
         firsts = (positions.flatten() == 0).nonzero()[:, 0]
-        # Each pair's first cell, counted through all the rows.
+        # Each pair's first cell, and the cell that a head reads, counted through all the rows.
         self.starts = firsts[self.owners.flatten()[firsts].argsort()]
+        self.reads = self.starts + torch.tensor([pair.read_at for pair in pairs])
 
     def mask(self, reach: int | None = None) -> Tensor:
         """Lets each token attend to those of its own pair, or only to those within `reach` of it."""
@@ -66,13 +69,31 @@ class Packed:
 
 
 def _like_bert(model: PreTrainedModel, pairs: Sequence[Pair], pad_token: int, *, past_attention: str) -> Tensor:
-    """For a model whose head reads one token. `past_attention` names the module that follows a layer's attention."""
     packed = Packed(pairs, pad_token)
-    read = send(packed.starts + torch.tensor([pair.read_at for pair in pairs]), model.device)
+    return _read_one_token(model, packed, packed.mask(), past_attention)
+
+
+def _deberta(model: PreTrainedModel, pairs: Sequence[Pair], pad_token: int) -> Tensor:
+    """Its embeddings take only a mask of the padding, so the block mask goes straight to the encoder."""
+    encoder = model.base_model.get_submodule("encoder")
+    if encoder.conv is not None:  # a convolution would mix neighbouring pairs
+        return padded_logits(model, pairs, pad_token)
+    packed = Packed(pairs, pad_token)
+    allowed = send(packed.mask()[:, 0] == 0, model.device)
+    with (
+        encoder.register_forward_pre_hook(lambda _, states: (states[0], allowed)),
+        only_distances_in_use(encoder, longest=max(len(pair.tokens) for pair in pairs)),
+    ):
+        return _read_one_token(model, packed, packed.owners >= 0, PAST_ATTENTION)
+
+
+def _read_one_token(model: PreTrainedModel, packed: Packed, mask: Tensor, past_attention: str) -> Tensor:
+    """For a model whose head reads one token. `past_attention` names the module that follows a layer's attention."""
+    read = send(packed.reads, model.device)
     inputs = {
         "input_ids": packed.tokens,
         "position_ids": packed.positions + first_position(model),
-        "attention_mask": packed.mask(),
+        "attention_mask": mask,
     }
     if getattr(model.config, "type_vocab_size", 0):
         inputs["token_type_ids"] = packed.types
@@ -113,7 +134,7 @@ def _modernbert(model: PreTrainedModel, pairs: Sequence[Pair], pad_token: int) -
         return padded_logits(model, pairs, pad_token)
 
 
-_bert = partial(_like_bert, past_attention="encoder.layer.{layer}.attention.output")
+_bert = partial(_like_bert, past_attention=PAST_ATTENTION)
 
 # The families for which a test shows the same scores and gradients as with padding.
 PACKED_LOGITS: dict[str, Logits] = {
@@ -122,5 +143,6 @@ PACKED_LOGITS: dict[str, Logits] = {
     "xlm-roberta": _bert,
     "electra": _bert,
     "distilbert": partial(_like_bert, past_attention="transformer.layer.{layer}.sa_layer_norm"),
+    "deberta-v2": _deberta,
     "modernbert": _modernbert,
 }

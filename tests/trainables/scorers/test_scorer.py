@@ -1,4 +1,3 @@
-import itertools
 import shutil
 from dataclasses import replace
 
@@ -59,14 +58,32 @@ def test_special_tokens_in_the_text_are_text(backbones, family):
 
 
 @pytest.mark.parametrize("product", [None, kernels.by_numpy, kernels.by_onednn])
-@pytest.mark.parametrize(
-    ("family", "input_format"), [("deberta-v2", "pair"), *itertools.product(PACKED_LOGITS, ["pair", "cloze"])]
-)
+@pytest.mark.parametrize("input_format", ["pair", "cloze"])
+@pytest.mark.parametrize("family", PACKED_LOGITS)
 def test_the_quick_pass_gives_the_stock_scores_and_gradients(backbones, family, input_format, product, monkeypatch):
     if product is kernels.by_onednn and not torch.backends.mkldnn.is_available():
         pytest.skip("needs a torch with oneDNN")
     monkeypatch.setattr(kernels, "PRODUCT", product)
-    scorer = Scorer(str(backbones(family, input_format == "cloze")), max_length=64, input_format=input_format)
+    check_quick_pass(Scorer(str(backbones(family, input_format == "cloze")), max_length=64, input_format=input_format))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"position_buckets": 256, "max_relative_positions": 512, "share_att_key": True, "norm_rel_ebd": "layer_norm"},
+        {"position_buckets": 8},  # the pairs are longer than the table of distances
+        {"position_buckets": 256, "max_relative_positions": 512, "position_biased_input": True, "type_vocab_size": 2},
+        {"relative_attention": False, "position_biased_input": True},
+        {"conv_kernel_size": 3},
+    ],
+    ids=str,
+)
+def test_the_quick_pass_suits_every_kind_of_deberta(backbones, tmp_path, options):
+    model = AutoModel.from_config(AutoConfig.from_pretrained(backbones("deberta-v2"), **options))
+    check_quick_pass(Scorer(saved(model, backbones("deberta-v2"), tmp_path), max_length=64))
+
+
+def check_quick_pass(scorer):
     torch.manual_seed(0)
     for parameter in scorer.model.parameters():  # large weights, so that a leak between pairs would show
         parameter.data += 0.2 * torch.randn_like(parameter)
