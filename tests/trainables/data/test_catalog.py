@@ -1,6 +1,7 @@
 """The named data sets, with the traps that each holds, and data sets in the Hub's layout."""
 
 import hashlib
+import json
 from collections import Counter
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from trainables import Problem, read_problems
 from trainables.data.catalog import Dataset, load_dataset
 from trainables.data.catalog.dataset import count_overlap
 from trainables.data.splits import split
+from trainables.problem import cause_first
 
 NLI = ["entailment", "neutral", "contradiction"]
 
@@ -50,6 +52,17 @@ def test_the_middle_hypothesis_wins_in_one_split_and_loses_in_the_other(joci):
     assert [p.grades for p in data.train] == [(5, 4) if first else (4, 3) for first in upper]
     assert [p.grades for p in data.test] == [(4, 3) if first else (5, 4) for first in upper]
     assert data.caveat == ""
+
+
+def test_chaosnli_is_read_in_the_order_of_the_story(tmp_path):
+    stories = [{"obs1": f"Start {n}.", "obs2": f"End {n}.", "hyp1": "Odd.", "hyp2": "Likely."} for n in range(30)]
+    rows = [{"uid": f"u{n}", "label_count": [25, 75], "example": story} for n, story in enumerate(stories)]
+    (tmp_path / "chaosnli").mkdir()
+    (tmp_path / "chaosnli" / "chaosNLI_alphanli.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    data = load_dataset("chaosnli", data_dir=tmp_path)
+    [seventh] = (p for p in data.train + data.test if p.id == "u7")
+    assert cause_first(seventh) == [("Start 7. Odd.", "End 7."), ("Start 7. Likely.", "End 7.")]
+    assert (seventh.grades, seventh.votes) == ((0.25, 0.75), (25, 75))
 
 
 @pytest.fixture

@@ -95,15 +95,17 @@ def _e_care(data_dir: Path | None) -> Dataset:
 
 
 def _chaosnli(data_dir: Path | None) -> Dataset:
+    """Each hypothesis lies between two observations in time, so the three are read in that order."""
     [path] = fetch(CHAOSNLI, data_dir)
-    columns = Columns(
-        premise=("example.obs1", "example.obs2"),
-        choices=("example.hyp1", "example.hyp2"),
-        votes="label_count",
-        id="uid",
-    )
-    data = hold_out("chaosnli", read_file(path, columns).problems())
-    return data.noting("the premise is both observations, and a grade is the share of 100 people's votes")
+    columns = Columns(choices=("example.hyp1", "example.hyp2"), votes="label_count", id="uid")
+    starts = read_file(path, replace(columns, premise="example.obs1")).problems()
+    ends = read_file(path, replace(columns, premise="example.obs2")).problems()
+    stories = [
+        replace(end, hypotheses=tuple(f"{start.premise} {middle}" for middle in end.hypotheses), asks_for="cause")
+        for start, end in zip(starts, ends, strict=True)
+    ]
+    data = hold_out("chaosnli", stories)
+    return data.noting("the premise is how a story ends, and a grade is the share of 100 people's votes")
 
 
 def _joci(name: str, grades: range, data_dir: Path | None) -> Dataset:
