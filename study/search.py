@@ -24,7 +24,7 @@ presets:
            six recipes on RoBERTa-base, cross-validated on the dev split
   language-model
            SmolLM2-135M by likelihood: untrained, and under two losses
-  chaosnli three losses against the votes of 100 people, on RoBERTa-base
+  chaosnli three losses against the votes of 100 people, on DeBERTa-v3-base
   paper    the published settings, no search, 10 seeds per loss
   quick    MiniLM on COPA, for a laptop
   xi       five margins and cross-entropy, cross-validated on the dev split
