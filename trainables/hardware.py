@@ -17,7 +17,7 @@ def choose_device() -> torch.device:
 
 
 def choose_precision(precision: str, device: torch.device) -> str:
-    """Resolves `auto`, which is bf16 only where that is native: emulated, it is many times slower than fp32."""
+    """Resolves `auto`, which is bf16 only where that is native: emulated, it is slower than fp32."""
     if precision != "auto":
         return precision
     if device.type == "cuda":

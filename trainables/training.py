@@ -22,6 +22,7 @@ from trainables.problem import Problem
 from trainables.recipe import Recipe
 from trainables.scorers.encoding import Pair, stack
 from trainables.scorers.scorer import Scorer
+from trainables.speed.bf16 import emulated_where_needed
 from trainables.speed.memory import shrink_to_fit
 from trainables.speed.vocabulary import only_tokens_in_use
 
@@ -95,10 +96,11 @@ def _train(
         for indices in batches:
             batch, batch_grades = _draw_batch(encoded, grades, indices.tolist(), recipe.max_hypotheses, sampler)
             step = partial(backward, scorer, forward, loss, batch, send(batch_grades, model.device))
-            if ddp:  # one process of several cannot try a step again by itself
-                value, tally = step(at_once)
-            else:
-                (value, tally), at_once = shrink_to_fit(step, at_once)
+            with emulated_where_needed(history.precision, model.device):
+                if ddp:  # one process of several cannot try a step again by itself
+                    value, tally = step(at_once)
+                else:
+                    (value, tally), at_once = shrink_to_fit(step, at_once)
             unread.append(Step(value, optimizer.clip()))
             tallies.append(tally)
             optimizer.step(rates[done])

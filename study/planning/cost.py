@@ -73,7 +73,8 @@ def worker_speed(workers: Allocation, precision: str) -> float:
 
     if workers.gpus:
         return GPU_SPEED * workers.per_fit
-    is_bf16 = choose_precision(precision, torch.device("cpu")) == "bf16"
+    # Emulated bf16 multiplies in fp32.
+    is_bf16 = precision != "fp32" and choose_precision("auto", torch.device("cpu")) == "bf16"
     rows, weight = (torch.ones(size, 768, dtype=torch.bfloat16 if is_bf16 else torch.float32) for size in (256, 3072))
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
