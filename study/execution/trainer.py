@@ -72,6 +72,7 @@ def _assign(fits: list[Fit], best: Candidate | None, context: Context) -> Assign
         fits=fits,
         payload=payload,
         backbone=backbone,
+        precision=context.protocol.precision(fits[0].recipe.precision),
         folds=config.search.folds,
         workers=context.workers,
         stall_minutes=config.workers.stall_minutes,

@@ -40,6 +40,7 @@ class Assignment:
     fits: list[Fit]
     payload: Payload
     backbone: str  # the recipe's own, or the folder of the intermediate model
+    precision: str  # the recipe's own, or what its `auto` meant when the study began
     folds: int
     workers: Allocation
     stall_minutes: float
@@ -86,6 +87,7 @@ def _run_fits(assignment: Assignment, shared: bool) -> None:
             train, held_out = problems_of(fit, data, assignment.folds)
             # What the recipe borrows is now in `train`, or in the backbone.
             recipe = replace(fit.recipe, backbone=backbone, extra_data=NONE, intermediate=NONE)
+            recipe = replace(recipe, precision=assignment.precision)
             reporter = StatusReporter(fit, shared, assignment.stall_minutes)
             if fit is assignment.fits[0]:
                 reporter.wait_until_heard()

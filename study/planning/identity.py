@@ -40,6 +40,13 @@ def check_continues(protocol: Protocol, folder: Path) -> None:
         )
 
 
+def begun_precision(folder: Path) -> str:
+    """What `auto` has meant for the stored fits, and so goes on meaning. It is `auto` if they do not agree."""
+    records = map(Store(folder).record, stored_fits(folder))
+    used = {record.precision for record in records if record.precision and record.recipe["precision"] == "auto"}
+    return used.pop() if len(used) == 1 else "auto"
+
+
 def relocate(params: Mapping[str, Any], earlier: System, system: System) -> dict[str, Any]:
     """A stored trial's settings, with each searched model or data set at the place that the config now gives."""
     moved = dict(params)

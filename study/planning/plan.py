@@ -15,7 +15,7 @@ from study.execution.tracking import check_installed
 from study.planning.borrowing import borrow
 from study.planning.checks import check_folds, check_metric, inspect_backbone, load_own_losses
 from study.planning.cost import Cost, worker_speed
-from study.planning.identity import check_continues
+from study.planning.identity import begun_precision, check_continues
 from study.planning.protocol import Protocol
 from study.planning.request import read_request
 from study.planning.sizing import MAY_GROW, Allocation, size_workers
@@ -88,7 +88,13 @@ def make_plan(args: Namespace, cluster: Cluster) -> Plan:
     pinned = request.saved.revisions if request.saved else {}
     backbones = {name: inspect_backbone(name, pinned.get(name), config, data) for name in config.backbones}
     revisions = {name: backbone.revision for name, backbone in backbones.items()}
-    protocol = Protocol(config=config, checksums=data.checksums, revisions=revisions, own_losses=own_losses)
+    protocol = Protocol(
+        config=config,
+        checksums=data.checksums,
+        revisions=revisions,
+        own_losses=own_losses,
+        auto_precision=begun_precision(request.folder),
+    )
     check_continues(protocol, request.folder)
 
     workers = size_workers(
@@ -101,14 +107,14 @@ def make_plan(args: Namespace, cluster: Cluster) -> Plan:
     if not cluster.is_described and config.workers.count is None:
         remarks.append(MAY_GROW)
     remarks += _of_new_tests(request.saved, data)
-    speed = worker_speed(workers, config.recipe.precision)
+    speed = worker_speed(workers, protocol.precision(config.recipe.precision))
     pair_seconds = {name: backbone.operations / speed for name, backbone in backbones.items()}
     notes = dict.fromkeys(note for backbone in backbones.values() for note in backbone.notes)
     return Plan(
         protocol=protocol,
         data=data.noting(*notes),
         workers=workers,
-        device=_describe_device(config, workers, cluster),
+        device=_describe_device(protocol, workers, cluster),
         cost=Cost(data=data, folds=config.search.folds, pair_seconds=pair_seconds),
         on_cluster=bool(cluster.address),
         format_version=_format_version(request.saved, config, data),
@@ -134,12 +140,12 @@ def _format_version(saved: Manifest | None, config: Config, data: Dataset) -> in
     return saved.format_version
 
 
-def _describe_device(config: Config, workers: Allocation, cluster: Cluster) -> str:
+def _describe_device(protocol: Protocol, workers: Allocation, cluster: Cluster) -> str:
     import torch
 
     from trainables.hardware import choose_precision, device_name
 
-    asked = config.choices("precision")
+    asked = list(dict.fromkeys(map(protocol.precision, protocol.config.choices("precision"))))
     if cluster.address:
         precision = " and ".join(asked).replace("auto", "bf16 where native, else fp32")
         return f"the cluster's {'GPUs' if workers.gpus else 'CPUs'}, {precision}"

@@ -54,6 +54,10 @@ class Protocol:
     checksums: Mapping[str, str]  # by split, and of borrowed data
     revisions: Mapping[str, str]  # by backbone
     own_losses: Mapping[str, Recipe] = field(default_factory=dict)  # by system, with the source and first options
+    auto_precision: str = "auto"  # what a recipe's `auto` means; if it is `auto` too, each worker decides
+
+    def precision(self, asked: str) -> str:
+        return self.auto_precision if asked == "auto" else asked
 
     @cached_property
     def systems(self) -> dict[str, System]:
