@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import time
 from collections import Counter
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 
 import analysis
@@ -122,3 +124,19 @@ def test_an_error_that_every_fit_would_meet_stops_the_study_at_once(study):
     assert "Traceback" not in err
     assert len(analysis.load(study.folder).trials) <= 2
     assert not study.fits()
+
+
+@pytest.mark.cluster
+def test_a_study_from_other_hardware_continues_in_the_precision_that_it_began_in(study):
+    settings = "recipe.precision=auto", "search.trials=0", "losses=[margin]"
+    assert study.run(*settings, "final.seeds=1")[0] == 0
+    (path,) = study.folder.glob("fits/*.parquet")
+    table = pq.read_table(path)
+    record = json.loads(table.schema.metadata[b"fit"])
+    other = {"fp32": "bf16", "bf16": "fp32"}[record["precision"]]
+    pq.write_table(table.replace_schema_metadata({"fit": json.dumps(record | {"precision": other})}), path)
+
+    status, out, err = study.run(*settings, "final.seeds=2")
+    assert (status, err) == (0, "")
+    assert re.search(f"^Device .*, {other}$", out, re.MULTILINE)
+    assert analysis.load(study.folder).fits["precision"].tolist() == [other, other]

@@ -22,4 +22,4 @@ class WidenedProducts(TorchDispatchMode):
 
 def emulated_where_needed(precision: str, device: torch.device) -> AbstractContextManager[Any]:
     is_lacking = device.type == "cpu" and precision == "bf16" and choose_precision("auto", device) != "bf16"
-    return WidenedProducts() if is_lacking else nullcontext()
+    return WidenedProducts() if is_lacking else nullcontext()  # type: ignore[no-untyped-call]

@@ -12,7 +12,7 @@ import analysis
 from analysis import tables
 from analysis.evidence import gather
 from study.execution.searcher import TakeTurns
-from study.planning.identity import check_continues
+from study.planning.identity import begun_precision, check_continues
 from study.planning.protocol import Setting
 from study.record.store import Store
 from tests.simulated import begin_study, simulate, store_fit, toy_plan
@@ -229,3 +229,10 @@ def test_a_setting_from_a_later_release_is_named(tmp_path):
     (tmp_path / "study.json").write_text(json.dumps(saved))
     with pytest.raises(InputError, match=r"recipe\.input_format must be .*; upgrade"):
         check_continues(plan.protocol, tmp_path)
+
+
+@pytest.mark.parametrize(("asked", "expected"), [("auto", "fp32"), ("fp32", "auto")])
+def test_only_fits_that_left_the_precision_open_settle_it(tmp_path, asked, expected):
+    assert begun_precision(tmp_path) == "auto"
+    simulate(toy_plan(tmp_path, f"recipe.precision={asked}"))  # whose fits say that they ran in fp32
+    assert begun_precision(tmp_path) == expected
