@@ -1,6 +1,9 @@
 """The tables of the README and of docs/results.md. Each is a list of rows, and a row maps headers to cells."""
 
+from itertools import combinations
+
 import numpy as np
+from scipy.spatial.distance import jensenshannon
 
 from analysis.evidence import gather
 from analysis.measures.calibration import confidence, fit_temperature
@@ -255,6 +258,43 @@ def recast_calibration():
     ]
 
 
+def chaosnli_winners():
+    return [
+        {
+            "System": label(system),
+            "Best settings": describe_settings(winner.params),
+            "Validation distance": f"{winner.value:.3f}",
+        }
+        for system, winner in results("chaosnli").winners.items()
+    ]
+
+
+def chaosnli():
+    headers = ["System", "Accuracy", "95% interval", "By seed", "Distance", "Scaled distance", "Temperature"]
+    rows = []
+    for name, system in systems_of("chaosnli").items():
+        test = measured(*system)
+        distances = [f"{test[metric]:.3f}" for metric in ("js_distance", "scaled_js_distance")]
+        rows.append([name, accuracy(test), interval(test), by_seed(*system), *distances, f"{test['temperature']:.2f}"])
+    scores = results("chaosnli").scores.query("phase == 'final'").drop_duplicates(["problem", "hypothesis"])
+    votes = scores.pivot(index="problem", columns="hypothesis", values="votes").to_numpy(float)
+    undecided = jensenshannon(votes, np.ones_like(votes), axis=1).mean()
+    rows.append(["Equal scores", "50.0", "", "", f"{undecided:.3f}", f"{undecided:.3f}", ""])
+    return [dict(zip(headers, row, strict=True)) for row in rows]
+
+
+def chaosnli_differences():
+    headers = {"accuracy": "In accuracy", "js_distance": "In distance", "scaled_js_distance": "In scaled distance"}
+    summary = evidence("chaosnli").summary
+    return [
+        {
+            "Difference": f"{label(a)} minus {label(b)}",
+            **{header: judged(compared(summary, a, b, metric)) for metric, header in headers.items()},
+        }
+        for a, b in combinations(results("chaosnli").info.config.names, 2)
+    ]
+
+
 def paper_systems():
     return systems_of("paper") | systems_of("paper-adamw", ", AdamW")
 
@@ -273,6 +313,9 @@ TABLES = {
     "copa-calibration": lambda: calibration(systems_of("copa")),
     "copa-differences": lambda: differences("copa"),
     "xi": xi,
+    "chaosnli-winners": chaosnli_winners,
+    "chaosnli": chaosnli,
+    "chaosnli-differences": chaosnli_differences,
     "best": lambda: finals(best_systems()),
     "best-calibration": lambda: calibration(best_systems()),
     "ingredients": ingredients,
