@@ -20,11 +20,13 @@ def choose_precision(precision: str, device: torch.device) -> str:
     """Resolves `auto`, which is bf16 only where that is native: emulated, it is slower than fp32."""
     if precision != "auto":
         return precision
+    return "bf16" if has_native_bf16(device) else "fp32"
+
+
+def has_native_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = torch.cpu._is_avx512_bf16_supported()
-    return "bf16" if native else "fp32"
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return torch.cpu._is_avx512_bf16_supported()
 
 
 def device_name(device: torch.device) -> str:

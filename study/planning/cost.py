@@ -68,13 +68,13 @@ def worker_speed(workers: Allocation, precision: str) -> float:
     """A trial's operations a second. For CPUs, one of BERT-base's matrix products is timed on one core here."""
     import torch
 
-    from trainables.hardware import choose_precision
+    from trainables.hardware import has_native_bf16
     from trainables.speed.kernels import linear
 
     if workers.gpus:
         return GPU_SPEED * workers.per_fit
     # Emulated bf16 multiplies in fp32.
-    is_bf16 = precision != "fp32" and choose_precision("auto", torch.device("cpu")) == "bf16"
+    is_bf16 = precision != "fp32" and has_native_bf16(torch.device("cpu"))
     rows, weight = (torch.ones(size, 768, dtype=torch.bfloat16 if is_bf16 else torch.float32) for size in (256, 3072))
     threads = torch.get_num_threads()
     torch.set_num_threads(1)

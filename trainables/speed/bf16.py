@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from trainables.hardware import choose_precision
+from trainables.hardware import has_native_bf16
 
 PRODUCTS = {torch.ops.aten.mm, torch.ops.aten.addmm, torch.ops.aten.bmm, torch.ops.aten.baddbmm}
 
@@ -21,5 +21,5 @@ class WidenedProducts(TorchDispatchMode):
 
 
 def emulated_where_needed(precision: str, device: torch.device) -> AbstractContextManager[Any]:
-    is_lacking = device.type == "cpu" and precision == "bf16" and choose_precision("auto", device) != "bf16"
+    is_lacking = device.type == "cpu" and precision == "bf16" and not has_native_bf16(device)
     return WidenedProducts() if is_lacking else nullcontext()  # type: ignore[no-untyped-call]
