@@ -103,12 +103,12 @@ def calibration(systems):
     return rows
 
 
-def winners(study):
+def winners(study, header, show):
     rows = []
     for system in results(study).info.config.names:
         winner = results(study).winners[system]
         settings = describe_settings(winner.params)
-        rows.append({"System": label(system), "Best settings": settings, "Validation accuracy": percent(winner.value)})
+        rows.append({"System": label(system), "Best settings": settings, header: show(winner.value)})
     return rows
 
 
@@ -258,17 +258,6 @@ def recast_calibration():
     ]
 
 
-def chaosnli_winners():
-    return [
-        {
-            "System": label(system),
-            "Best settings": describe_settings(winner.params),
-            "Validation distance": f"{winner.value:.3f}",
-        }
-        for system, winner in results("chaosnli").winners.items()
-    ]
-
-
 def chaosnli():
     headers = ["System", "Accuracy", "95% interval", "By seed", "Distance", "Scaled distance", "Temperature"]
     rows = []
@@ -308,12 +297,12 @@ TABLES = {
     "claims": lambda: claims(*COPA_STUDIES),
     "paper": lambda: finals(paper_systems()),
     "paper-calibration": lambda: calibration(paper_systems()),
-    "copa-winners": lambda: winners("copa"),
+    "copa-winners": lambda: winners("copa", "Validation accuracy", percent),
     "copa": lambda: finals(systems_of("copa")),
     "copa-calibration": lambda: calibration(systems_of("copa")),
     "copa-differences": lambda: differences("copa"),
     "xi": xi,
-    "chaosnli-winners": chaosnli_winners,
+    "chaosnli-winners": lambda: winners("chaosnli", "Validation distance", "{:.3f}".format),
     "chaosnli": chaosnli,
     "chaosnli-differences": chaosnli_differences,
     "best": lambda: finals(best_systems()),
