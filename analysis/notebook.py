@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from analysis.errors import ResultsError
 from analysis.evidence import Evidence, gather
 from analysis.evidence.evidence import NO_CONFIDENCE, NO_GRADES
 from analysis.measures.metrics import METRICS
 from analysis.record.folder import read_fit, stored_fits
 from analysis.record.results import RECORDED
 from analysis.render.table import escape_markdown, nothing_to_show
-from analysis.render.wording import printable
+from trainables.errors import InputError
+from trainables.text import printable
 
 
 class Sentences(list[str]):
@@ -53,7 +53,7 @@ def _find(name: str) -> Path:
     for place in [*places, RECORDED / name]:
         if (place / "study.json").is_file():
             return place
-    raise ResultsError(f"there is no study at {name}, under runs/, or recorded by that name")
+    raise InputError(f"there is no study at {name}, under runs/, or recorded by that name")
 
 
 def _latest(graded: bool) -> Path | None:

@@ -4,9 +4,9 @@ import argparse
 import sys
 from pathlib import Path
 
-from analysis.errors import ResultsError
-from analysis.render.wording import printable
 from analysis.verdicts.tolerance import add_tolerance_option
+from trainables.errors import InputError
+from trainables.text import printable
 
 
 def main() -> int:
@@ -28,7 +28,7 @@ def main() -> int:
     try:
         evidence = gather(args.paths, baseline=args.baseline, tolerance=args.tolerance)
         page = write_report(evidence, out)
-    except (ResultsError, OSError) as error:
+    except (InputError, OSError) as error:
         print(printable(f"error: {error}"), file=sys.stderr)
         return 2
     print("\n".join(describe_briefly(evidence, page)))

@@ -12,12 +12,11 @@ from analysis.record.scores import TAG
 from study.baselines.cooccurrence import Counts
 from study.baselines.english import WORD, Terms
 from study.config.sources import load_config
-from study.stopping import MISTAKES
 from study.terminal.output import check_out, complain, write_table
 from trainables.data.catalog import Dataset, load_dataset
-from trainables.data.readers.text import read_text
 from trainables.errors import InputError
 from trainables.problem import cause_first
+from trainables.text import read_text
 
 NOT_THEIRS = "They are our own counts, and not the published systems of those names."
 Score = Callable[[str, str], float]  # of a cause and an effect
@@ -105,7 +104,7 @@ def main() -> int:
     add("--out", metavar="FILE", type=Path, default=Path("counts.csv"), help="a table of scores")
     try:
         run(parser.parse_intermixed_args())
-    except (*MISTAKES, OSError) as error:
+    except (InputError, OSError) as error:
         complain(f"error: {error}")
         return 2
     return 0

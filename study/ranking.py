@@ -13,16 +13,16 @@ from scipy.special import softmax
 
 from analysis.record.schema import COLLAPSED_BELOW, Phase
 from analysis.record.scores import TAG
+from trainables.about import read_about
 from trainables.data.catalog import NAMED, load_test_split
 from trainables.data.readers import parse_columns, read_file
-from trainables.data.readers.columns import Columns, under_rules
+from trainables.data.readers.columns import Columns
 from trainables.data.readers.hub import is_hub_data
 from trainables.data.readers.items import MOST_CHARACTERS, Item, check_length
-from trainables.data.readers.text import tidy
 from trainables.errors import InputError
-from trainables.export import read_about
 from trainables.problem import ASKS_FOR
-from trainables.scorers.scorer import Scorer
+from trainables.scorer import Scorer
+from trainables.text import tidy
 
 __all__ = ["Ranker"]
 
@@ -108,7 +108,7 @@ class Ranker:
         faults: dict[str, None] = {}
         for remembered in (trained_with, of_texts, {}) if trained_with else ({},):
             try:
-                return read(under_rules(parse_columns({**remembered, **(given or {})}), self._about.reading_rules))
+                return read(parse_columns({**remembered, **(given or {})}))
             except InputError as error:
                 faults[str(error)] = None
         first, *others = faults
@@ -124,11 +124,8 @@ class Ranker:
 
     @property
     def _seed(self) -> str:
-        """A trained model is one seed, which in version 1 goes by its fit. A stock one is deterministic."""
-        about = self._about
-        if about.format_version == 1:
-            return about.fit or ""
-        return "" if about.seed is None else str(about.seed)
+        """A trained model is one seed. A stock one is deterministic."""
+        return "" if self._about.seed is None else str(self._about.seed)
 
     def _frame(self, items: list[Item], notes: list[str]) -> pd.DataFrame:
         scorer = self._scorer

@@ -5,8 +5,8 @@ import re
 import sys
 from pathlib import Path
 
-from study.stopping import MISTAKES
 from study.terminal.output import as_csv, check_out, complain, say, write_table
+from trainables.errors import InputError
 from trainables.problem import ASKS_FOR
 
 
@@ -62,7 +62,7 @@ def main() -> int:
     args = parse_arguments()
     try:
         score(args)
-    except (*MISTAKES, OSError) as error:
+    except (InputError, OSError) as error:
         complain(f"error: {error}")
         return 2
     except KeyboardInterrupt:

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 from analysis.verdicts.tolerance import add_tolerance_option
 from study.memory import collector_paused
-from study.stopping import MISTAKES, StudyError, interrupt_on_signals, interrupted_status
+from study.stopping import StudyError, interrupt_on_signals, interrupted_status
 from study.terminal.output import complain, say
+from trainables.errors import InputError
 
 if TYPE_CHECKING:
     from study.cluster.connect import Cluster
@@ -127,7 +128,7 @@ def main() -> int:
     interrupt_on_signals()
     try:
         search(args)
-    except MISTAKES as error:
+    except InputError as error:
         complain(f"error: {error}")
         return 2
     except (StudyError, OSError) as error:

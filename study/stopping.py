@@ -3,12 +3,6 @@
 import signal
 from types import FrameType
 
-from analysis.errors import ResultsError
-from trainables.errors import InputError
-
-# These end a command with one message and the status 2.
-MISTAKES = (InputError, ResultsError)
-
 
 class StudyError(Exception):
     """The study cannot go on, though its settings are sound."""

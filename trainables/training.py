@@ -20,8 +20,8 @@ from trainables.optimizers import OPTIMIZERS
 from trainables.parallel import Forward, Wrap, shared_forward
 from trainables.problem import Problem
 from trainables.recipe import Recipe
+from trainables.scorer import Scorer
 from trainables.scorers.encoding import Pair, stack
-from trainables.scorers.scorer import Scorer
 from trainables.speed.bf16 import emulated_where_needed
 from trainables.speed.memory import shrink_to_fit
 from trainables.speed.vocabulary import only_tokens_in_use

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.errors import ResultsError
 from analysis.evidence.evidence import Evidence
 from analysis.record.files import ScoreFile, read_scores
 from analysis.record.results import load
@@ -16,6 +15,7 @@ from analysis.verdicts.matching import grade_clashes
 from analysis.verdicts.searches import search_rows
 from analysis.verdicts.summary import examine
 from analysis.verdicts.tolerance import TOLERANCE
+from trainables.errors import InputError
 
 
 def gather(paths: Sequence[Path], *, baseline: str | None = None, tolerance: float = TOLERANCE) -> Evidence:
@@ -57,11 +57,9 @@ def _check_names(files: Sequence[ScoreFile], taken: set[str]) -> None:
         for system, seed, test in file.finals[["system", "seed", "test"]].drop_duplicates().to_numpy():
             source = sources.setdefault((system, seed, test), file.path)
             if source != file.path:
-                raise ResultsError(f"{source} and {file.path} both hold a system called {system}; rename one")
+                raise InputError(f"{source} and {file.path} both hold a system called {system}; rename one")
             if system in taken:
-                raise ResultsError(
-                    f"{file.path}: the study already has a system called {system}; rename it in this file"
-                )
+                raise InputError(f"{file.path}: the study already has a system called {system}; rename it in this file")
 
 
 def _has_fingerprints(scores: pd.DataFrame) -> bool:

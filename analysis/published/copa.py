@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.errors import ResultsError
 from analysis.verdicts.systems import System
+from trainables.errors import InputError
 
 TEST_PROBLEMS = 500
 # Each dev and test item's right alternative, by Roemmele, Bejan and Gordon (2011), and its subset, by Kavumba et al.
@@ -33,12 +33,12 @@ def parse_answers(text: str, system: str) -> pd.DataFrame:
             continue
         problem, *choice = line.split()
         if " ".join(choice) not in CHOICES.values():
-            raise ResultsError(
+            raise InputError(
                 f"line {number} is not a COPA answer such as `501 0 1`, and no line is the header of a table of "
                 "scores (system, seed, problem, hypothesis, grade, score)"
             )
         if problem not in known or problem in marks:
-            raise ResultsError(f"line {number}: item {problem} is {'repeated' if problem in marks else 'not in COPA'}")
+            raise InputError(f"line {number}: item {problem} is {'repeated' if problem in marks else 'not in COPA'}")
         marks[problem] = choice
     rows = key[key["problem"].isin(marks)]
     scores = [float(marks[problem][index]) for problem, index in zip(rows["problem"], rows["hypothesis"], strict=True)]

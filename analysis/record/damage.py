@@ -6,20 +6,20 @@ from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
 
-from analysis.errors import ResultsError
 from analysis.record.folder import exported_fit, fit_path, read_fit, read_problems, read_trials, stored_fits
 from analysis.record.schema import FitRecord
+from trainables.errors import InputError
 
 
 def check_folder(folder: Path) -> list[str]:
-    """Reads the whole record, and raises a ResultsError for damage that needs the user. Returns notes on any other."""
+    """Reads the whole record, and raises an InputError for damage that needs the user. Returns notes on any other."""
     read_trials(folder)
     records = [read_fit(folder, fit).record for fit in sorted(stored_fits(folder))]
     notes = list(damaged_models(folder, records))
     if (folder / "study.json").exists():
         try:
             read_problems(folder)
-        except ResultsError as error:
+        except InputError as error:
             notes.append(f"{error}.")
     elif records:
         notes.append(f"{folder / 'study.json'} is missing; this command writes it again, and keeps the stored fits.")

@@ -1,25 +1,21 @@
 """Reading other people's scores: CSV, Parquet, or COPA's official answers."""
 
 import io
-import math
 import re
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-import charset_normalizer
 import pandas as pd
 import pyarrow as pa
 
-from analysis.errors import ResultsError
 from analysis.published.copa import parse_answers
 from analysis.record.scores import FALSE, NUMBERS, OPTIONAL, REQUIRED, TAG, clean_scores, constant
 from analysis.verdicts.searches import search_rows
+from trainables.errors import InputError
+from trainables.text import DELIMITERS, read_text
 
-# As in trainables.data.readers, which this package may not import.
-DELIMITERS = ",;\t|"
 HEADER_WITHIN = 1000  # lines
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that fits is taken
 
 
 class ScoreFile(NamedTuple):
@@ -30,16 +26,16 @@ class ScoreFile(NamedTuple):
 
 
 def read_scores(path: Path) -> ScoreFile:
-    """Reads and checks a file of scores. A fault is a ResultsError that names the file."""
+    """Reads and checks a file of scores. A fault is an InputError that names the file."""
     try:
         table = _name_columns(_read(path))
         scores = clean_scores(table)
         if scores.empty:
-            raise ResultsError("it holds no final scores")
+            raise InputError("it holds no final scores")
     except OSError as error:
-        raise ResultsError(f"cannot read {path}: {error.strerror or error}") from error
-    except ResultsError as error:
-        raise ResultsError(f"{path}: {error}") from error
+        raise InputError(f"cannot read {path}: {error.strerror or error}") from error
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
     warnings = []
     for system, rows in scores[["score", "log_odds"]].groupby(scores["system"]):
         is_marked = rows["log_odds"].iloc[0].lower() in FALSE
@@ -58,21 +54,14 @@ def _read(path: Path) -> pd.DataFrame:
             table = pd.read_parquet(path)
             table = table.reset_index(drop=not any(table.index.names))
         except (ValueError, pa.ArrowException) as error:
-            raise ResultsError(f"it cannot be read as Parquet: {error}") from error
+            raise InputError(f"it cannot be read as Parquet: {error}") from error
         return table.set_axis(table.index + 1)
-    content = _as_utf8(path)
+    content = read_text(path).encode()
     for start, line in enumerate(islice(io.TextIOWrapper(io.BytesIO(content), "utf-8"), HEADER_WITHIN)):
         cells = {cell.strip("\"' \n") for cell in re.split(f"[{DELIMITERS}]", line.lower())}
         if len(cells.intersection(REQUIRED)) >= 3:  # enough to be the header
             return _parse_table(content, start, delimiter=max(DELIMITERS, key=line.count))
     return parse_answers(content.decode(), path.stem)
-
-
-def _as_utf8(path: Path) -> bytes:
-    matches = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=math.inf)
-    if not matches:
-        raise ResultsError("it is neither text nor a .parquet file; save a spreadsheet as CSV")
-    return str(min(matches, key=lambda match: ENCODINGS.index(match.encoding))).encode()
 
 
 def _parse_table(content: bytes, start: int, delimiter: str) -> pd.DataFrame:
@@ -89,7 +78,7 @@ def _parse_table(content: bytes, start: int, delimiter: str) -> pd.DataFrame:
             skipinitialspace=True,
         )
     except ValueError as error:
-        raise ResultsError(str(error)) from error
+        raise InputError(str(error)) from error
     header, body = cells.iloc[0].tolist(), cells[1:]
     table = _name_columns(body.set_axis(header, axis=1).set_axis(body.index + start + 1))
     table = table[(table != "").any(axis=1)]
@@ -114,5 +103,5 @@ def _name_columns(table: pd.DataFrame) -> pd.DataFrame:
     names = [name if name.startswith(TAG) else name.replace(" ", "_") for name in names]
     repeated = [name for name in REQUIRED + OPTIONAL if names.count(name) > 1]
     if repeated:
-        raise ResultsError(f"two columns are called {repeated[0]}")
+        raise InputError(f"two columns are called {repeated[0]}")
     return table.set_axis(names, axis=1).loc[:, ~pd.Index(names).duplicated()]

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import ValidationError
 
-from analysis.errors import ResultsError
 from analysis.record.schema import FORMAT_VERSION, FitRecord, Manifest, Record, StoredFit, TrialRecord
+from trainables.errors import InputError
 
 R = TypeVar("R", bound=Record)
 # What to do about each kind of file that is damaged.
@@ -21,10 +21,10 @@ MEND_MODEL = "restore it from a copy, or delete that model's folder"
 def read_manifest(folder: Path) -> Manifest:
     path = folder / "study.json"
     if not path.is_file():
-        raise ResultsError(f"{folder} is not a study folder, or its study.json is missing, which its command rewrites")
+        raise InputError(f"{folder} is not a study folder, or its study.json is missing, which its command rewrites")
     content = _read_json(path, MEND_MANIFEST)
     if content.get("format_version", FORMAT_VERSION) not in range(1, FORMAT_VERSION + 1):
-        raise ResultsError(
+        raise InputError(
             f"{folder} has format version {content.get('format_version')}, and this release reads "
             f"up to {FORMAT_VERSION}; upgrade plausibility-study"
         )
@@ -37,7 +37,7 @@ def read_problems(folder: Path) -> pa.Table:
         with pq.ParquetFile(path) as file:
             return file.read()
     except (OSError, ValueError) as error:
-        raise ResultsError(f"{path} is missing or damaged; the study's command writes it again") from error
+        raise InputError(f"{path} is missing or damaged; the study's command writes it again") from error
 
 
 def read_trials(folder: Path) -> list[TrialRecord]:
@@ -70,7 +70,7 @@ def read_fit(folder: Path, fit: str) -> StoredFit:
             table = file.read(use_threads=False)
         record = FitRecord.model_validate(json.loads(table.schema.metadata[b"fit"]))
     except (OSError, ValueError, KeyError, TypeError) as error:
-        raise ResultsError(f"{path} is damaged; delete it, and the study's command will redo that fit") from error
+        raise InputError(f"{path} is damaged; delete it, and the study's command will redo that fit") from error
     _check_name(path, fit_path(folder, record.id))
     return StoredFit(record, table.replace_schema_metadata())
 
@@ -85,14 +85,14 @@ def _check_name(path: Path, right: Path) -> None:
     """Refuses a copy such as "ID 2.parquet", which a sync tool leaves, and which would count twice."""
     if path != right:
         remedy = "delete it" if right.exists() else "give it that name"
-        raise ResultsError(f"the folder is damaged: {path} is a copy of {right.name}; {remedy}")
+        raise InputError(f"the folder is damaged: {path} is a copy of {right.name}; {remedy}")
 
 
 def _read_json(path: Path, remedy: str) -> dict[str, Any]:
     try:
         return dict(json.loads(path.read_bytes()))
     except (OSError, ValueError, TypeError) as error:
-        raise ResultsError(f"{path} is damaged ({error}); {remedy}") from error
+        raise InputError(f"{path} is damaged ({error}); {remedy}") from error
 
 
 def _as_record(kind: type[R], content: dict[str, Any], path: Path, remedy: str) -> R:
@@ -101,4 +101,4 @@ def _as_record(kind: type[R], content: dict[str, Any], path: Path, remedy: str) 
     except ValidationError as error:
         fault = error.errors()[0]
         key = ".".join(map(str, fault["loc"]))
-        raise ResultsError(f"{path} is damaged ({key}: {fault['msg']}); {remedy}") from error
+        raise InputError(f"{path} is damaged ({key}: {fault['msg']}); {remedy}") from error

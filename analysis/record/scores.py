@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import union_categoricals
 
-from analysis.errors import ResultsError
 from analysis.record.schema import Phase
-from analysis.render.wording import printable
+from trainables.errors import InputError
+from trainables.text import printable
 
 REQUIRED = ["system", "seed", "problem", "hypothesis", "grade", "score"]
 # What else may be known of its problems and fits; docs/formats.md describes them.
@@ -38,9 +38,7 @@ def clean_scores(scores: pd.DataFrame) -> pd.DataFrame:
     """The final rows, with identifiers as text and every optional column present. Faults are named by row."""
     missing = [column for column in REQUIRED if column not in scores]
     if missing:
-        raise ResultsError(
-            f"a table of scores needs the columns {', '.join(REQUIRED)}; {', '.join(missing)} is missing"
-        )
+        raise InputError(f"a table of scores needs the columns {', '.join(REQUIRED)}; {', '.join(missing)} is missing")
     if "phase" in scores:
         scores = scores[as_text(scores["phase"]).isin([Phase.FINAL, ""]).to_numpy()]
     rows, scores = scores.index, scores.reset_index(drop=True)
@@ -62,7 +60,7 @@ def clean_scores(scores: pd.DataFrame) -> pd.DataFrame:
             row = clean.iloc[at]
             where = ", ".join(f"{column} {row[column]}" for column in ("test", *REQUIRED[:4]) if row[column])
             given = {str(column): cell for column, cell in scores.iloc[at].items()}
-            raise ResultsError(f"{fault.format(**given)}: row {rows[at]} ({where})")
+            raise InputError(f"{fault.format(**given)}: row {rows[at]} ({where})")
     return clean
 
 

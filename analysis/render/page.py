@@ -18,7 +18,7 @@ from analysis.render.chart import Chart
 from analysis.render.glossary import Glossary
 from analysis.render.latex import fits_a_page
 from analysis.render.table import Table, escape_markdown
-from analysis.render.wording import printable
+from trainables.text import printable
 
 Block = Table | Chart
 Sections = dict[str, Sequence[Block]]

@@ -12,7 +12,8 @@ from typing import Any
 import pandas as pd
 
 from analysis.render import latex
-from analysis.render.wording import one_line, printable
+from analysis.render.wording import one_line
+from trainables.text import printable
 
 LONG = 30  # characters; a cell with more gets room, so that its row is not very high
 

@@ -1,16 +1,10 @@
 """Settings, times and users' text in words, the same in the terminal and the report."""
 
-import re
 from collections.abc import Mapping, Sequence
 
+from trainables.text import printable
+
 NAMES = {"margin": "ξ", "learning_rate": "learning rate", "batch_size": "batch size"}
-# All but tabs and line feeds, and the marks that turn the direction of writing.
-CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def printable(text: str) -> str:
-    """The text with each control character spelt out, as \\x1b, so that it cannot command a terminal."""
-    return CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def one_line(text: str) -> str:

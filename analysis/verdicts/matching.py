@@ -1,15 +1,14 @@
 """Which systems are compared, and on which problems."""
 
 from collections.abc import Sequence
-from difflib import get_close_matches
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from analysis.errors import ResultsError
 from analysis.verdicts.systems import System
+from trainables.errors import InputError, did_you_mean
 
 Grades = dict[str, float]  # of one problem, by hypothesis
 
@@ -42,9 +41,8 @@ def pair_up(systems: Sequence[System], baseline: str | None, *, with_leader: boo
 
 def check_baseline(baseline: str | None, names: Sequence[str]) -> None:
     if baseline is not None and baseline not in names:
-        close = get_close_matches(baseline, names, n=1)
-        hint = f" Did you mean {close[0]}?" if close else ""
-        raise ResultsError(f"the baseline {baseline} is not among the systems ({', '.join(names)}).{hint}")
+        hint = did_you_mean(baseline, names)
+        raise InputError(f"the baseline {baseline} is not among the systems ({', '.join(names)}).{hint}")
 
 
 def _with_leaders(pairs: list[tuple[System, System]], systems: Sequence[System]) -> Family:
@@ -84,7 +82,7 @@ def on_shared_problems(a: System, b: System) -> tuple[System, System] | None:
     a, b = a.on(groups), b.on(groups)
     clashes = grade_clashes(a.rows, b.rows)
     if clashes:
-        raise ResultsError(f"problem {clashes[0]} has different grades for {a.name} and for {b.name}")
+        raise InputError(f"problem {clashes[0]} has different grades for {a.name} and for {b.name}")
     return a, b
 
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pandas as pd
 
-from analysis.errors import ResultsError
 from analysis.measures.metrics import METRICS, SEARCHABLE
 from analysis.record.schema import Phase
 from analysis.record.scores import as_text, clean_scores
 from analysis.verdicts.systems import System, Validation, number_order, split_systems
+from trainables.errors import InputError
 
 
 def search_rows(scores: pd.DataFrame) -> pd.DataFrame:
@@ -27,7 +27,7 @@ def with_searches(systems: list[System], rows: pd.DataFrame) -> tuple[list[Syste
         if (names == name).any():
             try:
                 searches[name] = _read_search(rows[names == name])
-            except ResultsError as error:
+            except InputError as error:
                 warnings.append(f"{name}: its verdicts leave out the luck of its search, in whose rows {error}.")
     return [replace(system, search=searches.get(system.name)) for system in systems], warnings
 
@@ -35,7 +35,7 @@ def with_searches(systems: list[System], rows: pd.DataFrame) -> tuple[list[Syste
 def _read_search(rows: pd.DataFrame) -> Validation:
     metrics = set(as_text(rows["search_metric"])) - {""} if "search_metric" in rows else set()
     if len(metrics) > 1 or not metrics <= set(SEARCHABLE):
-        raise ResultsError(f"search_metric is not one of {', '.join(SEARCHABLE)}")
+        raise InputError(f"search_metric is not one of {', '.join(SEARCHABLE)}")
     # A trial that failed, or is still running, lacks some of its scores.
     trial = as_text(rows["trial"]).to_numpy()
     scored = pd.to_numeric(rows["score"], errors="coerce").groupby(trial).transform("count").to_numpy()
@@ -43,7 +43,7 @@ def _read_search(rows: pd.DataFrame) -> Validation:
     [validation] = split_systems(clean_scores(complete))
     metric = min(metrics, default="pair_accuracy")
     if METRICS[metric].needs == "votes" and not validation.has_votes:
-        raise ResultsError(f"there are no votes, which {metric} needs")
+        raise InputError(f"there are no votes, which {metric} needs")
     return Validation(metric=metric, scored=validation, order=_trial_order(validation.seeds, rows))
 
 

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from analysis.errors import ResultsError
 from analysis.measures.calibration import cross_fit_temperatures, deal_folds
 from analysis.measures.kinds import Judgments, Kind, Mean, Overall, Parts, PerPair, Scaled
 from analysis.measures.metrics import METRICS
@@ -16,6 +15,7 @@ from analysis.measures.pairs import Floats, Indices, Pairs, calibration_pairs, c
 from analysis.record.schema import COLLAPSED_BELOW
 from analysis.record.scores import FALSE, NUMBERS
 from analysis.verdicts.intervals import Sample, Trials, sample_by_resampling, sample_of_mean
+from trainables.errors import InputError
 
 MOST_GRADES = 10
 
@@ -268,6 +268,6 @@ def split_systems(clean: pd.DataFrame) -> list[System]:
             precisions=set(clean["precision"].iloc[own].unique()) - {""},
         )
         if not system.pair_counts.any():
-            raise ResultsError(f"no problem of the system {name} has two different grades")
+            raise InputError(f"no problem of the system {name} has two different grades")
         systems.append(system)
     return systems

@@ -2,14 +2,14 @@
 
 from argparse import ArgumentParser, ArgumentTypeError
 
-from analysis.errors import ResultsError
+from trainables.errors import InputError
 
 TOLERANCE = 2.0  # points
 
 
 def check_tolerance(points: float) -> float:
     if not 0 < points < 100:
-        raise ResultsError(f"the tolerance must be above 0 and below 100 points, not {points:g}")
+        raise InputError(f"the tolerance must be above 0 and below 100 points, not {points:g}")
     return points
 
 

@@ -20,6 +20,7 @@ import yaml
 from study.cluster import ray_internals
 from study.cluster.nodes import GB, Node, alive_nodes, possible_nodes, this_machine
 from study.stopping import StudyError, interrupt_on_signals
+from trainables.environment import environment
 from trainables.errors import InputError
 
 # `ray up` leaves the cluster's config on its head, with each node type's resources filled in.
@@ -145,20 +146,7 @@ def _start_private(scratch: Path) -> None:
     # Without this file in its home, Ray asks the clouds' metadata services where it runs.
     (scratch / BOOTSTRAP).write_text("{}")
     workers = {"env_vars": {"HOME": str(Path.home())}}
-    with _environment(HOME=str(scratch), PYTHONUSERBASE=site.getuserbase()):
+    with environment(HOME=str(scratch), PYTHONUSERBASE=site.getuserbase()):
         ray_internals.start_private(
             scratch / "ray", num_cpus=machine.cpus, num_gpus=machine.gpus, include_dashboard=False, runtime_env=workers
         )
-
-
-@contextmanager
-def _environment(**variables: str) -> Iterator[None]:
-    """Sets these variables, and afterwards puts the whole environment back."""
-    before = dict(os.environ)
-    os.environ.update(variables)
-    try:
-        yield
-    finally:
-        for name in os.environ.keys() - before.keys():
-            del os.environ[name]
-        os.environ.update(before)

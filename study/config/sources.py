@@ -12,9 +12,9 @@ from analysis.record.schema import Manifest
 from study.config.faults import explain
 from study.config.keys import DOT, NULLS, RANGE_PART, Settings, check_keys, flatten, unflatten
 from study.config.schema import Config
-from trainables.data.readers.text import read_text
 from trainables.errors import InputError, blaming, did_you_mean
 from trainables.recipe import BORROWING
+from trainables.text import read_text
 
 PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets").glob("*.yaml"))}
 DEEPEST, MOST_VALUES = 20, 10_000  # of a config's YAML

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.record.schema import Phase
-from study.record.files import write_atomically
+from trainables.files import write_atomically
 from trainables.problem import digest
 
 

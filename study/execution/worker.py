@@ -22,7 +22,6 @@ from study.record.store import Finished, score_columns
 from study.stopping import StudyError
 from trainables import Problem
 from trainables.errors import InputError
-from trainables.export import model_files
 from trainables.recipe import NONE
 
 if TYPE_CHECKING:
@@ -157,5 +156,5 @@ def run_fit(
         return Finished(fit=fit, outcome=ended(), scores=columns)
     of_examples = [example.tolist() for example in scorer.score(examples)]
     is_best = best is None or Candidate(outcome.collapsed, fit.seed) < best
-    weights = model_files(scorer) if is_best else {}
+    weights = scorer.files() if is_best else {}
     return Finished(fit=fit, outcome=ended(examples=of_examples), scores=columns, weights=weights)

@@ -61,7 +61,6 @@ class Plan:
                 **data.checksums,
             ),
             revisions=dict(self.protocol.revisions),
-            reading_rules=self.config.columns.rules,
             finished=False,
         )
         if not has_fits_to_run:

@@ -14,7 +14,6 @@ from study.config.sources import load_config, own_data, parse_overrides
 from study.record.store import Store
 from trainables.data.catalog import Dataset, load_dataset, name_of
 from trainables.data.download import UnavailableError
-from trainables.data.readers.columns import under_rules
 from trainables.errors import InputError
 
 LARGE = 10_000  # hypotheses in the training split, of which a fifth is enough to validate on
@@ -77,7 +76,7 @@ def read_request(args: Namespace, cluster: Cluster) -> Request:
         )
 
     command = _command(args, source, overrides)
-    config = _under_rules_of(saved, _with_absolute_backbones(config))
+    config = _with_absolute_backbones(config)
     return Request(config=config, data=data, folder=folder, saved=saved, command=command, remarks=remarks)
 
 
@@ -88,7 +87,6 @@ def _load_config(args: Namespace, source: str, overrides: list[str], earlier: Se
 
 def _load_data(args: Namespace, source: str) -> Dataset:
     config = _load_config(args, source, args.overrides)
-    config = _under_rules_of(Store(_folder(args, source, config)).manifest(), config)
     return load_dataset(
         config.data,
         tests=config.test_sources,
@@ -115,13 +113,6 @@ def _choose_preset(args: Namespace, cluster: Cluster) -> _Choice:
     absent = f"is not in {args.data_dir / 'copa'} and " if args.data_dir else ""
     reason = f"Chose the preset sample because COPA {absent}cannot be downloaded."
     return _Choice("sample", _load_data(args, "sample"), f"{reason} {FULL_STUDY}, which says where to put the files.")
-
-
-def _under_rules_of(saved: Manifest | None, config: Config) -> Config:
-    """A study keeps the rules of reading that it began with, and so its checksums and its fits."""
-    if not saved:
-        return config
-    return config.model_copy(update={"columns": under_rules(config.columns, saved.reading_rules)})
 
 
 def _folder(args: Namespace, source: str, config: Config) -> Path:

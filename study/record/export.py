@@ -13,11 +13,11 @@ from analysis.render.table import escape_markdown
 from study.config.schema import Config
 from study.planning.protocol import Fit
 from study.record.candidates import best_candidate, find_weights, model_folder
-from study.record.files import write_atomically
 from study.record.state import StudyState
 from study.record.store import Store
+from trainables.about import ABOUT, About
 from trainables.data.catalog import Dataset
-from trainables.export import ABOUT, About
+from trainables.files import write_atomically
 from trainables.losses import describe_loss
 from trainables.scorers import INPUT_FORMATS
 
@@ -84,6 +84,5 @@ def _describe(folder: Path, fit: Fit, record: FitRecord, data: Dataset, scores: 
         seed=None if record.is_deterministic else fit.seed,
         train_pair_accuracy=record.train_pair_accuracy,
         columns=config.columns.changes(),
-        reading_rules=config.columns.rules,
     )
     write_atomically(folder / ABOUT, about.to_json())

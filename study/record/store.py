@@ -18,10 +18,10 @@ from analysis.record.folder import fit_path, read_fit, read_manifest, trial_path
 from analysis.record.schema import SCORES, FitRecord, Manifest, Outcome, Record, TrialRecord
 from analysis.record.winners import trial_value
 from study.planning.protocol import Fit, Setting
-from study.record.files import write_atomically
 from study.stopping import StudyError
 from trainables.data.catalog import Dataset
 from trainables.errors import InputError
+from trainables.files import write_atomically
 from trainables.problem import Problem
 
 

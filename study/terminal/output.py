@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, cast
 
-from analysis.render.wording import printable
-from study.record.files import write_atomically
 from trainables.errors import InputError
+from trainables.files import write_atomically
+from trainables.text import printable
 
 if TYPE_CHECKING:
     import pandas as pd

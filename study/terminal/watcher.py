@@ -12,11 +12,12 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 
 from analysis.measures.metrics import METRICS
-from analysis.render.wording import describe_settings, duration, printable
+from analysis.render.wording import describe_settings, duration
 from study.execution.status import FitStatus, running_fits
 from study.planning.protocol import Job
 from study.record.state import StudyState
 from study.terminal.forecast import Forecast
+from trainables.text import printable
 
 STARTING = "starting"
 PATIENCE = 5  # seconds without a fit, after which Ray is asked whether a worker has a place

@@ -23,7 +23,7 @@ from trainables.speed.packing import PACKED_LOGITS
 @pytest.mark.parametrize("family", PACKED_LOGITS)
 def test_nothing_is_read_from_the_device_until_an_epoch_ends(backbones, monkeypatch, family, changes):
     # The meta device holds no values, so whatever would wait for a GPU fails on it.
-    monkeypatch.setattr("trainables.scorers.scorer.choose_device", lambda: torch.device("meta"))
+    monkeypatch.setattr("trainables.scorer.choose_device", lambda: torch.device("meta"))
     monkeypatch.setattr("trainables.training.only_tokens_in_use", lambda *_, **__: nullcontext())
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())
     monkeypatch.setattr(torch.optim.AdamW, "step", lambda _: None)  # it has no fused kernel there

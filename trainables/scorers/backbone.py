@@ -1,7 +1,7 @@
 """Loading a pretrained model, and finding out what it is."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,9 @@ from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.utils import logging
 from transformers.utils.hub import cached_file
 
+from trainables import upgrade
+from trainables.about import ABOUT
+from trainables.environment import environment
 from trainables.errors import InputError
 
 OTHER_FRAMEWORKS = (".h5", ".msgpack", ".onnx", ".ot", ".pt")
@@ -21,7 +24,10 @@ def load_backbone(
     """Loads a model and its tokenizer from a folder or the Hub. A new head is drawn from torch's generator."""
 
     def load(**source: Any) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
-        return load_model(name, revision=revision, **source), _load_tokenizer(name, revision=revision, **source)
+        source |= {"revision": revision, "trust_remote_code": False}  # or a worker would be asked, and wait
+        # Or, for .bin weights, transformers calls the Hub even from the cache, and may have a pull request opened.
+        with environment(DISABLE_SAFETENSORS_CONVERSION="1"):
+            return load_model(name, **source), _load_tokenizer(name, **source)
 
     logging.set_verbosity_error()  # every load would announce its new head
     logging.disable_progress_bar()
@@ -62,16 +68,20 @@ def _load_tokenizer(name: str, **source: Any) -> PreTrainedTokenizerBase:
     return tokenizer
 
 
-def find_revision(name: str, revision: str | None = None) -> str:
-    """What a loaded backbone is, wherever it lies: a Hub model's commit, or a hash of a folder's files."""
+def find_revision(name: str, revision: str | None = None, *, known: Collection[str] = ()) -> str:
+    """What a loaded backbone is, wherever it lies: a Hub model's commit, or a hash of a folder's files.
+
+    `known` holds the revisions that a study has already.
+    """
     if not Path(name).is_dir():
         return _folder(name, revision).name
-    content = hashlib.sha256()
+    digests = {}
     for path in backbone_files(name):
         if path.suffix in (".safetensors", ".bin", ".json", ".txt", ".model"):
             with path.open("rb") as file:
-                content.update(hashlib.file_digest(file, "sha256").digest())
-    return content.hexdigest()
+                digests[path.name] = hashlib.file_digest(file, "sha256").digest()
+    of_model = b"".join(digest for file_name, digest in digests.items() if file_name != ABOUT)
+    return upgrade.revision(digests.values(), known) or hashlib.sha256(of_model).hexdigest()
 
 
 def backbone_files(name: str, revision: str | None = None) -> list[Path]:

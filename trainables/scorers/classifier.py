@@ -23,6 +23,11 @@ class Classifier(Reader):
         super().__init__(backbone, **options)
         if self.tokenizer.pad_token is None:
             raise InputError(f"cannot use {backbone!r}: its tokenizer has no padding token. {FOR_A_DECODER}")
+        is_stock = not hasattr(self.model.config, "input_format")
+        if self.trained and is_stock and self.tokenizer.chat_template:
+            raise InputError(
+                f"cannot use {backbone!r}: it expects its texts in a chat template, which no input format applies"
+            )
         if getattr(self.model.config, "pad_token_id", None) is None:  # a decoder's head finds a text's end by it
             self.model.config.pad_token_id = self.tokenizer.pad_token_id
         self.readout = torch.tensor(_readout(self.model))

@@ -1,63 +1,47 @@
 """Quicker ways to do three of torch's operations on a CPU. The model's own code runs unchanged around them."""
 
 import math
-import os
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
+# torch multiplies with MKL, which is slow on AMD's cores. Without AVX-512, oneDNN is slower still.
+USES_ONEDNN = (
+    "AMD" in torch.cpu.get_capabilities().get("cpu_name", "")
+    and torch.backends.cpu.get_cpu_capability() != "AVX2"
+    and torch.backends.mkldnn.is_available()
+)
 
-def by_onednn(x: Tensor, weight: Tensor) -> Tensor:
+
+def _product(x: Tensor, weight: Tensor) -> Tensor:
+    """x times the weight transposed."""
     product: Tensor = torch.ops.mkldnn._linear_pointwise(x, weight, None, "none", [], "")
     return product
 
 
-def by_numpy(x: Tensor, weight: Tensor) -> Tensor:
-    product = x.new_empty(*x.shape[:-1], len(weight))
-    rows = x.detach().flatten(end_dim=-2).numpy()
-    with np.errstate(all="ignore"):  # the training loop tells of divergence
-        np.matmul(rows, weight.detach().numpy().T, out=product.view(len(rows), -1).numpy())
-    return product
-
-
-def _choose_product() -> Callable[[Tensor, Tensor], Tensor] | None:
-    """A quicker way to multiply x by a weight transposed, in fp32. torch uses MKL, which is slow on AMD's cores."""
-    if "AMD" not in torch.cpu.get_capabilities().get("cpu_name", ""):
-        return None
-    if torch.backends.cpu.get_cpu_capability() == "AVX2":  # where oneDNN is slower still
-        # numpy's threads would compete with torch's, so it serves only where each has one.
-        return by_numpy if os.environ.get("OMP_NUM_THREADS") == "1" else None
-    return by_onednn if torch.backends.mkldnn.is_available() else None
-
-
-PRODUCT = _choose_product()
-
-
 class _Linear(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, x: Tensor, weight: Tensor, bias: Tensor | None, product: Any) -> Tensor:
+    def forward(context: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         context.save_for_backward(x, weight)
-        context.product = product
-        output: Tensor = product(x, weight)
+        output = _product(x, weight)
         return output if bias is None else output.add_(bias)
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor | None, None]:
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
         x, weight = context.saved_tensors
         rows = gradient.reshape(-1, len(weight))
-        of_weight = context.product(rows.T, x.reshape(len(rows), -1).T)
+        of_weight = _product(rows.T, x.reshape(len(rows), -1).T)
         of_bias = rows.sum(dim=0) if context.needs_input_grad[2] else None
-        return context.product(gradient, weight.T), of_weight, of_bias, None
+        return _product(gradient, weight.T), of_weight, of_bias
 
 
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    if PRODUCT and input.ndim > 1 and input.dtype == torch.float32 and not torch.is_autocast_enabled("cpu"):
-        return _Linear.apply(input, weight, bias, PRODUCT)  # type: ignore[no-any-return, no-untyped-call]
+    if USES_ONEDNN and input.ndim > 1 and input.dtype == torch.float32 and not torch.is_autocast_enabled("cpu"):
+        return _Linear.apply(input, weight, bias)  # type: ignore[no-any-return, no-untyped-call]
     return functional.linear(input, weight, bias)
 
 

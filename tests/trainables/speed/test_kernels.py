@@ -23,13 +23,3 @@ def test_attention_is_torchs_when_nothing_is_dropped(kind):
     mask = {"none": None, "boolean": allowed, "additive": torch.where(allowed, 0, -torch.inf)}[kind]
     ours = kernels.attention(query, key, value, attn_mask=mask, dropout_p=1e-9, scale=0.3)
     torch.testing.assert_close(ours, functional.scaled_dot_product_attention(query, key, value, mask, scale=0.3))
-
-
-@pytest.mark.parametrize(
-    ("cpu", "threads", "product"), [("AMD", "1", kernels.by_numpy), ("AMD", "2", None), ("Intel", "1", None)]
-)
-def test_without_avx512_onednn_never_multiplies(monkeypatch, cpu, threads, product):
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"cpu_name": cpu})
-    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX2")
-    monkeypatch.setenv("OMP_NUM_THREADS", threads)
-    assert kernels._choose_product() is product

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from trainables.data.catalog.dataset import giveaways
 from trainables.data.readers.cells import PASSAGE_PREFIX
 from trainables.data.readers.choices import MOST_RELATIVES
-from trainables.data.readers.text import loosely
 from trainables.problem import GROUP_PREFIX, Problem
+from trainables.text import loosely
 
 
 def without_overlap(borrowed: Sequence[Problem], scored: Sequence[Problem]) -> list[Problem]:

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from trainables.data.readers.text import loosely
 from trainables.data.splits import split, take_groups
 from trainables.errors import InputError
 from trainables.problem import Problem, checksum
+from trainables.text import loosely
 
 COPA_TEST_CHECKSUM = "be76eb198dc876c1"
 CAVEAT = re.compile(r"[A-Z][A-Z0-9 -]+: .*\.", re.DOTALL)  # the form by which a report tells several apart

@@ -15,8 +15,8 @@ from trainables.data.readers.columns import Columns
 from trainables.data.readers.hub import load_splits
 from trainables.data.readers.items import Reading
 from trainables.data.readers.rows import parse_delimited
-from trainables.data.readers.text import read_text
 from trainables.errors import InputError
+from trainables.text import read_text
 
 GITHUB = "https://raw.githubusercontent.com"
 BALANCED = f"{GITHUB}/Balanced-COPA/Balanced-COPA.github.io/6e031959f0df0620059cb03d708bfbefd38ee0ba/downloads"

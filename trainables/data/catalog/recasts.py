@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import product
 
 from trainables.data.readers.items import Item
-from trainables.data.readers.text import letters_and_digits
 from trainables.problem import Problem
+from trainables.text import letters_and_digits
 
 Splits = tuple[list[Problem], list[Problem]]
 

@@ -1,6 +1,6 @@
 """From files to problems. A fault in a file is an InputError that names the file and the row."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import fields, replace
 from os import PathLike
 from pathlib import Path
@@ -13,16 +13,16 @@ from trainables.data.readers.choices import read_choices
 from trainables.data.readers.columns import Columns
 from trainables.data.readers.copa import parse_copa
 from trainables.data.readers.faults import BadRowsError, Faults, check_few, describe_skipped
-from trainables.data.readers.items import Reading
+from trainables.data.readers.items import Reading, check_size
 from trainables.data.readers.judgments import read_judgments
 from trainables.data.readers.label_file import join_labels
-from trainables.data.readers.records import open_nested, parse_json, read_parquet
+from trainables.data.readers.premises import check_whole_premise
+from trainables.data.readers.records import from_pandas, open_nested, parse_json, read_parquet
 from trainables.data.readers.rows import Table, parse_delimited, read_workbook
-from trainables.data.readers.text import Decoded, decode
 from trainables.errors import InputError, blaming
 from trainables.problem import Problem
+from trainables.text import Decoded, decode
 
-MOST_BYTES = 2**30
 # The layout of each suffix. A file with another is known by its first character, or else is delimited text.
 LAYOUTS = {
     **dict.fromkeys([".json", ".jsonl", ".ndjson"], "json"),
@@ -35,9 +35,20 @@ FIRST_CHARACTERS = {"<": "xml", "{": "json", "[": "json"}
 TO_CONVERT = (".xls", ".ods", ".numbers", ".zip", ".gz", ".tgz")
 
 
-def read_problems(path: str | PathLike[str], *, columns: Mapping[str, Any] | None = None) -> list[Problem]:
-    """The labelled problems of a file. `columns` holds the config's `columns` settings."""
-    return read_file(Path(path), parse_columns(columns)).problems()
+def read_problems(
+    path: str | PathLike[str] | pd.DataFrame, *, columns: Mapping[str, Any] | None = None
+) -> list[Problem]:
+    """The labelled problems of a file or a data frame. `columns` holds the config's `columns` settings."""
+    source, settings = path if isinstance(path, pd.DataFrame) else Path(path), parse_columns(columns)
+    check_keys_apply(settings, [source])
+    return read(source, settings).problems()
+
+
+def read(source: Path | pd.DataFrame, columns: Columns) -> Reading:
+    """All that a file or a data frame holds, labelled or not."""
+    if isinstance(source, Path):
+        return read_file(source, columns)
+    return read_frame(from_pandas(source), columns, source="the data frame")
 
 
 def parse_columns(settings: Mapping[str, Any] | None) -> Columns:
@@ -62,7 +73,10 @@ def read_file(path: Path, columns: Columns) -> Reading:
             table = _read_cells(path, layout, text, columns)
             check_few(table.faults, len(table.frame) + len(table.faults), skip=columns.skip_bad_rows)
             reading = _understand(*join_labels(table, path, columns), source=str(path))
-    return replace(reading, understood=f"{reading.understood}; read as {encoding}") if encoding else reading
+    if text.isascii():
+        return reading
+    remedy = "" if encoding.lower().startswith("utf") else " (if that is wrong, set columns.encoding)"
+    return replace(reading, understood=f"{reading.understood}; read as {encoding}{remedy}")
 
 
 def _read_cells(path: Path, layout: str | None, text: str, columns: Columns) -> Table:
@@ -78,6 +92,30 @@ def _read_cells(path: Path, layout: str | None, text: str, columns: Columns) -> 
             return parse_delimited(text, columns)
 
 
+def check_keys_apply(columns: Columns, sources: Iterable[object]) -> None:
+    """Refuses a `columns` key that has no bearing on any of these files, tables and named data sets."""
+    unused = set(columns.changes())
+    for source in sources:
+        unused &= _keys_ignored_by(source, columns)
+    if unused:
+        raise InputError(f"columns.{min(unused)} would have no effect on data of this kind; leave it out")
+
+
+def _keys_ignored_by(source: object, columns: Columns) -> set[str]:
+    """`source` is a file's path, a table, or None for data that is read in its own fixed way."""
+    layout = LAYOUTS.get(source.suffix.lower(), "delimited") if isinstance(source, Path) else "table"
+    if source is None or layout == "xml":
+        return set(columns.changes()) - ({"encoding"} if layout == "xml" else set())
+    ignored = {
+        "delimited": {"sheet"},
+        "json": {"sheet", "names"},
+        "workbook": {"encoding"},
+        "parquet": {"sheet", "names", "encoding"},
+        "table": {"sheet", "names", "encoding", "label_file"},
+    }
+    return ignored[layout] - ({"encoding"} if columns.label_file else set())
+
+
 def is_like_a_file(path: Path) -> bool:
     return path.suffix.lower() in (*LAYOUTS, *TO_CONVERT, ".txt") or path.expanduser().is_file()
 
@@ -85,9 +123,8 @@ def is_like_a_file(path: Path) -> bool:
 def _check_readable(path: Path) -> None:
     if not path.is_file():
         raise InputError(f"cannot read {path}: there is no such file")
-    size, suffix = path.stat().st_size, path.suffix.lower()
-    if size > MOST_BYTES:
-        raise InputError(f"{path} has {size / 2**30:.1f} GiB, and the limit is {MOST_BYTES >> 30} GiB")
+    check_size(path.stat().st_size, str(path))
+    suffix = path.suffix.lower()
     if suffix in TO_CONVERT:
         raise InputError(f"{path}: a {suffix} file cannot be read; unpack it, or save it as xlsx or CSV")
 
@@ -116,6 +153,7 @@ def _read_items(cells: Cells, skipped: Faults, source: str) -> Reading:
         unit, (items, labels) = "problem", read_choices(cells)
     else:
         unit, (items, labels) = "hypothesis", read_judgments(cells)
+    check_whole_premise(cells, items)
     facts = [f"{len(cells.rows):,} rows, one per {unit} ({cells.header.describe()})", labels]
     if any(item.group.startswith(PASSAGE_PREFIX) for item in items):
         facts.append("questions on one passage share a group")

@@ -10,15 +10,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from trainables.data.readers.columns import Columns
+from trainables.data.readers.columns import OF_ANY_TABLE, OF_THE_FILE, Columns
 from trainables.data.readers.faults import each_row, refuse_rows
 from trainables.data.readers.header import Header
 from trainables.data.readers.items import check_length
-from trainables.data.readers.text import letters_and_digits, loosely, tidy
 from trainables.errors import InputError
 from trainables.problem import ASKS_FOR, GROUP_PREFIX, digest
+from trainables.text import letters_and_digits, loosely, tidy
 
-LIST = (list, np.ndarray)
+LIST = (list, tuple, np.ndarray)
 WIDE_SIGNS = str.maketrans("\N{FULLWIDTH FULL STOP}\N{FULLWIDTH HYPHEN-MINUS}", ".-")
 EXPONENT = re.compile(r"-?\d(\.\d+)?e\+0\d")
 PASSAGE_PREFIX = "passage "  # starts the name of a group of questions on one passage
@@ -70,27 +70,21 @@ class Cells:
         refuse_rows({row: fault for row, text in zip(self.rows, texts, strict=True) if not text})
         return texts
 
+    def refuse_settings(self, *, but: Sequence[str], beside: str) -> None:
+        """Refuses any `columns` key that this layout would ignore."""
+        ignored = self.columns.changes().keys() - {*but, *OF_ANY_TABLE, *OF_THE_FILE}
+        if ignored:
+            raise InputError(f"columns.{min(ignored)} would have no effect beside {beside}; leave it out")
+
     def premises(self) -> list[Premise]:
         asks_for = self._asks_for()
         self.header.take("premise", required=True)
         parts = list(map(self.texts, self.header.roles["premise"]))
         texts = self.required("premise", [" ".join(filter(None, row)) for row in zip(*parts, strict=True)])
         passages = self.texts(None)
-        if len(parts) > 1 and self.columns.rules > 1:
+        if len(parts) > 1:
             passages = max(parts, key=lambda part: (not _are_questions(part), sum(map(len, part))))
-        if len(set(texts)) == 1 and self.columns.rules > 1 and not self.columns.premise:
-            self._refuse_instruction()
         return list(map(Premise, texts, passages, asks_for))
-
-    def _refuse_instruction(self) -> None:
-        """A premise that never changes is only an instruction, if a column that could be the premise does change."""
-        (taken,) = self.header.roles["premise"]
-        for name in self.header.usual("premise"):
-            if len(set(map(str, self.cells(name)))) > 1:
-                raise InputError(
-                    f"{taken!r} is the same in every row, and {name!r} is not; "
-                    f"name the premise as columns.premise=NAME, or join them with columns.premise=[{taken},{name}]"
-                )
 
     def _asks_for(self) -> list[str | None]:
         # In SuperGLUE the question is "cause" or "effect". Elsewhere it is the premise.
@@ -143,6 +137,15 @@ def as_texts(cell: Any, column: str) -> list[str]:
     """The texts of a cell that holds one, or a list. Empty ones are left out."""
     texts = (as_text(part, column) for part in (cell if isinstance(cell, LIST) else [cell]))
     return list(filter(None, texts))
+
+
+def as_list(cell: Any, column: str) -> list[str]:
+    """As `as_texts`, but numbers that a CSV file lists in one cell come apart. Two need brackets: 1,0 is a number."""
+    texts = as_texts(cell, column)
+    if len(texts) != 1:
+        return texts
+    parts = re.findall(r"[^\s,;|\[\]]+", texts[0])
+    return parts if texts[0].startswith("[") or (len(parts) > 2 and all(map(str.isdecimal, parts))) else texts
 
 
 def as_label(text: str) -> str:

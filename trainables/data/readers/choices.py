@@ -11,11 +11,11 @@ from trainables.data.readers.cells import Cells, as_text
 from trainables.data.readers.faults import each_row
 from trainables.data.readers.items import Item, group_relatives
 from trainables.data.readers.labels import Choices, read_labels
-from trainables.data.readers.lists import as_hypotheses, parse_written_lists, unpack_choices, with_grades
-from trainables.data.readers.text import letters_and_digits, loosely
+from trainables.data.readers.lists import are_grades, as_hypotheses, parse_written_lists, unpack_choices, with_grades
 from trainables.data.readers.votes import read_votes, shares
 from trainables.errors import InputError
 from trainables.problem import VOTES, are_votes
+from trainables.text import letters_and_digits, loosely
 
 BLANK = re.compile(r"(?<!\w)_+(?!\w)")
 # Choices that more problems share are a fixed scale, such as yes and no, and do not make them relatives.
@@ -63,19 +63,27 @@ def _graded_choices(table: Cells) -> tuple[list[Choices], list[list[float]], str
     """Each row's choices and their grades, and where those came from."""
     roles = table.header.roles
     if "right" in roles:
+        table.refuse_settings(but=("right", "wrong"), beside="columns of right and wrong hypotheses")
         right, wrong = (_pooled(table, roles[role]) for role in ("right", "wrong"))
         choices = each_row(table.rows, _right_then_wrong, right, wrong)
         style = "each right hypothesis outranks each wrong one"
         if any(_separator(table, name) for name in (*roles["right"], *roles["wrong"])):
             style += ", and semicolons separate them"
         return choices, [row.grades for row in choices], style
-    names, column = roles["choices"], table.header.take("label")
+    names = roles["choices"]
+    numbers = next((roles[role][0] for role in ("grade", "rank") if role in roles), None)
+    column = numbers or table.header.take("label")
     cells = [parse_written_lists(table.cells(names[0]))] if len(names) == 1 else map(table.cells, names)
     choices = each_row(table.rows, partial(_choices, names, bool(column)), *cells)
+    if column and (numbers or are_grades(table, choices, column)):
+        table.refuse_settings(but=("choices", "label", "grade", "rank"), beside="a list of numbers for the choices")
+        graded = each_row(table.rows, partial(with_grades, column), choices, table.cells(column))
+        sign, best = (-1, "lowest") if "rank" in roles else (1, "highest")
+        grades = [[sign * grade for grade in row.grades] for row in graded]
+        return choices, grades, f"each choice has a number in {column}, and the {best} is best"
+    table.refuse_settings(but=("choices", "label", "labels", "choice_labels", "unlabelled"), beside="choices")
     if column:
         return choices, *read_labels(table, choices, column)
-    if "grade" in roles:
-        choices = each_row(table.rows, partial(with_grades, roles["grade"][0]), choices, table.cells(roles["grade"][0]))
     grades = [row.grades for row in choices]
     lacking = "no column of labels; name one as columns.label=NAME, or their file as columns.label_file=FILE"
     return choices, grades, "each choice has its own grade" if any(grades) else lacking
@@ -139,7 +147,7 @@ def _group_keys(item: Item, texts: list[str], uses: Counter[frozenset[str]], fil
 def _ids(table: Cells) -> list[str]:
     """The file's own ids if they tell all rows apart, else numbers from 1."""
     ids = table.texts(table.header.take("id"))
-    if table.columns.rules > 1 and all(re.fullmatch(r"\d+\.0", name) for name in ids):  # as pandas writes them
+    if all(re.fullmatch(r"\d+\.0", name) for name in ids):  # as pandas writes them
         ids = [name.removesuffix(".0") for name in ids]
     if all(ids) and len(set(ids)) == len(ids):
         return ids

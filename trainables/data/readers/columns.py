@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar
+from itertools import combinations
+from typing import Any
 
-from trainables.data.readers.text import letters_and_digits
 from trainables.errors import InputError
+from trainables.text import letters_and_digits
 
 LABEL_STYLES = ("0-based", "1-based", "letters", "text")
 # Headers are compared by their letters and digits alone.
@@ -32,14 +33,16 @@ RARER_NAMES = {
 }
 OR_RANK = ", or as columns.rank=NAME if the lowest is best"
 ROLES = (*USUAL_NAMES, "rank", "tags", "votes", "right", "wrong")
+RIVALS = [*combinations(("label", "label_file", "grade", "rank"), 2), ("labels", "choice_labels")]
+# These say how a file was saved. The others say what its columns mean.
+OF_THE_FILE = ("names", "encoding", "sheet", "label_file", "skip_bad_rows")
+OF_ANY_TABLE = ("premise", "asks_for", "id", "group", "tags", "votes")
 NUMBERED_CHOICE = re.compile(r"(choice|option|hypothesis|alternative|ending|answer|candidate|sol|hyp|a|h|)(\d+|[a-z])")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Columns:
     """The `columns` settings. Only what the usual names do not say need be given; docs/data.md has them all."""
-
-    rules: ClassVar[int] = 2
 
     premise: Sequence[str] | str = ()
     choices: Sequence[str] | str = ()
@@ -52,6 +55,7 @@ class Columns:
     group: str | None = None
     tags: Sequence[str] | str = ()
     labels: str | None = None
+    choice_labels: Sequence[str] | str = ()
     best_to_worst: Sequence[str] | str = ()
     unlabelled: Sequence[str] | str = ()
     sheet: str | None = None
@@ -76,8 +80,9 @@ class Columns:
                 object.__setattr__(self, field.name, str(value).lower() == "true")
             elif value is not None:
                 object.__setattr__(self, field.name, str(value))
-        if self.grade and self.rank:
-            raise InputError("grade and rank cannot both be set")
+        for first, second in RIVALS:
+            if getattr(self, first) and getattr(self, second):
+                raise InputError(f"{first} and {second} cannot both be set")
         if self.labels not in (None, *LABEL_STYLES):
             raise InputError(f"labels must be one of {', '.join(LABEL_STYLES)}, not {self.labels!r}")
 
@@ -99,20 +104,6 @@ class Columns:
         choices = {cell for cell in cells if NUMBERED_CHOICE.fullmatch(cell) and not cell.isdecimal()}
         others = choices.union(*names.values())
         return 2 * bool(names["premise"]) + min(2, len(others - names["premise"]))
-
-
-class FirstColumns(Columns):
-    """The settings of a study or a model that keeps the first release's rules.
-
-    Under those, a premise of several columns has no passage, ids such as 1.0 stay as they are, nothing is looked for
-    inside a nested field, and an error in a workbook's cell is text.
-    """
-
-    rules = 1
-
-
-def under_rules(columns: Columns, rules: int) -> Columns:
-    return FirstColumns(**columns.changes()) if rules == 1 else columns
 
 
 def names_of(role: str) -> list[str]:

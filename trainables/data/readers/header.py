@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Callable, Sequence
 
 from trainables.data.readers.columns import NUMBERED_CHOICE, OR_RANK, ROLES, USUAL_NAMES, Columns, names_of
-from trainables.data.readers.text import letters_and_digits
 from trainables.errors import InputError
+from trainables.text import letters_and_digits
 
 LIKE_DATA = re.compile(r"[-+\d.,]+|(\S+ +){3,}\S+")  # a number, or a sentence
 EQUIVOCAL = {"answer", "passage"}  # these may name the hypothesis, or the label and the premise
@@ -54,9 +54,9 @@ class Header:
         if role == "premise" and "choices" in self.roles:
             usual.append("passage")
         found = [name for name in self.free if letters_and_digits(name) in usual]
-        if not found and self.columns.rules > 1:
+        if not found:
             found = [name for name in self.free if letters_and_digits(name) in names_of(role)]
-        if not found and self.columns.rules > 1 and role != "group":
+        if not found and role != "group":
             found = [name for name in self.free if last_word(name) in names_of(role)]
         if len(found) > 1 and role != "id":
             found = [name for name in found if not self.is_empty(name)] or found

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from trainables.errors import InputError
 from trainables.problem import VOTES, Problem, are_votes, fingerprint
 
+MOST_BYTES = 2**30
 MOST_CHARACTERS = 100_000
 MOST_HYPOTHESES = 5_000  # the measures look at every pair of them
 UNLABELLED = ("", "-", "-1")
@@ -106,6 +107,11 @@ class Reading:
         return "; ".join([self.understood, *(f"{what}: {count:,}" for what, count in counts.items() if count)])
 
 
+def check_size(size: int, what: str) -> None:
+    if size > MOST_BYTES:
+        raise InputError(f"{what} has {size / 2**30:.1f} GiB, and the limit is {MOST_BYTES >> 30} GiB")
+
+
 def check_length(text: str, where: str) -> str:
     if len(text) > MOST_CHARACTERS:
         raise InputError(f"{where} has {len(text):,} characters, and the limit is {MOST_CHARACTERS:,}")
@@ -114,20 +120,14 @@ def check_length(text: str, where: str) -> str:
 
 def group_relatives(items: Sequence[Item], keys: Iterable[Iterable[Hashable]]) -> None:
     """Puts items that share any of their keys, or their given group, into one group named after the first."""
-    parents = list(range(len(items)))
+    from scipy.cluster.hierarchy import DisjointSet  # slow to import, and a trial's helper processes read no file
 
-    def root(index: int) -> int:
-        while parents[index] != index:
-            parents[index] = parents[parents[index]]  # halving the path keeps long chains quick
-            index = parents[index]
-        return index
-
+    relatives = DisjointSet(range(len(items)))
     first: dict[Hashable, int] = {}
     for index, (item, of_item) in enumerate(zip(items, keys, strict=True)):
         given = [("group", item.group)] if item.group else []
         for key in (*of_item, *given):
-            earlier, later = sorted((root(first.setdefault(key, index)), root(index)))
-            parents[later] = earlier
+            relatives.merge(first.setdefault(key, index), index)
+    names: dict[int, str] = {}
     for index, item in enumerate(items):
-        leader = items[root(index)]
-        item.group = leader.group or leader.id
+        item.group = names.setdefault(relatives[index], item.group or item.id)

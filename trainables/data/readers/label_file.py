@@ -6,8 +6,8 @@ from pathlib import Path
 from trainables.data.readers.cells import Cells, as_label
 from trainables.data.readers.columns import Columns, names_of
 from trainables.data.readers.rows import Table, split_rows
-from trainables.data.readers.text import decode, letters_and_digits
 from trainables.errors import InputError, blaming
+from trainables.text import decode, letters_and_digits
 
 
 def join_labels(table: Table, path: Path, columns: Columns) -> tuple[Table, Columns]:
@@ -25,7 +25,7 @@ def join_labels(table: Table, path: Path, columns: Columns) -> tuple[Table, Colu
         labels = _by_id(text, Cells(table.frame, columns)) or _by_line(text, table)
     frame = table.frame.copy()
     frame[file.name] = labels
-    return Table(frame, table.faults), replace(columns, label=file.name)
+    return Table(frame, table.faults), replace(columns, label=file.name, label_file=None)
 
 
 def _has_labels(cells: Cells) -> bool:

@@ -12,7 +12,7 @@ from trainables.data.readers.faults import each_row, refuse_rows
 from trainables.data.readers.items import UNLABELLED
 from trainables.errors import InputError
 
-MARKS = {"0": 0.0, "1": 1.0, "false": 0.0, "true": 1.0}
+ORDINALS = ("the first choice", "the second choice")
 
 
 class Choices(NamedTuple):
@@ -25,7 +25,7 @@ class Choices(NamedTuple):
 
 def read_labels(table: Cells, choices: Sequence[Choices], column: str) -> tuple[list[list[float]], str]:
     """Each row's grades, of which an unlabelled row has none, and how the labels were understood."""
-    absent = {*UNLABELLED, *map(as_label, table.columns.unlabelled)}
+    absent = {*UNLABELLED, *map(as_label, table.columns.unlabelled)} - set(table.columns.choice_labels)
     labels = {}
     for at, texts in enumerate(each_row(table.rows, partial(as_texts, column=column), table.cells(column))):
         texts = [text for text in texts if as_label(text) not in absent or text in choices[at].texts]
@@ -33,10 +33,8 @@ def read_labels(table: Cells, choices: Sequence[Choices], column: str) -> tuple[
             labels[at] = texts
     if not labels:
         return [[] for _ in choices], "no labels"
-    has_one_each = all(len(labels[at]) == len(choices[at].texts) for at in labels)
-    if has_one_each and all(as_label(mark) in MARKS for marks in labels.values() for mark in marks):
-        grades = [[MARKS[as_label(mark)] for mark in labels.get(at, [])] for at in range(len(choices))]
-        return grades, "labels mark each choice as right or wrong"
+    if table.columns.choice_labels:
+        return _by_given_labels(table, labels, choices)
 
     width = max(len(table.header.roles["choices"]), *(len(row.texts) for row in choices))
     labels = _split_several(labels, choices, width)
@@ -48,11 +46,34 @@ def read_labels(table: Cells, choices: Sequence[Choices], column: str) -> tuple[
             if max(right) >= len(choices[at].texts)
         }
     )
-    grades = [[] for _ in choices]
+    grades: list[list[float]] = [[] for _ in choices]
     for at, right in answers.items():
         grades[at] = [int(index in right) for index in range(len(choices[at].texts))]
     by_name = style != "text" and all(_bare(label) in choices[at].keys for at in labels for label in labels[at])
-    return grades, f"labels are {'names' if by_name else style}"
+    if by_name or not style.endswith("based"):
+        return grades, f"labels are {'names' if by_name else style}"
+    # No file can tell this from one in which 1 means that the first choice is the better.
+    names = table.header.roles["choices"]
+    meant = f"1 means {(names if len(names) > 1 else ORDINALS)[_places(style, width)['1']]}"
+    return grades, f"labels are {style}, so {meant} (if not, list each choice's label as columns.choice_labels=[1,0])"
+
+
+def _by_given_labels(
+    table: Cells, labels: dict[int, list[str]], choices: Sequence[Choices]
+) -> tuple[list[list[float]], str]:
+    """Reads the labels as `columns.choice_labels` says, which gives each choice's label in order."""
+    given = list(map(as_label, table.columns.choice_labels))
+    if len(set(given)) < max(len(given), *(len(row.texts) for row in choices)):
+        raise InputError("columns.choice_labels needs a label of its own for each choice")
+
+    def grade(at: int) -> list[float]:
+        right, known = set(map(as_label, labels.get(at, []))), given[: len(choices[at].texts)]
+        if not right <= set(known):
+            raise InputError(f"the label {min(right - set(known))[:40]!r} is not among columns.choice_labels")
+        return [float(label in right) for label in known if right]
+
+    style = f"the choices' labels are {', '.join(table.columns.choice_labels)}, in that order"
+    return each_row(table.rows, grade, range(len(choices))), style
 
 
 def _bare(label: str) -> str:

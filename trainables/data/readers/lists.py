@@ -3,17 +3,21 @@
 import ast
 import math
 import re
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
-from trainables.data.readers.cells import LIST, as_label, as_texts
+from trainables.data.readers.cells import LIST, Cells, as_label, as_list, as_texts
 from trainables.data.readers.columns import NUMBERED_CHOICE
-from trainables.data.readers.labels import MARKS, Choices
-from trainables.data.readers.text import letters_and_digits
+from trainables.data.readers.faults import each_row
+from trainables.data.readers.labels import Choices
 from trainables.errors import InputError
+from trainables.text import letters_and_digits
 
 # The fields of a choice that is a record.
 TEXT_KEYS = ("text", "choices")
 GRADE_KEYS = ("grade", "score", "correct", "is_correct", "labels")
+MARKS = {"false": 0.0, "true": 1.0}
 QUOTED = re.compile(r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\"""")
 WRITTEN_LIST = re.compile(rf"\[\s*(?:(?:{QUOTED.pattern})[,\s]*)*\]")  # numpy writes no commas
 
@@ -76,16 +80,36 @@ def _maps_to_grades(choices: dict[str, Any], has_label: bool) -> bool:
     return not are_names or (not has_label and all(0 <= grade <= 1 for grade in grades))
 
 
+def are_grades(table: Cells, choices: Sequence[Choices], column: str) -> bool:
+    """Whether a column of labels holds a grade for each choice, and not the numbers of the right ones."""
+    lists = each_row(table.rows, partial(as_list, column=column), table.cells(column))
+    filled = [([_as_grade(text) for text in texts], row) for texts, row in zip(lists, choices, strict=True) if texts]
+    one_each = [numbers for numbers, row in filled if len(numbers) == len(row.texts) and None not in numbers]
+    if table.columns.labels or table.columns.choice_labels or 2 * len(one_each) <= len(filled):
+        return False
+
+    def is_an_order(numbers: list[float | None]) -> bool:
+        return any(set(numbers) == set(range(first, first + len(numbers))) for first in (0, 1))
+
+    if all(set(numbers) <= {0, 1} for numbers in one_each) or not all(map(is_an_order, one_each)):
+        return True
+    raise InputError(
+        f"the lists in {column!r} could be grades, ranks, or the numbers of the choices; if the highest is best, "
+        f"set columns.grade={column}, and if the lowest is, columns.rank={column}"
+    )
+
+
 def with_grades(column: str, choices: Choices, cell: Any) -> Choices:
-    grades = [grade for grade in map(_as_grade, as_texts(cell, column)) if grade is not None]
-    if as_texts(cell, column) and len(grades) != len(choices.texts):
+    texts = as_list(cell, column)
+    grades = [grade for grade in map(_as_grade, texts) if grade is not None]
+    if texts and not len(grades) == len(texts) == len(choices.texts):
         raise InputError(f"{column} needs one number for each choice")
     return choices._replace(grades=grades)
 
 
 def _as_grade(text: str) -> float | None:
     try:
-        grade = float(MARKS.get(as_label(text), text))
+        grade = float(MARKS.get(as_label(text), as_label(text)))
     except ValueError:
         return None
     return grade if math.isfinite(grade) else None

@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 from trainables.data.readers.columns import ROLES, Columns, names_of
 from trainables.data.readers.faults import Faults
 from trainables.data.readers.header import last_word
+from trainables.data.readers.items import check_size
 from trainables.data.readers.rows import Table
 from trainables.errors import InputError
 
@@ -94,9 +95,20 @@ def open_nested(frame: pd.DataFrame, columns: Columns) -> pd.DataFrame:
 
 def read_parquet(path: Path) -> pd.DataFrame:
     try:
+        about = pq.read_metadata(path)
+        check_size(sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups)), "unpacked, it")
         return from_arrow(pq.read_table(path))
+    except InputError:
+        raise
     except (pa.ArrowException, OSError, ValueError) as error:
         raise InputError(f"it cannot be read as Parquet: {error}") from error
+
+
+def from_pandas(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with its rows numbered from 1, and any named index as a column."""
+    named = [name for name in frame.index.names if name and name not in frame.columns]
+    frame = frame.reset_index(named) if named else frame
+    return frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
 
 
 def from_arrow(table: pa.Table) -> pd.DataFrame:

@@ -8,17 +8,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
+from zipfile import ZipFile
 
 import pandas as pd
 
 from trainables.data.readers.cells import ErrorCell
 from trainables.data.readers.columns import USUAL_NAMES, Columns
 from trainables.data.readers.faults import Faults
-from trainables.data.readers.items import MOST_CHARACTERS
-from trainables.data.readers.text import letters_and_digits
+from trainables.data.readers.items import MOST_CHARACTERS, check_size
 from trainables.errors import InputError
+from trainables.text import DELIMITERS, letters_and_digits
 
-DELIMITERS = ",;\t|"
 HEADER_WITHIN = 50  # rows
 Rows = dict[int, list[Any]]  # those that are not empty, by the numbers that the user sees
 
@@ -98,13 +98,14 @@ def _read_sheets(path: Path, columns: Columns) -> dict[str, dict[int, dict[int, 
 
     def value(cell: Any) -> Any:
         if cell.data_type == "e":
-            return ErrorCell(cell.coordinate, cell.value) if columns.rules > 1 else "#N/A"
+            return ErrorCell(cell.coordinate, cell.value)
         return cell.value.replace("_x000D_", " ") if isinstance(cell.value, str) else cell.value
 
     sheets: dict[str, dict[int, dict[int, Any]]] = {}
     try:
         # The warnings are of styles and validation, which play no part here.
         with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
+            check_size(sum(member.file_size for member in ZipFile(file).infolist()), "unpacked, it")
             for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
                 if sheet.sheet_state == "visible" or columns.sheet:
                     sheet.reset_dimensions()
@@ -112,6 +113,8 @@ def _read_sheets(path: Path, columns: Columns) -> dict[str, dict[int, dict[int, 
                     for cell in (cell for row in sheet.iter_rows() for cell in row if cell.value is not None):
                         if _has_text(cell.value):
                             rows.setdefault(cell.row, {})[cell.column] = value(cell)
+    except InputError:
+        raise
     except Exception as error:  # a broken archive can raise anything
         raise InputError(f"it cannot be read as an xlsx workbook: {error}") from error
     return sheets

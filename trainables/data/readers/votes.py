@@ -3,9 +3,8 @@
 import math
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
 
-from trainables.data.readers.cells import Cells, as_texts
+from trainables.data.readers.cells import Cells, as_list
 from trainables.data.readers.faults import each_row
 from trainables.data.readers.grades import NUMBER, unclear_separators
 from trainables.errors import InputError
@@ -14,17 +13,10 @@ from trainables.errors import InputError
 def read_votes(table: Cells) -> list[list[float]]:
     """Each row's votes: the cells of the columns that hold them, or the list in one. An empty cell holds none."""
     names = table.header.roles.get("votes", [])
-    texts = {name: each_row(table.rows, partial(_texts, column=name), table.cells(name)) for name in names}
+    texts = {name: each_row(table.rows, partial(as_list, column=name), table.cells(name)) for name in names}
     _check_separators(texts, table.rows)
     columns = [each_row(table.rows, partial(_numbers, column=name), texts[name]) for name in names]
     return [[count for column in columns for count in column[at]] for at in range(len(table.rows))]
-
-
-def _texts(cell: Any, column: str) -> list[str]:
-    texts = as_texts(cell, column)
-    if len(texts) == 1 and texts[0].startswith("["):  # a list, as a CSV file holds one
-        return texts[0].strip("[]").replace(",", " ").split()
-    return texts
 
 
 def _check_separators(texts: Mapping[str, list[list[str]]], rows: Sequence[int]) -> None:

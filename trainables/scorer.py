@@ -1,5 +1,6 @@
 """The scorer F(premise, hypothesis)."""
 
+import tempfile
 from collections.abc import Sequence
 from contextlib import nullcontext
 from os import PathLike
@@ -10,8 +11,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from trainables.about import ABOUT, About, read_about
 from trainables.errors import InputError
-from trainables.export import ABOUT, About, save_model
+from trainables.files import OwnFiles, Writer
 from trainables.hardware import choose_device
 from trainables.history import History
 from trainables.problem import Question
@@ -23,6 +25,7 @@ from trainables.speed.memory import shrink_to_fit
 from trainables.speed.packing import PACKED_LOGITS
 
 SCORING_BATCH = 64
+ANY_LENGTH = 100_000  # tokens, so that the model's own limit is the one that counts
 
 
 class Scorer:
@@ -30,28 +33,40 @@ class Scorer:
 
     def __init__(
         self,
-        backbone: str,
+        backbone: str | PathLike[str],
         *,
-        max_length: int,
+        max_length: int = ANY_LENGTH,
         revision: str | None = None,
         trained: bool = False,
-        input_format: str = "pair",
+        input_format: str | None = None,
     ) -> None:
+        """Loads a backbone. The input format is by default the one that it was saved with, or else `pair`."""
+        folder = Path(backbone).expanduser()
+        self._source = folder.resolve() if folder.is_dir() else None
+        name = str(folder if self._source else backbone)
+        keeps_format = trained or input_format is None  # or it is only a start for training
+        input_format = input_format or read_about(name).input_format
         if input_format not in INPUT_FORMATS:
             raise InputError(f"input_format must be one of {', '.join(INPUT_FORMATS)}, not {input_format!r}")
         self.reader = INPUT_FORMATS[input_format].reader(
-            backbone, max_length=max_length, revision=revision, trained=trained
+            name, max_length=max_length, revision=revision, trained=trained
         )
         self.model, self.tokenizer = self.reader.model, self.reader.tokenizer
         saved_as = getattr(self.model.config, "input_format", input_format)
-        if trained and saved_as != input_format:
+        if keeps_format and saved_as != input_format:
             raise InputError(
-                f"{backbone} reads the input format {saved_as}, but its scorer.json is missing or out of reach"
+                f"{backbone} reads the input format {saved_as}, not {input_format}; "
+                "either its scorer.json is missing or out of reach, or the wrong input_format is set"
             )
         self._logits = self._choose_logits()
         self.model.to(choose_device())
         self.input_format = input_format
         self.history = History()
+
+    @classmethod
+    def load(cls, folder: str | PathLike[str]) -> "Scorer":
+        """A saved or exported scorer, in its own input format and at the length that it was trained with."""
+        return cls(folder, trained=True)
 
     def _choose_logits(self) -> Logits:
         family = self.model.config.model_type
@@ -63,10 +78,6 @@ class Scorer:
     def max_length(self) -> int:
         """The most tokens of a pair that it reads."""
         return self.reader.max_length
-
-    @max_length.setter
-    def max_length(self, tokens: int) -> None:
-        self.reader.max_length = tokens
 
     def encode(self, problems: Sequence[Question]) -> list[list[Pair]]:
         """The token ids of each problem's pairs."""
@@ -98,12 +109,24 @@ class Scorer:
         return [np.array([scores[pair] for pair in problem], dtype=np.float32) for problem in encoded]
 
     def save(self, folder: str | PathLike[str]) -> None:
-        """Writes a Hugging Face folder that `study.score` and `Ranker` read. It has no temperature."""
+        """Writes a Hugging Face folder that `Scorer.load`, `study.score` and `Ranker` read. It has no temperature."""
         folder = Path(folder).expanduser()
-        folder.mkdir(parents=True, exist_ok=True)
-        save_model(self, folder)
+        if folder.resolve() == self._source:
+            raise InputError(f"{folder} is the model that this scorer was loaded from; save it to another folder")
         history = self.history
         about = About(
             input_format=self.input_format, seed=history.seed, train_pair_accuracy=history.train_pair_accuracy
         )
-        (folder / ABOUT).write_bytes(about.to_json())
+        OwnFiles(folder, Writer.MODEL).replace_all(self.files() | {ABOUT: about.to_json()})
+
+    def files(self) -> dict[str, bytes]:
+        """The files of the model and its tokenizer, by name, so that they can travel between machines."""
+        self.reader.give_one_output()
+        # With these, CrossEncoder cuts texts where we do, and adds no sigmoid.
+        self.tokenizer.model_max_length = self.max_length
+        self.model.config.sentence_transformers = {"activation_fn": "torch.nn.modules.linear.Identity"}
+        self.model.config.input_format = self.input_format  # so that the loss of our own file is noticed
+        with tempfile.TemporaryDirectory() as folder:
+            self.model.save_pretrained(folder)
+            self.tokenizer.save_pretrained(folder)
+            return {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.is_file()}

@@ -1,0 +1,56 @@
+"""scorer.json, the one file of our own in a model's Hugging Face folder. docs/formats.md describes it."""
+
+import json
+import math
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from trainables import upgrade
+from trainables.errors import InputError
+
+ABOUT = "scorer.json"
+
+
+@dataclass(frozen=True, kw_only=True)
+class About:
+    """What scorer.json holds. A stock cross-encoder, which has no such file, gets these defaults."""
+
+    format_version: int = upgrade.FORMAT_VERSION
+    input_format: str = "pair"
+    temperature: float | None = None
+    fit: str | None = None
+    seed: int | str | None = None  # what names its training run; None if it was not trained
+    train_pair_accuracy: float | None = None
+    columns: dict[str, Any] = field(default_factory=dict)  # the settings that its training data was read with
+
+    def __post_init__(self) -> None:
+        if self.temperature is not None and not 0 < self.temperature < math.inf:
+            raise InputError("the temperature must be positive")
+
+    def to_json(self) -> bytes:
+        return (json.dumps(asdict(self), indent=2) + "\n").encode()
+
+
+def read_about(model: str) -> About:
+    """Reads the scorer.json of a folder, or of a model on the Hub."""
+    path = Path(model, ABOUT) if Path(model).is_dir() else _from_hub(model)
+    if not path or not path.is_file():
+        return About()
+    try:
+        return About(**upgrade.about(json.loads(path.read_bytes()), model))
+    except upgrade.TooNewError:
+        raise
+    except (OSError, ValueError, TypeError, KeyError) as error:
+        raise InputError(f"{path} is damaged: {error}") from error
+
+
+def _from_hub(model: str) -> Path | None:
+    """Fetches the file, if there is one. The cache comes first, and remembers a file's absence too."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    try:
+        found = try_to_load_from_cache(model, ABOUT) or hf_hub_download(model, ABOUT)
+    except Exception:  # if there is no such model, loading it will say so
+        return None
+    return Path(found) if isinstance(found, str) else None

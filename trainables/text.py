@@ -1,0 +1,62 @@
+"""From bytes to text, and the one spelling of a text that every reader gives."""
+
+import re
+import unicodedata
+from pathlib import Path
+from typing import NamedTuple
+
+import chardet
+
+from trainables.errors import InputError
+
+DELIMITERS = ",;\t|"  # of a table's cells
+PUNCTUATION = str.maketrans("", "", " .,;:!?'\"\N{RIGHT SINGLE QUOTATION MARK}")
+# All but tabs and line feeds, and the marks that turn the direction of writing.
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+class Decoded(NamedTuple):
+    text: str
+    encoding: str
+
+
+def decode(path: Path, encoding: str | None = None) -> Decoded:
+    """Reads a file in the given encoding, or else in the one that chardet finds."""
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    encoding = encoding or chardet.detect(content, max_bytes=len(content) + 1, prefer_superset=True)["encoding"]
+    if not encoding:
+        raise InputError(f"{path} is not text; save a spreadsheet as CSV, or for data, set columns.encoding")
+    try:
+        return Decoded(content.decode(encoding).removeprefix("\N{BYTE ORDER MARK}"), encoding)
+    except UnicodeDecodeError as error:
+        line = content[: error.start].decode(encoding, "replace").count("\n") + 1
+        raise InputError(f"{path}: line {line} is not {encoding}, at byte {error.start:,} of the file") from error
+    except LookupError as error:
+        raise InputError(f"columns.encoding: there is no encoding called {encoding!r}") from error
+
+
+def read_text(path: Path) -> str:
+    return decode(path).text
+
+
+def tidy(text: str) -> str:
+    """The text with single spaces and composed accents, and without the lone surrogate that a cut emoji leaves."""
+    text = " ".join(text.split())
+    return text if text.isascii() else unicodedata.normalize("NFC", text.encode(errors="replace").decode())
+
+
+def loosely(text: str) -> str:
+    """The text without case, spacing or the punctuation of sentences; "C++" and "C#" stay apart."""
+    return text.casefold().translate(PUNCTUATION)
+
+
+def letters_and_digits(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
+def printable(text: str) -> str:
+    """The text with each control character spelt out, as \\x1b, so that it cannot command a terminal."""
+    return CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
