@@ -35,13 +35,8 @@ test-gpu:
 
 # Both sides of a comparison get the workers' memory settings. One alone: make bench BENCH=fit ARGS="--device cuda"
 BENCH ?= fit search scoring start overhead memory resume report
-bench: export MALLOC_MMAP_MAX_ = 0
-bench: export MALLOC_TRIM_THRESHOLD_ = 4294967296
-bench: export GLIBC_TUNABLES = glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0
-bench: export ONEDNN_PRIMITIVE_CACHE_CAPACITY = 64
-bench: export LRU_CACHE_CAPACITY = 64
 bench: $(VENV)/.installed-bench
-	for name in $(BENCH); do RAY_ADDRESS=local $(BIN)/python -m tests.benchmarks.$$name $(ARGS) || exit; done
+	for name in $(BENCH); do $(BIN)/python -m tests.benchmarks $$name $(ARGS) || exit; done
 
 docs: $(VENV)/.installed-test
 	$(BIN)/python -m tests.docs.rebuild

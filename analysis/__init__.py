@@ -4,13 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from analysis.record.results import Results, load
-    from analysis.verdicts.summary import summarize
+    from analysis.gathering.load import load
+    from analysis.gathering.summary import summarize
+    from analysis.record.results import Results
 
 __all__ = ["Results", "load", "summarize"]
 
 # Imported on first use: every trial's helper processes read fits through this package, and need no SciPy.
-_MODULES = {"Results": "record.results", "load": "record.results", "summarize": "verdicts.summary"}
+_MODULES = {"Results": "record.results", "load": "gathering.load", "summarize": "gathering.summary"}
 
 
 def __getattr__(name: str) -> Any:

@@ -3,12 +3,16 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from analysis.evidence import Evidence, gather
-from analysis.evidence.evidence import NO_CONFIDENCE, NO_GRADES
+from analysis.gathering.gather import gather
 from analysis.measures.metrics import METRICS
 from analysis.record.folder import read_fit, stored_fits
-from analysis.record.results import RECORDED
-from analysis.render.table import escape_markdown, nothing_to_show
+from analysis.record.results import RECORDED, Results
+from analysis.text.absent import NO_CONFIDENCE, NO_GRADES, nothing_to_show, why_uncompared
+from analysis.text.advice import recommendations
+from analysis.text.comparisons import describe_comparison
+from analysis.text.warnings import all_warnings
+from analysis.text.wording import escape_markdown
+from analysis.verdicts.evidence import Evidence
 from trainables.errors import InputError
 from trainables.text import printable
 
@@ -22,13 +26,15 @@ class Sentences(list[str]):
         return "\n".join(f"- {escape_markdown(sentence)}" for sentence in self) or self.instead
 
 
-def open_study(name: str | None = None, *, recorded: str = "copa", graded: bool = False) -> Evidence:
+def open_study(name: str | Results | None = None, *, recorded: str = "copa", graded: bool = False) -> Evidence:
     """Opens the named study, else the latest under runs/, else a recorded one, and prints which.
 
     With `graded`, the latest is the latest whose data has more than two grades.
     """
     with_grades = " with grades" if graded else ""
-    if name:
+    if isinstance(name, Results):
+        folder, which = name.folder, f"the study {name.name}"
+    elif name:
         folder, which = _find(name), f"the study {name}"
     elif latest := _latest(graded):
         folder, which = latest, f"your latest study{with_grades}, runs/{latest.name}"
@@ -37,7 +43,7 @@ def open_study(name: str | None = None, *, recorded: str = "copa", graded: bool 
     evidence = gather([folder])
     [study] = evidence.studies
     print(printable(f"Opened {which}: {study.backbone} on {study.info.data.name}."))
-    for warning in evidence.warnings:
+    for warning in all_warnings(evidence):
         print(printable(f"Note: {warning}"))
     return evidence
 
@@ -74,9 +80,13 @@ def _has_grades(folder: Path) -> bool:
 def verdict(evidence: Evidence, *metrics: str) -> Sentences:
     needs = METRICS[metrics[0]].needs if metrics else None
     why = {None: NO_CONFIDENCE, "votes": "the data has no votes"}.get(needs, NO_GRADES)
-    return Sentences(evidence.sentences(*metrics), title="The verdict", why_empty=evidence.why_uncompared(why))
+    return Sentences(
+        map(describe_comparison, evidence.verdicts(*metrics)),
+        title="The verdict",
+        why_empty=why_uncompared(evidence, why),
+    )
 
 
 def recommendation(evidence: Evidence) -> Sentences:
     why = "the study has neither a search nor a saved model"
-    return Sentences(evidence.recommendations, title="The recommendation", why_empty=why)
+    return Sentences(recommendations(evidence), title="The recommendation", why_empty=why)

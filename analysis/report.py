@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from analysis.verdicts.tolerance import add_tolerance_option
+from analysis.options import Once, add_tolerance_option
 from trainables.errors import InputError
 from trainables.text import printable
 
@@ -13,13 +13,13 @@ def main() -> int:
     parser = argparse.ArgumentParser("python -m analysis.report", description=__doc__)
     add = parser.add_argument
     add("paths", metavar="STUDY_DIR|SCORES_FILE", nargs="+", type=_path, help="a file is CSV, Parquet or COPA answers")
-    add("--baseline", metavar="SYSTEM", help="compare every system with this one, across studies too")
+    add("--baseline", metavar="SYSTEM", action=Once, help="compare every system with this one, across studies too")
     add("--out", metavar="DIR", type=_path, help="default: the study's folder if it is the only input, else report")
     add_tolerance_option(parser)
     args = parser.parse_intermixed_args()
 
     # Imported here so that --help answers at once.
-    from analysis.evidence import gather
+    from analysis.gathering.gather import gather
     from analysis.render.brief import describe_briefly
     from analysis.render.page import write_report
 

@@ -8,13 +8,15 @@ from pathlib import Path
 
 import pandas as pd
 
+from analysis.options import Once
 from analysis.record.scores import TAG
 from study.baselines.cooccurrence import Counts
 from study.baselines.english import WORD, Terms
-from study.config.sources import load_config
+from study.config.sources import as_settings, load_config, parse_overrides
 from study.terminal.output import check_out, complain, write_table
-from trainables.data.catalog import Dataset, load_dataset
+from trainables.data.catalog import Dataset, check_columns, load_dataset
 from trainables.errors import InputError
+from trainables.files import Writer
 from trainables.problem import cause_first
 from trainables.text import read_text
 
@@ -24,9 +26,11 @@ Score = Callable[[str, str], float]  # of a cause and an effect
 
 def run(args: argparse.Namespace) -> None:
     """Counts the corpus, scores the test split, and writes a table of scores."""
-    check_out(args.out, [*args.corpus, args.data, args.test or ""])
+    args.data = args.data or "copa"
+    check_out(args.out, Writer.COUNTS, inputs=[*args.corpus, args.data, args.test or ""])
     keys = [word for word in args.corpus if word.startswith(("columns.", "subsample.test="))]
-    config = load_config(None, keys, test=args.test)
+    config = load_config(None, as_settings(parse_overrides(keys) | {"test": args.test}))
+    check_columns(config.columns, [args.data], config.test_sources, {})
     files = _text_files([word for word in args.corpus if word not in keys])
     if min(args.window) < 1:
         raise InputError("a window must be 1 or more")
@@ -56,7 +60,7 @@ def run(args: argparse.Namespace) -> None:
     systems |= {name: counts.causal_strength for name, counts in causal.items()}
     note = f"{', '.join(systems)} come from {words:,} words, with {causal['CS'].total:,} causal pairs of terms."
     warning = f"{data.caveat} {note} {NOT_THEIRS}".strip()
-    write_table(_score_table(systems, data).assign(warning=warning), args.out)
+    write_table(_score_table(systems, data).assign(warning=warning), args.out, Writer.COUNTS)
     print(f"{note} Wrote {args.out}")
 
 
@@ -95,8 +99,8 @@ def main() -> int:
     parser = argparse.ArgumentParser("python -m study.counts", description=__doc__)
     add = parser.add_argument
     add("corpus", nargs="+", help="text files, or folders of .txt files; also columns.KEY=VALUE and subsample.test=N")
-    add("--data", default="copa", help="as for study.search; its test split is scored")
-    add("--test", metavar="FILE")
+    add("--data", action=Once, help="as for study.search; its test split is scored; default: copa")
+    add("--test", metavar="FILE", action=Once)
     add("--data-dir", metavar="DIR", type=Path, default=os.environ.get("PLAUSIBILITY_DATA") or None)
     add("--window", metavar="WORDS", type=int, nargs="+", default=[5, 25], help="a PMI system for each; default: 5 25")
     add("--forms", metavar="FILE", type=Path, help='irregular forms, such as "woke wake", one to a line')

@@ -2,9 +2,27 @@
 
 import ctypes
 import gc
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+ALLOCATOR = {
+    # glibc would hand every step's large tensors back to the system, and fault them in again.
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_TRIM_THRESHOLD_": str(2**32),
+    # oneDNN keeps a kernel for every shape of batch, 1024 by default, and they pin the heap.
+    "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64",
+    "LRU_CACHE_CAPACITY": "64",
+}
+# Aligning a tensor leaves scraps beside it. In glibc's caches, they would keep freed neighbours from merging.
+NO_SMALL_CACHES = "glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0"
+
+
+def allocator_settings() -> dict[str, str]:
+    """The environment for a process that trains. What the user has set stays as it is."""
+    tunables = f"{NO_SMALL_CACHES}:{os.environ.get('GLIBC_TUNABLES', '')}".rstrip(":")  # of two values, the last counts
+    return {name: os.environ.get(name, value) for name, value in ALLOCATOR.items()} | {"GLIBC_TUNABLES": tunables}
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,14 +14,15 @@ from scipy.special import softmax
 from analysis.record.schema import COLLAPSED_BELOW, Phase
 from analysis.record.scores import TAG
 from trainables.about import read_about
-from trainables.data.catalog import NAMED, load_test_split
-from trainables.data.readers import parse_columns, read_file
-from trainables.data.readers.columns import Columns
+from trainables.data.catalog import NAMED, check_columns, load_test_split
+from trainables.data.readers import check_keys_apply, in_memory, parse_columns, read
+from trainables.data.readers.columns import OF_THE_FILE, Columns
 from trainables.data.readers.hub import is_hub_data
-from trainables.data.readers.items import MOST_CHARACTERS, Item, check_length
+from trainables.data.readers.items import Item, check_length
 from trainables.errors import InputError
 from trainables.problem import ASKS_FOR
 from trainables.scorer import Scorer
+from trainables.scorers.ties import find_ties
 from trainables.text import tidy
 
 __all__ = ["Ranker"]
@@ -30,8 +31,6 @@ T = TypeVar("T")
 
 # The `columns` settings that say where the texts are, which a file without labels has too.
 TEXT_COLUMNS = ("premise", "choices", "hypothesis", "asks_for", "right", "wrong")
-# These say how one file was saved. On another they would go wrong in silence.
-OF_ONE_FILE = ("names", "encoding", "label_file", "skip_bad_rows")
 
 
 class Ranker:
@@ -48,8 +47,7 @@ class Ranker:
             raise InputError(f"{model} is a study; name one of its models ({found})")
         place = str(folder) if folder.is_dir() else str(model)
         self._name, self._about = name or str(model).rstrip("/"), read_about(place)
-        # The model's own limit on tokens is the one that counts.
-        self._scorer = Scorer(place, max_length=MOST_CHARACTERS, trained=True, input_format=self._about.input_format)
+        self._scorer = Scorer.load(place)
         if better:
             self._scorer.reader.prefer(better)
 
@@ -67,19 +65,22 @@ class Ranker:
 
     def rank_file(
         self,
-        path: str | PathLike[str],
+        path: object,
         *,
         columns: Mapping[str, Any] | None = None,
         asks_for: str | None = None,
         data_dir: str | PathLike[str] | None = None,
     ) -> pd.DataFrame:
-        """Ranks the hypotheses of a file, or of a named data set's test split, one to a row.
+        """Ranks the hypotheses of a file, a data frame or a named data set's test split, one to a row.
 
         With labels, the frame is a table of scores for the report. `asks_for` holds for the problems that do not say.
         """
         _check_asks_for(asks_for)
         extra: dict[str, str] = {}
-        if not Path(path).expanduser().is_file() and (str(path) in NAMED or is_hub_data(str(path))):
+        source = Path(path).expanduser() if isinstance(path, str | PathLike) else in_memory(path)
+        is_named = isinstance(source, Path) and not source.is_file() and (str(path) in NAMED or is_hub_data(str(path)))
+        if is_named:
+            check_columns(parse_columns(columns), [str(path)], {}, {})
             folder = data_dir or os.environ.get("PLAUSIBILITY_DATA")
             folder = Path(folder).expanduser() if folder else None
             data = self._try_columns(lambda own: load_test_split(str(path), data_dir=folder, columns=own), columns)
@@ -87,8 +88,9 @@ class Ranker:
             notes = [f"{path}: the test split, of {len(items):,} problems", *filter(None, [data.caveat])]
             extra = {"benchmark": data.benchmark or "", "warning": data.caveat}
         else:
-            reading = self._try_columns(lambda own: read_file(Path(path), own), columns)
-            items, notes = reading.items, [f"{path}: {reading.understood}"]
+            check_keys_apply(parse_columns(columns), [source])
+            reading = self._try_columns(lambda own: read(source, own), columns)
+            items, notes = reading.items, [f"{reading.source}: {reading.understood}"]
         for item in items:
             item.asks_for = item.asks_for or asks_for
         frame = self._frame(items, notes)
@@ -101,14 +103,14 @@ class Ranker:
         frame = frame.assign(**{name: value for name, value in extra.items() if value})
         return frame if (frame["phase"] != Phase.FINAL).any() else frame.drop(columns="phase")
 
-    def _try_columns(self, read: Callable[[Columns], T], given: Mapping[str, Any] | None) -> T:
+    def _try_columns(self, read_with: Callable[[Columns], T], given: Mapping[str, Any] | None) -> T:
         """Tries the columns that the model was trained with, then only those of its texts, and then the usual names."""
-        trained_with = {name: value for name, value in self._about.columns.items() if name not in OF_ONE_FILE}
+        trained_with = {name: value for name, value in self._about.columns.items() if name not in OF_THE_FILE}
         of_texts = {name: value for name, value in trained_with.items() if name in TEXT_COLUMNS}
         faults: dict[str, None] = {}
         for remembered in (trained_with, of_texts, {}) if trained_with else ({},):
             try:
-                return read(parse_columns({**remembered, **(given or {})}))
+                return read_with(parse_columns({**remembered, **(given or {})}))
             except InputError as error:
                 faults[str(error)] = None
         first, *others = faults
@@ -136,6 +138,9 @@ class Ranker:
         cut = scorer.reader.count_cut(items)
         if cut:
             notes.append(f"{cut:,} premise-hypothesis pairs were truncated to {scorer.max_length} tokens")
+        ties = find_ties(scorer.reader, items, [_standings(item) for item in items])
+        if ties.tied:
+            notes.append(ties.describe(self._name))
         if self._about.temperature is None:
             notes.append(f"{self._name} has no temperature, so its probabilities are not calibrated")
         if scorer.reader.remark:
@@ -149,6 +154,8 @@ class Ranker:
 
     def _rows(self, item: Item, scores: "np.ndarray[Any, Any]") -> Iterator[dict[str, Any]]:
         probabilities = softmax(scores.astype(float) / (self._about.temperature or 1))
+        if len(scores) == 1:  # it would be 1, however absurd the hypothesis
+            probabilities[0] = math.nan
         ranks = np.searchsorted(np.sort(-scores), -scores) + 1
         fingerprint = item.fingerprint
         seen = set()
@@ -174,6 +181,11 @@ class Ranker:
                 **{TAG + name: value for name, value in item.tags.items()},
             }
             seen.add(index)
+
+
+def _standings(item: Item) -> Sequence[Hashable]:
+    """What makes two hypotheses rivals: their grades, or without those, their texts."""
+    return item.grades if len(item.grades) == len(item.hypotheses) else item.hypotheses
 
 
 def _check_asks_for(asks_for: str | None) -> None:

@@ -5,8 +5,10 @@ import re
 import sys
 from pathlib import Path
 
+from analysis.options import Once
 from study.terminal.output import as_csv, check_out, complain, say, write_table
 from trainables.errors import InputError
+from trainables.files import Writer
 from trainables.problem import ASKS_FOR
 
 
@@ -15,7 +17,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("model", metavar="MODEL_DIR", help="such as runs/quick/models/margin, or a cross-encoder on the Hub")
     add("words", metavar="NAME|FILE [columns.KEY=VALUE ...]", nargs="*", help="a file, labelled or not, or a data set")
-    add("--premise", metavar="TEXT")
+    add("--premise", metavar="TEXT", action=Once)
     add("--hypothesis", metavar="TEXT", action="extend", nargs="+", help="one or more")
     add("--asks-for", choices=ASKS_FOR, help="what the hypotheses are of the premise")
     add("--name", metavar="SYSTEM", help="what a table of scores calls the model; default: its folder")
@@ -34,12 +36,14 @@ def parse_arguments() -> argparse.Namespace:
 
 def score(args: argparse.Namespace) -> None:
     if args.out:
-        check_out(args.out, args.files)
+        check_out(args.out, Writer.SCORE, inputs=args.files)
     # Imported here so that --help answers at once.
-    from study.config.sources import parse_overrides
+    from study.config.sources import as_settings, parse_overrides
     from study.ranking import Ranker
 
-    columns = {key.removeprefix("columns."): value for key, value in parse_overrides(args.settings).items()}
+    columns = {
+        key.removeprefix("columns."): value for key, value in as_settings(parse_overrides(args.settings)).items()
+    }
     ranker = Ranker(args.model, name=args.name, better=args.better)
     if args.files:
         frame = ranker.rank_file(*args.files, columns=columns, asks_for=args.asks_for, data_dir=args.data_dir)
@@ -48,14 +52,15 @@ def score(args: argparse.Namespace) -> None:
     for note in frame.attrs["notes"]:
         complain(note)
     if args.out:
-        write_table(frame, args.out)
+        write_table(frame, args.out, Writer.SCORE)
         complain(f"Wrote {len(frame):,} scores to {args.out}")
     elif args.files:
         say(as_csv(frame).removesuffix("\n"))
     else:
         say("rank     score  probability  hypothesis")
         for row in frame.to_dict("records"):
-            say("{rank:4} {score:9.4f} {probability:12.4f}  {text}".format_map(row))
+            probability = f"{row['probability']:.4f}" if len(frame) > 1 else ""
+            say(f"{row['rank']:4} {row['score']:9.4f} {probability:>12}  {row['text']}")
 
 
 def main() -> int:

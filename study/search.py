@@ -1,21 +1,13 @@
 """Tune each loss or system, train its winner under fresh seeds, and measure it on the test split."""
 
 import argparse
-import os
 import sys
-from pathlib import Path
-from typing import TYPE_CHECKING
 
-from analysis.verdicts.tolerance import add_tolerance_option
+from analysis.options import Once, add_tolerance_option
 from study.memory import collector_paused
 from study.stopping import StudyError, interrupt_on_signals, interrupted_status
-from study.terminal.output import complain, say
+from study.terminal.output import complain
 from trainables.errors import InputError
-
-if TYPE_CHECKING:
-    from study.cluster.connect import Cluster
-    from study.planning.plan import Plan
-    from study.record.state import StudyState
 
 EPILOG = """\
 presets:
@@ -44,13 +36,17 @@ def parse_arguments() -> argparse.Namespace:
         "python -m study.search", description=__doc__, epilog=EPILOG, formatter_class=argparse.RawTextHelpFormatter
     )
     add = parser.add_argument
-    add("--config", metavar="PRESET|FILE", help="default: copa with GPUs, else quick, else sample")
-    add("--data", metavar="NAME|FILE", help="a data set, your own file (docs/own-data.md), or the Hub's OWNER/NAME")
+    add("--config", metavar="PRESET|FILE", action=Once, help="default: copa with GPUs, else quick, else sample")
+    add(
+        "--data",
+        metavar="NAME|FILE",
+        action=Once,
+        help="a data set, your own file (docs/own-data.md), or the Hub's OWNER/NAME",
+    )
     tests = "may be repeated, and the first is the primary one; default: the data's own, or a fifth of a file"
     add("--test", metavar="NAME|FILE", action="append", default=[], help=tests)
-    data_dir = os.environ.get("PLAUSIBILITY_DATA") or None
-    add("--data-dir", metavar="DIR", type=_folder, default=data_dir, help="where data sets lie; or PLAUSIBILITY_DATA")
-    add("--out", metavar="DIR", type=_folder, help="the study's folder; default: runs/NAME")
+    add("--data-dir", metavar="DIR", help="where data sets lie; or PLAUSIBILITY_DATA")
+    add("--out", metavar="DIR", help="the study's folder; default: runs/NAME")
     add("--address", metavar="RAY", help="a running Ray cluster to join")
     add("--dry-run", action="store_true", help="fetch the data and the model, show the plan, and stop")
     add_tolerance_option(parser)
@@ -58,69 +54,23 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_intermixed_args()
 
 
-def _folder(name: str) -> Path:
-    return Path(name).expanduser()
-
-
 def search(args: argparse.Namespace) -> None:
-    """Plans the study, shows the plan, and carries it out."""
-    # Imported here so that --help answers at once, and Ray only once the cluster has set its environment.
-    with collector_paused():
-        from study.cluster.connect import Cluster
-        from study.planning.identity import check_continues
-        from study.planning.plan import make_plan
-        from study.record.state import StudyState
-        from study.record.store import Store
-        from study.terminal.plan import show_plan
+    with collector_paused():  # imported here so that --help answers at once
+        from study import run
+        from study.config.sources import parse_overrides
 
-        cluster = Cluster(args.address)
-        plan = make_plan(args, cluster)
-    store = Store(plan.folder)
-    if args.dry_run:
-        show_plan(plan, StudyState(plan.protocol, store))
-        return
-
-    with store.watching_space(), store.locked():
-        check_continues(plan.protocol, plan.folder)  # again, now that nothing else can change the folder
-        state = StudyState(plan.protocol, store)
-        show_plan(plan, state)
-        carry_out(plan, state, cluster, args.tolerance)
-
-
-def carry_out(plan: "Plan", state: "StudyState", cluster: "Cluster", tolerance: float) -> None:
-    """Runs what is missing of the study, exports its models, and reports."""
-    with collector_paused():  # imported here so that the plan does not wait for Tune and the report
-        from analysis.evidence import gather
-        from analysis.render.brief import describe_briefly
-        from analysis.render.page import write_report
-        from study.execution.run import run_study
-        from study.record.export import export_models
-        from study.terminal.forecast import Forecast
-        from study.terminal.progress import showing
-        from study.terminal.watcher import Watcher
-
-    store = state.store
-    log = store.folder / "ray.log"
-    state.begin(plan)
-    with store.watching_folder():
-        watcher = Watcher(state, Forecast(state, plan.cost, plan.workers.count))
-        with showing(watcher, log):
-            run_study(plan, state, cluster, watcher)
-        missing = state.fits_left()
-        store.update_manifest(finished=not missing)
-        try:
-            if not missing:
-                export_models(state, plan.data)
-        finally:  # neither may cost the other
-            evidence = gather([plan.folder], tolerance=tolerance)
-            say("", *describe_briefly(evidence, write_report(evidence, plan.folder)))
-    if missing:
-        raise StudyError(
-            f"{missing} fits are missing because workers kept being lost, as {log} tells. "
-            "The same command takes them up again; if memory ran short, add workers.count=1."
-        )
-    if evidence.studies[0].scores.empty:
-        raise StudyError("every fit failed, as the report tells; mend the cause, and use a new --out")
+    run(
+        args.config,
+        data=args.data,
+        tests=args.test[0] if len(args.test) == 1 else args.test or None,
+        out=args.out,
+        settings=parse_overrides(args.overrides),
+        data_dir=args.data_dir,
+        address=args.address,
+        tolerance=args.tolerance,
+        dry_run=args.dry_run,
+        in_process=True,
+    )
 
 
 def main() -> int:

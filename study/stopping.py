@@ -9,7 +9,7 @@ class StudyError(Exception):
 
 
 # Ray replaces a KeyboardInterrupt that passes through it, so the signal's number cannot travel in one.
-_last_signal: int = signal.SIGINT
+_last_signal: int | None = None
 
 
 def interrupt_on_signals() -> None:
@@ -21,7 +21,13 @@ def interrupt_on_signals() -> None:
 
 
 def interrupted_status() -> int:
-    return 128 + _last_signal
+    return 128 + (_last_signal or signal.SIGINT)
+
+
+def raise_if_interrupted() -> None:
+    """Ray swallows an interrupt that comes at the wrong moment, as while it starts."""
+    if _last_signal:
+        raise KeyboardInterrupt
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:

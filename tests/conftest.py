@@ -1,5 +1,8 @@
 import os
+import socket
+import sys
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -54,3 +57,48 @@ def bert(backbones):
 def empty_cache(tmp_path, monkeypatch):
     monkeypatch.setattr("pooch.os_cache", lambda name: tmp_path / "cache")
     return tmp_path / "cache"
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, tmp_path, bert, empty_cache):
+    """Runs the command in this process, where COPA cannot be downloaded."""
+    from study import search
+    from study.cluster.connect import Cluster
+    from study.cluster.nodes import Node
+    from trainables.data.catalog import public
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("study.search.interrupt_on_signals", lambda: None)
+    monkeypatch.setattr(Cluster, "nodes", lambda *_: [Node(cpus=2)])
+
+    def run(*words, backbone=bert):
+        first = [f"recipe.backbone={backbone}"] if backbone else []
+        monkeypatch.setattr(sys, "argv", ["search", *first, *map(str, words)])
+        return search.main(), *capsys.readouterr()
+
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{closed.getsockname()[1]}/copa.tgz"
+        monkeypatch.setattr(public, "COPA", replace(public.COPA, urls=(url,)))
+        yield run
+
+
+@pytest.fixture
+def simulated(command, monkeypatch):
+    """The command, with drawn scores in place of Ray and training. It stops as by Ctrl-C after `fits` fits."""
+    from tests.simulated import run_without_ray
+
+    def run(*words, fits=None, behave=lambda fit: {}, **options):
+        left = iter(range(10**6 if fits is None else fits))
+
+        def until_interrupted(fit):
+            if next(left, None) is None:
+                raise KeyboardInterrupt
+            return {"weights": {"w": fit.id.encode()} if fit.fold is None else {}} | behave(fit)
+
+        monkeypatch.setattr(
+            "study.execution.run.run_study", lambda plan, state, *_: run_without_ray(plan, state, until_interrupted)
+        )
+        return command(*words, **options)
+
+    return run

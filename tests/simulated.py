@@ -9,15 +9,16 @@ import pandas as pd
 
 import analysis
 from analysis.record.schema import Outcome
-from study.config.sources import load_config
+from study.config.sources import as_settings, load_config, parse_overrides
 from study.planning.borrowing import problems_of
+from study.planning.checks import resolve_systems
 from study.planning.cost import Cost
 from study.planning.plan import Plan
-from study.planning.protocol import Protocol
 from study.planning.sizing import Allocation
+from study.planning.work import deal_finals
+from study.record.protocol import Protocol
 from study.record.state import StudyState
 from study.record.store import Finished, Store, score_columns
-from study.record.work import deal_finals
 from tests.tiny import toy_problems
 from trainables.data.catalog import Dataset
 
@@ -44,10 +45,15 @@ def calibrated_gaps(generator, shape, mean=1.0):
     return generator.normal(mean, np.sqrt(2 * mean), shape)
 
 
+def config_of(source, overrides=(), *, saved=None, **flags):
+    return load_config(source, as_settings(parse_overrides(overrides) | flags), saved=saved)
+
+
 def toy_plan(folder, *overrides, data=None, revision="abc"):
-    config = load_config(None, ["search.trials=2", "search.folds=2", "final.seeds=2", *overrides])
+    config = config_of(None, ["search.trials=2", "search.folds=2", "final.seeds=2", *overrides])
     data = data or Dataset(name="toy", train=toy_problems(40), test=toy_problems(30, seed=1))
-    protocol = Protocol(config=config, checksums=data.checksums, revisions=dict.fromkeys(config.backbones, revision))
+    revisions = dict.fromkeys(config.backbones, revision)
+    protocol = Protocol(config=config, systems=resolve_systems(config), checksums=data.checksums, revisions=revisions)
     workers = Allocation(count=2, cpus=1, gpus=0)
     cost = Cost(data=data, folds=config.search.folds, pair_seconds=dict.fromkeys(config.backbones, 0.1))
     return Plan(protocol=protocol, data=data, workers=workers, device="CPU", cost=cost, folder=folder, command="toy")
@@ -57,7 +63,7 @@ def begin_study(plan):
     store = Store(plan.folder)
     with store.locked():
         state = StudyState(plan.protocol, store)
-        state.begin(plan)
+        state.begin(plan.manifest(has_fits_to_run=True), plan.data)
     return state
 
 
@@ -87,6 +93,14 @@ def simulate(plan, behave=lambda fit: {}):
 
     `behave` gives store_fit's options for a fit.
     """
+    state = begin_study(plan)
+    run_without_ray(plan, state, behave)
+    if not state.fits_left():
+        state.finish()
+    return state
+
+
+def run_without_ray(plan, state, behave):
     from study.execution.searcher import TakeTurns
     from study.execution.trainer import Context
     from study.execution.trial import run_trial
@@ -100,7 +114,6 @@ def simulate(plan, behave=lambda fit: {}):
         if "error" in result:
             raise StudyError(result["error"])
 
-    state = begin_study(plan)
     searcher = TakeTurns(state)
     with tempfile.TemporaryDirectory() as scratch:
         context = Context(
@@ -115,8 +128,6 @@ def simulate(plan, behave=lambda fit: {}):
         state.begin_finals()
         for job in deal_finals(state, plan.cost, plan.workers.count):
             run(job.to_params(plan.protocol))
-    state.store.update_manifest(finished=not state.fits_left())
-    return state
 
 
 def export(study, path, system):

@@ -3,19 +3,20 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
-from importlib.util import decode_source
 from numbers import Integral, Real
-from pathlib import Path
 from typing import Any
 
 from trainables.errors import InputError
 from trainables.losses import LOSSES, applies
+from trainables.losses.sources import name_of_function, read_own_loss
 from trainables.scorers import INPUT_FORMATS
 
 OPTIMIZERS = ("adamw", "bert_adam")
 PRECISIONS = ("auto", "fp32", "bf16")
 BORROWING = ("extra_data", "intermediate")
 INTERMEDIATE_FIELDS = ("intermediate", "intermediate_size", "intermediate_epochs")
+OF_SCORING = ("backbone", "epochs", "max_length", "input_format")  # all that matters if nothing is trained
+OF_OWN_LOSS = ("loss_source", "loss_function", "loss_options")
 NONE = "none"  # a word, so that it can be one of a search's choices
 # The fields that are whole numbers, and the least that each can be.
 LEAST = {
@@ -32,7 +33,7 @@ LEAST = {
 class Recipe:
     """The settings of one fit. The defaults are the paper's COPA recipe, but for the optimiser.
 
-    Fit ids leave defaults out, so a default must never change.
+    `loss` is a built-in one's name, FILE.py:FUNCTION, or a function.
     """
 
     backbone: str = "google-bert/bert-base-uncased"
@@ -54,23 +55,26 @@ class Recipe:
     intermediate: str = NONE
     intermediate_size: int = 2000
     intermediate_epochs: int = 1
-    # Given loss="my_losses.py:listnet", the loss becomes "listnet" and the source is the file's.
+    # A loss of the user's goes by its function's name. One of these two then holds the function.
     loss_source: str = field(default="", repr=False)
+    loss_function: Any = field(default=None, repr=False)
     loss_options: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
         for setting in fields(self):
             object.__setattr__(self, setting.name, _plain(getattr(self, setting.name)))
         object.__setattr__(self, "backbone", str(self.backbone))  # a Path is welcome
-        if ":" in self.loss:
-            self._read_own_loss()
-        if self.loss in LOSSES:  # even if it replaces one of the user's
-            object.__setattr__(self, "loss_source", "")
+        if callable(self.loss):
+            self._set_loss(name_of_function(self.loss), function=self.loss)
+        elif ":" in self.loss:
+            self._set_loss(*read_own_loss(self.loss))
+        elif self.loss in LOSSES:  # even if it replaces one of the user's
+            self._set_loss(self.loss)
         self._check()
 
     def _check(self) -> None:
         self._require("backbone", bool(self.backbone.strip()), "a model's name or folder")
-        known = self.loss in LOSSES or bool(self.loss_source)
+        known = self.loss in LOSSES or bool(self.loss_source or self.loss_function)
         self._require("loss", known, f"one of {', '.join(LOSSES)}, or FILE.py:FUNCTION")
         self._require("optimizer", self.optimizer in OPTIMIZERS, f"one of {', '.join(OPTIMIZERS)}")
         self._require("precision", self.precision in PRECISIONS, f"one of {', '.join(PRECISIONS)}")
@@ -88,26 +92,32 @@ class Recipe:
         """The other data that it trains on, by the field that names it."""
         return {name: getattr(self, name) for name in BORROWING if getattr(self, name) != NONE}
 
-    def _read_own_loss(self) -> None:
-        file, _, name = self.loss.rpartition(":")
-        self._require("loss", name.isidentifier() and name not in LOSSES, "FILE.py:FUNCTION, with a name of its own")
-        try:
-            source = decode_source(Path(file).expanduser().read_bytes())
-        except (OSError, SyntaxError, UnicodeError) as error:
-            raise InputError(f"loss {self.loss}: cannot read {file}: {error}") from error
-        self._require("loss", bool(source.strip()), "a function in a file that is not empty")
-        object.__setattr__(self, "loss", name)
-        object.__setattr__(self, "loss_source", source)
+    @property
+    def is_used_as_it_is(self) -> bool:
+        """Whether nothing trains its backbone, not even intermediate data."""
+        return not self.epochs and self.intermediate == NONE
+
+    def _set_loss(self, name: str, source: str = "", *, function: object = None) -> None:
+        for setting, value in {"loss": name, "loss_source": source, "loss_function": function}.items():
+            object.__setattr__(self, setting, value)
 
     def _require(self, name: str, holds: bool, rule: str) -> None:
         if not holds:
             raise InputError(f"{name} must be {rule}, not {getattr(self, name)!r}")
 
-    def changes(self) -> dict[str, object]:
-        """The fields that differ from their defaults and that this loss uses."""
-        default = type(self)()
-        names = (field.name for field in fields(self) if applies(field.name, self.loss))
-        return {name: getattr(self, name) for name in names if getattr(self, name) != getattr(default, name)}
+    def to_json(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self) if field.name != "loss_function"}
+
+    def in_effect(self) -> dict[str, Any]:
+        """The settings that bear on a fit, by the names that `with_settings` takes."""
+        if self.is_used_as_it_is:
+            return {name: getattr(self, name) for name in OF_SCORING}
+        unused = {*OF_OWN_LOSS, *(INTERMEDIATE_FIELDS if self.intermediate == NONE else ())}
+        if self.extra_data == NONE or not self.epochs:
+            unused.add("extra_data")
+        used = {name: value for name, value in self.to_json().items() if name not in unused}
+        options = {f"{self.loss}.{name}": value for name, value in self.loss_options.items()}
+        return {name: value for name, value in used.items() if applies(name, self.loss)} | options
 
     def with_settings(self, settings: Mapping[str, Any]) -> "Recipe":
         """A copy with other settings. Each is a field, or an option of the user's loss such as listnet.temperature."""

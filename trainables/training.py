@@ -15,7 +15,7 @@ from trainables.errors import InputError
 from trainables.hardware import choose_precision, send
 from trainables.history import Step
 from trainables.losses.builtin import gaps, outranks
-from trainables.losses.choose import Objective, choose_loss
+from trainables.objective import Objective, choose_loss
 from trainables.optimizers import OPTIMIZERS
 from trainables.parallel import Forward, Wrap, shared_forward
 from trainables.problem import Problem

@@ -5,16 +5,24 @@ import numpy as np
 from analysis.measures.pairs import Floats, Indices
 
 
+def _is_top(problem: Indices, values: Floats) -> Floats:
+    top = np.full(problem.max() + 1, -np.inf)
+    np.maximum.at(top, problem, values)
+    return np.asarray(values == top[problem], dtype=float)
+
+
 def top_credit(problem: Indices, grade: Floats, score: Floats) -> Floats:
     """Per problem, the share of its top-scored hypotheses that have its top grade."""
+    chosen = _is_top(problem, score)
+    return np.bincount(problem, chosen * _is_top(problem, grade)) / np.bincount(problem, chosen)
 
-    def is_top(values: Floats) -> Floats:
-        top = np.full(problem.max() + 1, -np.inf)
-        np.maximum.at(top, problem, values)
-        return np.asarray(values == top[problem], dtype=float)
 
-    chosen = is_top(score)
-    return np.bincount(problem, chosen * is_top(grade)) / np.bincount(problem, chosen)
+def best_is_tied(problem: Indices, grade: Floats, score: Floats) -> Floats:
+    """Per problem, whether a worse hypothesis has the very score of the top-scored one among the best."""
+    is_best = _is_top(problem, grade) > 0
+    of_best = np.full(problem.max() + 1, -np.inf)
+    np.maximum.at(of_best, problem[is_best], score[is_best])
+    return np.asarray(np.bincount(problem, ~is_best & (score == of_best[problem])) > 0, dtype=float)
 
 
 def pairs_right(problem: Indices, grade: Floats, score: Floats) -> Floats:

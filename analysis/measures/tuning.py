@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.measures.pairs import Floats
-from analysis.record.schema import SavedRange, SavedSpace
+from trainables.system import Range, Space
 
 LEAST_FOR_IMPORTANCE = 4
 
@@ -22,7 +22,7 @@ def expected_best(values: Floats) -> Floats:
     return np.array(means)
 
 
-def importances(trials: pd.DataFrame, space: SavedSpace) -> dict[str, float]:
+def importances(trials: pd.DataFrame, space: Space) -> dict[str, float]:
     """Optuna's importances for one system's complete trials; empty when there is too little to go on."""
     with warnings.catch_warnings(action="ignore"):  # in a notebook, Optuna's progress bar asks for widgets
         import optuna
@@ -33,7 +33,7 @@ def importances(trials: pd.DataFrame, space: SavedSpace) -> dict[str, float]:
     distributions: dict[str, BaseDistribution] = {}
     for name in trials["params"].iloc[0]:
         values = space[name]
-        if isinstance(values, SavedRange):
+        if isinstance(values, Range):
             distributions[name] = FloatDistribution(values.low, values.high, log=values.log)
         else:
             distributions[name] = CategoricalDistribution(values)

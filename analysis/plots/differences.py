@@ -2,11 +2,12 @@
 
 from matplotlib.axes import Axes
 
-from analysis.evidence import Evidence
-from analysis.evidence.answers import find_answers
 from analysis.measures.metrics import METRICS
-from analysis.render.chart import GUIDE, Chart, wrap
+from analysis.plots.chart import GUIDE, Chart, wrap
+from analysis.text.absent import why_uncompared
+from analysis.text.answers import find_answers
 from analysis.verdicts.comparison import Comparison
+from analysis.verdicts.evidence import Evidence
 
 MOST_ROWS = 8
 PANELS = {"pair_accuracy": "Accuracy", "calibration_loss": "Calibration", "js_distance": "Closeness to people"}
@@ -21,7 +22,7 @@ def differences(evidence: Evidence) -> Chart:
     )
     if len(pairs) > MOST_ROWS:
         caption += f" These are the first {MOST_ROWS} of {len(pairs)}; all are under Results."
-    chart = Chart(evidence, "differences", "The differences", caption, evidence.why_uncompared())
+    chart = Chart(evidence, "differences", "The differences", caption, why_uncompared(evidence))
     for name, title in PANELS.items():
         metric, by_pair = METRICS[name], {(each.a, each.b): each for each in evidence.verdicts(name)}
         shown = [by_pair[pair] for pair in pairs[:MOST_ROWS] if pair in by_pair]

@@ -1,17 +1,18 @@
 """Figures of the scores on the test split."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from analysis.evidence import Evidence
-from analysis.evidence.evidence import NO_CONFIDENCE
 from analysis.measures import calibration
 from analysis.measures.agreement import softmax_within
-from analysis.published.copa import is_on_copa_test
+from analysis.plots.chart import GUIDE, Chart, wrap
 from analysis.published.paper import PAPER_ACCURACY
-from analysis.render.chart import GUIDE, Chart, wrap
-from analysis.verdicts.systems import System
+from analysis.text.absent import NO_CONFIDENCE, why_untested
+from analysis.verdicts.evidence import Evidence
+from analysis.verdicts.systems import SystemScores
 
 MOST_DOTS = 1000
 
@@ -21,7 +22,7 @@ def seeds(evidence: Evidence) -> Chart:
         "Each dot is one seed; where the dots of two systems overlap, a single run of each could put either ahead. "
         "The bar is the mean's 95% interval over problems and seeds. The ensemble averages the seeds' scores."
     )
-    chart = Chart(evidence, "seeds", "Test accuracy of every seed", caption, evidence.why_untested())
+    chart = Chart(evidence, "seeds", "Test accuracy of every seed", caption, why_untested(evidence))
     if not evidence.systems:
         return chart
     with chart.panel(x="Test accuracy (%)", height=0.8 + 0.45 * len(evidence.systems)) as axes:
@@ -38,23 +39,23 @@ def seeds(evidence: Evidence) -> Chart:
     return chart
 
 
-def _draw_seeds(axes: Axes, row: int, system: System, chart: Chart) -> dict[str, Line2D]:
-    test, colour = chart.evidence.summary["systems"][system.name], chart.colour(system.name)
+def _draw_seeds(axes: Axes, row: int, system: SystemScores, chart: Chart) -> dict[str, Line2D]:
+    test, colour = chart.evidence.measured[system.name], chart.colour(system.name)
 
-    def mark(values: list[float], height: object, marker: str, **style: object) -> Line2D:
+    def mark(values: Sequence[float | None], height: object, marker: str, **style: object) -> Line2D:
         return axes.plot(100 * np.array(values), row + np.array(height), marker, **{"color": colour} | style)[0]  # type: ignore[arg-type]
 
-    each = [seed["accuracy"] for seed in test["per_seed"]]
+    each = [seed["accuracy"] for _, seed in test.per_seed]
     marks = {"seed": mark(each, np.linspace(-0.3, -0.08, len(each)), "o", alpha=0.6, markersize=4)}
-    interval = test["interval"]["accuracy"]
+    interval = test.interval["accuracy"]
     if interval:
         mark(interval, [0.15, 0.15], "-")
-    marks["mean"] = mark([test["accuracy"]], [0.15], "s")
+    marks["mean"] = mark([test.accuracy], [0.15], "s")
     if len(each) > 1:
-        marks["ensemble"] = mark([test["ensemble_accuracy"]], [-0.19], "D", fillstyle="none")
-    marks["chance"] = mark([test["chance"]], [0], "|", color=GUIDE, markersize=20)
+        marks["ensemble"] = mark([test.ensemble_accuracy], [-0.19], "D", fillstyle="none")
+    marks["chance"] = mark([test.chance], [0], "|", color=GUIDE, markersize=20)
     paper = PAPER_ACCURACY.get(system.name.rpartition("/")[2]) if system.study else None
-    if paper and is_on_copa_test(system):
+    if paper and system.is_on_copa_test:
         marks["the paper's"] = mark([paper / 100], [0.34], "^", color="black", markersize=5)
     return marks
 
@@ -64,7 +65,7 @@ def reliability(evidence: Evidence) -> Chart:
         "A calibrated scorer lies on the diagonal; points above it are under-confident and points below it "
         "over-confident. Bars are 95% intervals, with all seeds pooled."
     )
-    chart = Chart(evidence, "reliability", "Reliability", caption, evidence.why_untested(NO_CONFIDENCE))
+    chart = Chart(evidence, "reliability", "Reliability", caption, why_untested(evidence, NO_CONFIDENCE))
     for system in evidence.systems:
         if not system.has_confidence:
             continue
@@ -92,7 +93,7 @@ def votes(evidence: Evidence) -> Chart:
         "tenths of the votes. A scorer that judges as people do lies on the diagonal."
     )
     chart = Chart(
-        evidence, "votes", "Our probability against people's", caption, evidence.why_untested("the data has no votes")
+        evidence, "votes", "Our probability against people's", caption, why_untested(evidence, "the data has no votes")
     )
     for system in evidence.systems:
         problem, _, counts = system.compared.judgments
@@ -119,7 +120,7 @@ def distributions(evidence: Evidence) -> Chart:
         "The further the shapes lie apart, the better a score means the same from one premise to the next. "
         "Seeds are pooled, each centred on its own mean; the line is the median."
     )
-    chart = Chart(evidence, "distributions", "Scores by grade", caption, evidence.why_untested(NO_CONFIDENCE))
+    chart = Chart(evidence, "distributions", "Scores by grade", caption, why_untested(evidence, NO_CONFIDENCE))
     for system in evidence.systems:
         if system.choices_only:
             continue

@@ -7,14 +7,15 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from analysis.evidence import Evidence
-from analysis.evidence.evidence import NO_SEARCH
 from analysis.measures import tuning
 from analysis.measures.metrics import METRICS
+from analysis.plots.chart import Chart, wrap
 from analysis.record.results import Results
-from analysis.record.schema import Phase, SavedRange, TrialState
-from analysis.render.chart import Chart, wrap
-from analysis.render.wording import NAMES
+from analysis.record.schema import Phase, TrialState
+from analysis.text.absent import NO_SEARCH
+from analysis.text.wording import NAMES
+from analysis.verdicts.evidence import Evidence
+from trainables.system import Range
 
 MOST_POINTS = 200  # of a training curve
 
@@ -41,13 +42,13 @@ def landscape(evidence: Evidence, measure: str) -> Chart:
         label = f"Validation {metric.label}{unit}"
         for name in dict.fromkeys(name for trials in _by_system(study).values() for name in trials["params"].iloc[0]):
             tried = {system: trials for system, trials in _by_system(study).items() if name in trials["params"].iloc[0]}
-            span = _whole_span([study.info.config.space_of(system)[name] for system in tried])
+            span = _whole_span([study.info.systems[system].space[name] for system in tried])
             setting = NAMES.get(name, name)
             with chart.panel(evidence.label(study, setting), x=setting, y=label) as axes:
                 marks = {}
                 for system, trials in tried.items():
                     values = [params[name] for params in trials["params"]]
-                    x = np.array(values if isinstance(span, SavedRange) else list(map(span.index, values)))
+                    x = np.array(values if isinstance(span, Range) else list(map(span.index, values)))
                     y = scale * trials[measure].to_numpy()
                     best, colour = trials["best"].to_numpy(), chart.colour(system)
                     [marks[system]] = axes.plot(x, y, chart.marker(system), color=colour, alpha=0.8, markersize=5)
@@ -57,17 +58,17 @@ def landscape(evidence: Evidence, measure: str) -> Chart:
     return chart
 
 
-def _whole_span(spans: list[SavedRange | list[Any]]) -> SavedRange | list[Any]:
+def _whole_span(spans: list[Range | list[Any]]) -> Range | list[Any]:
     """What holds every system's range or choices of one setting."""
-    ranges = [span for span in spans if isinstance(span, SavedRange)]
+    ranges = [span for span in spans if isinstance(span, Range)]
     choices = list(dict.fromkeys(choice for span in spans if isinstance(span, list) for choice in span))
     if not ranges:
         return choices
     ends = [*choices, *(end for span in ranges for end in (span.low, span.high))]
-    return SavedRange(low=min(ends), high=max(ends), log=min(ends) > 0 and all(span.log for span in ranges))
+    return Range(low=min(ends), high=max(ends), log=min(ends) > 0 and all(span.log for span in ranges))
 
 
-def _mark_span(axes: Axes, span: SavedRange | list[object]) -> None:
+def _mark_span(axes: Axes, span: Range | list[object]) -> None:
     """Makes the x axis show the whole range, or every choice."""
     if isinstance(span, list):
         axes.set_xticks(range(len(span)), [wrap(str(choice).rpartition("/")[2], 12) for choice in span])
@@ -106,19 +107,15 @@ def margins(evidence: Evidence) -> Chart:
                 marks = {"margin": points}
                 for system, value in values[best["loss"] != "margin"].items():
                     marks[str(system)] = axes.axhline(value, linestyle="--", color=chart.colour(str(system)))
-                _mark_span(axes, SavedRange(low=low, high=high, log=low > 0))
+                _mark_span(axes, Range(low=low, high=high, log=low > 0))
                 chart.legend(axes, marks)
     return chart
 
 
 def _fixed_margins(study: Results) -> dict[str, float]:
     """The ξ of each validated system that has the margin loss, and does not search it."""
-    config = study.info.config
-    return {
-        system: config.recipe_of(system)["margin"]
-        for system, winner in study.winners.items()
-        if config.loss_of(system) == "margin" and "margin" not in winner.params
-    }
+    systems = (study.info.systems[name] for name in study.winners)
+    return {system.name: system.fixed["margin"] for system in systems if "margin" in system.fixed}
 
 
 def importance(evidence: Evidence) -> Chart:
@@ -131,7 +128,7 @@ def importance(evidence: Evidence) -> Chart:
     for study in evidence.studies:
         sign = METRICS[study.metric].sign
         for system, trials in _by_system(study).items():
-            shares = tuning.importances(trials.assign(value=sign * trials["value"]), study.info.config.space_of(system))
+            shares = tuning.importances(trials.assign(value=sign * trials["value"]), study.info.systems[system].space)
             if not shares:
                 continue
             settings = [NAMES.get(name, name) for name in shares]

@@ -1,12 +1,13 @@
 """COPA's official answer format."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
 import pandas as pd
 
-from analysis.verdicts.systems import System
+from analysis.measures.pairs import Floats
 from trainables.errors import InputError
 
 TEST_PROBLEMS = 500
@@ -14,10 +15,6 @@ TEST_PROBLEMS = 500
 # (2019). It holds no text.
 KEY = Path(__file__).with_name("copa-key.csv")
 CHOICES = {"1": "1 0", "2": "0 1", "*": "0.5 0.5"}
-
-
-def is_on_copa_test(system: System) -> bool:
-    return len(system.problems) == TEST_PROBLEMS and bool((system.problems["benchmark"] == "copa").all())
 
 
 def parse_answers(text: str, system: str) -> pd.DataFrame:
@@ -54,14 +51,7 @@ def _answer_key() -> pd.DataFrame:
     return key.assign(grade=is_right.astype(float))
 
 
-def format_answers(system: System) -> dict[str, str]:
-    """Each seed's answer file. The format has no ties, so a tie goes to the first alternative."""
-    files = {}
-    for seed, scores in zip(system.seeds, system.scores, strict=True):
-        by_item = dict(zip(system.problems.index, scores.reshape(-1, 2), strict=True))
-        lines = []
-        for item in sorted(by_item, key=int):
-            first, second = by_item[item]
-            lines.append(f"{item} {CHOICES['1' if first >= second else '2']}\n")
-        files[seed] = "".join(lines)
-    return files
+def format_answers(items: Iterable[str], scores: Floats) -> str:
+    """An answer file, from both scores of each item in turn. The format has no ties, so the first wins one."""
+    by_item = sorted(zip(items, scores.reshape(-1, 2), strict=True), key=lambda pair: int(pair[0]))
+    return "".join(f"{item} {CHOICES['1' if first >= second else '2']}\n" for item, (first, second) in by_item)

@@ -10,8 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from analysis.published.copa import parse_answers
-from analysis.record.scores import FALSE, NUMBERS, OPTIONAL, REQUIRED, TAG, clean_scores, constant
-from analysis.verdicts.searches import search_rows
+from analysis.record.scores import FALSE, NUMBERS, OPTIONAL, REQUIRED, TAG, clean_scores, constant, search_rows
 from trainables.errors import InputError
 from trainables.text import DELIMITERS, read_text
 
@@ -22,7 +21,7 @@ class ScoreFile(NamedTuple):
     path: Path
     finals: pd.DataFrame  # clean
     searched: pd.DataFrame  # the search rows, as they were given
-    warnings: list[str]
+    like_probabilities: list[str]  # the systems whose scores may be no log-odds
 
 
 def read_scores(path: Path) -> ScoreFile:
@@ -36,16 +35,13 @@ def read_scores(path: Path) -> ScoreFile:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from error
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-    warnings = []
+    like_probabilities = []
     for system, rows in scores[["score", "log_odds"]].groupby(scores["system"]):
         is_marked = rows["log_odds"].iloc[0].lower() in FALSE
         if not is_marked and rows["score"].between(0, 1).all() and not rows["score"].isin([0, 0.5, 1]).all():
-            warnings.append(
-                f"{system}: its scores look like probabilities, but calibration reads them as logits. "
-                "If they are none, give the file a column log_odds that is false."
-            )
+            like_probabilities.append(str(system))
     # A system without a study is compared with the leader.
-    return ScoreFile(path, scores.assign(study=constant("", scores.index)), search_rows(table), warnings)
+    return ScoreFile(path, scores.assign(study=constant("", scores.index)), search_rows(table), like_probabilities)
 
 
 def _read(path: Path) -> pd.DataFrame:

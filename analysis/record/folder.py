@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import ValidationError
 
-from analysis.record.schema import FORMAT_VERSION, FitRecord, Manifest, Record, StoredFit, TrialRecord
+from analysis.record.schema import FitRecord, Manifest, Record, StoredFit, TrialRecord
+from trainables import upgrade
 from trainables.errors import InputError
 
 R = TypeVar("R", bound=Record)
@@ -19,16 +20,22 @@ MEND_MODEL = "restore it from a copy, or delete that model's folder"
 
 
 def read_manifest(folder: Path) -> Manifest:
+    def read_fits() -> list[dict[str, Any]]:
+        return [record.to_json() for record in read_records(folder)]
+
+    path = folder / "study.json"
+    try:
+        content = upgrade.study(read_manifest_json(folder), folder, read_fits)
+    except (KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"{path} is damaged (at {error}); {MEND_MANIFEST}") from error
+    return _as_record(Manifest, content, path, MEND_MANIFEST)
+
+
+def read_manifest_json(folder: Path) -> dict[str, Any]:
     path = folder / "study.json"
     if not path.is_file():
         raise InputError(f"{folder} is not a study folder, or its study.json is missing, which its command rewrites")
-    content = _read_json(path, MEND_MANIFEST)
-    if content.get("format_version", FORMAT_VERSION) not in range(1, FORMAT_VERSION + 1):
-        raise InputError(
-            f"{folder} has format version {content.get('format_version')}, and this release reads "
-            f"up to {FORMAT_VERSION}; upgrade plausibility-study"
-        )
-    return _as_record(Manifest, content, path, MEND_MANIFEST)
+    return _read_json(path, MEND_MANIFEST)
 
 
 def read_problems(folder: Path) -> pa.Table:
@@ -44,7 +51,7 @@ def read_trials(folder: Path) -> list[TrialRecord]:
     """The trials, in order."""
     trials = []
     for path in folder.glob("trials/[!.]*.json"):
-        trial = _as_record(TrialRecord, _read_json(path, MEND_TRIAL), path, MEND_TRIAL)
+        trial = _as_record(TrialRecord, upgrade.trial(_read_json(path, MEND_TRIAL)), path, MEND_TRIAL)
         _check_name(path, trial_path(folder, trial.trial))
         trials.append(trial)
     return sorted(trials, key=lambda trial: trial.trial)
@@ -68,11 +75,16 @@ def read_fit(folder: Path, fit: str) -> StoredFit:
     try:
         with pq.ParquetFile(path) as file:
             table = file.read(use_threads=False)
-        record = FitRecord.model_validate(json.loads(table.schema.metadata[b"fit"]))
+        record = FitRecord.model_validate(upgrade.fit(json.loads(table.schema.metadata[b"fit"])))
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path} is damaged; delete it, and the study's command will redo that fit") from error
     _check_name(path, fit_path(folder, record.id))
     return StoredFit(record, table.replace_schema_metadata())
+
+
+def read_records(folder: Path) -> list[FitRecord]:
+    """The record of every stored fit."""
+    return [read_fit(folder, fit).record for fit in sorted(stored_fits(folder))]
 
 
 def exported_fit(model: Path) -> str | None:

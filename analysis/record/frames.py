@@ -13,6 +13,7 @@ from analysis.measures.pairs import calibration_pairs, count_pairs, pair_nll
 from analysis.record.schema import SCORES, FitRecord, Manifest, Phase, StoredFit, TrialRecord, TrialState
 from analysis.record.scores import REQUIRED, TAG
 from analysis.record.winners import trial_state
+from trainables import upgrade
 
 FIT_COLUMNS = {
     "fit": "str",
@@ -50,12 +51,12 @@ def fits_frame(records: Sequence[FitRecord], manifest: Manifest) -> pd.DataFrame
     return pd.DataFrame(rows, columns=list(FIT_COLUMNS), dtype=object).astype(FIT_COLUMNS)
 
 
-def problems_frame(table: pa.Table, manifest: Manifest) -> pd.DataFrame:
-    """One row per problem of the training split and of each test set. Version 1 has one, which it does not name."""
-    problems: pd.DataFrame = table.to_pandas()
-    if "test" not in problems:
-        problems["test"] = problems["split"].map({"train": "", "test": next(iter(manifest.data.benchmarks))})
-    return problems
+def problems_frame(table: pa.Table, written_for: Manifest, shown: Manifest) -> pd.DataFrame:
+    """One row per problem of the training split and of each test set that the shown study has, by its name there."""
+    problems: pd.DataFrame = upgrade.problems(table.to_pandas(), written_for.data.primary_test)
+    names = {checksum: name for name, checksum in shown.data.test_checksums.items()}
+    renamed = {old: names[checksum] for old, checksum in written_for.data.test_checksums.items() if checksum in names}
+    return problems.assign(test=problems["test"].map({"": ""} | renamed)).dropna(subset="test", ignore_index=True)
 
 
 def scores_frame(
@@ -70,13 +71,13 @@ def scores_frame(
     of_fit = fits.assign(seed=fits["seed"].mask(np.array([fit.record.is_deterministic for fit in stored], dtype=bool)))
     scores[OF_FIT] = of_fit[OF_FIT].iloc[position_of_fit].reset_index(drop=True)
     scores["search_metric"] = manifest.config.search.metric
-    primary = next(iter(manifest.data.benchmarks))
+    primary = manifest.data.primary_test
     names = {checksum: name for name, checksum in manifest.data.test_checksums.items()}
     scores["test"] = scores["test"].map(names).astype(str).fillna(primary).where(scores["phase"] != Phase.SEARCH, "")
 
     tags = pd.DataFrame(map(json.loads, problems["tags"])).add_prefix(TAG)
     of_problem = problems[["test", "problem", "group", "fingerprint"]].join(tags)
-    of_problem["benchmark"] = of_problem["test"].map(manifest.data.benchmarks).astype(str).fillna("")
+    of_problem["benchmark"] = of_problem["test"].map(manifest.data.tests).astype(str).fillna("")
     scores = scores.merge(of_problem, on=["test", "problem"], how="left")
     first = [*REQUIRED, "group"]
     return scores[[*first, *scores.columns.drop(first)]]

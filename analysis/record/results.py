@@ -1,51 +1,42 @@
-"""Loading a study folder."""
+"""A study's results, as frames."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from analysis.record.damage import damaged_models, holds_model
-from analysis.record.folder import read_fit, read_manifest, read_problems, read_trials, stored_fits
-from analysis.record.frames import fits_frame, later_trials, problems_frame, scores_frame, trials_frame
-from analysis.record.schema import FitRecord, Manifest, Phase, StoredFit, TrialRecord
-from analysis.record.troubles import describe_troubles
+from analysis.record.damage import holds_model
+from analysis.record.frames import trials_frame
+from analysis.record.schema import FitRecord, Manifest, StoredFit, TrialRecord
 from analysis.record.winners import Contender, find_winners, trial_value
 
 RECORDED = Path(__file__).parents[1] / "recorded"
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Results:
     """A study, finished or not. docs/formats.md describes the frames' columns."""
 
     name: str
     folder: Path
     info: Manifest
+    manifest: dict[str, Any]  # study.json, as it is
     problems: pd.DataFrame
     fits: pd.DataFrame
     scores: pd.DataFrame
     warnings: list[str]
-    _trials: Sequence[TrialRecord] = field(repr=False)
-    _stored: Mapping[str, StoredFit] = field(repr=False)  # by id
+    _trials: Sequence[TrialRecord]
+    _stored: Mapping[str, StoredFit]  # by id
 
-    @cached_property
-    def manifest(self) -> dict[str, Any]:
-        """study.json as a dict."""
-        return self.info.to_json()
+    def __repr__(self) -> str:
+        return f"<Results of {self.folder}: {', '.join(self.info.systems)}, {len(self.fits)} fits>"
 
     @property
     def backbone(self) -> str:
         return " or ".join(self.info.revisions)
-
-    def backbone_of(self, system: str) -> str:
-        """A system's backbone, or those that its search chooses among."""
-        choices = self.info.config.space_of(system).get("backbone")
-        return " or ".join(choices) if isinstance(choices, list) else self.info.config.recipe_of(system)["backbone"]
 
     @property
     def metric(self) -> str:
@@ -93,60 +84,3 @@ class Results:
         return {
             trial.trial: trial_value(list(map(self._stored.get, trial.fits)), self.metric) for trial in self._trials
         }
-
-
-def load(folder: str | PathLike[str], *, name: str | None = None) -> Results:
-    """Reads a study, finished or not. With a name, its systems are called NAME/SYSTEM."""
-    folder = Path(folder).expanduser()
-    manifest = read_manifest(folder)
-    trials = read_trials(folder)
-    stored = _read_fits(folder, manifest, trials)
-    problems = problems_frame(read_problems(folder), manifest)
-    records = [fit.record for fit in stored]
-
-    fits = fits_frame(records, manifest)
-    scores = scores_frame(stored, fits, problems, manifest)
-    scores["repeated_by"] = scores["trial"].where(scores["phase"] == Phase.SEARCH).map(later_trials(trials)).astype(str)
-    warnings = [*describe_troubles(manifest, trials, records), *damaged_models(folder, records)]
-    if name:
-        scores["system"] = f"{name}/" + scores["system"]
-        warnings = [f"{name}: {warning}" for warning in warnings]
-    name = name or folder.resolve().name
-    scores["study"] = name
-    scores["warning"] = pd.Series("\n".join(warnings), index=scores.index[scores["phase"] == Phase.FINAL], dtype=str)
-    return Results(
-        name=name,
-        folder=folder,
-        info=manifest,
-        problems=problems,
-        fits=fits,
-        scores=scores,
-        warnings=warnings,
-        _trials=trials,
-        _stored={fit.record.id: fit for fit in stored},
-    )
-
-
-def _read_fits(folder: Path, manifest: Manifest, trials: Sequence[TrialRecord]) -> list[StoredFit]:
-    """The stored fits, once for each system that has them. The search's are first, then by system, trial and seed."""
-
-    def order(record: FitRecord) -> tuple[int, ...]:
-        trial = -1 if record.trial is None else record.trial
-        return record.fold is None, manifest.config.names.index(record.system), trial, record.seed
-
-    # A system's trials with the same settings share their fits, which all count as the first one's.
-    searchers: dict[str, dict[str, int | None]] = {}
-    for trial in trials:
-        for fit in trial.fits:
-            searchers.setdefault(fit, {}).setdefault(trial.system, trial.trial)
-    fits = []
-    for fit in stored_fits(folder):
-        record, scores = read_fit(folder, fit)
-        if record.fold is not None:
-            owners = searchers.get(fit, {record.system: None})
-        else:
-            systems = [system for system, finals in manifest.finals.items() if fit in finals] or [record.system]
-            owners = {system: record.trial if system == record.system else None for system in systems}
-        for system, number in owners.items():
-            fits.append(StoredFit(record.model_copy(update={"system": system, "trial": number}), scores))
-    return sorted(fits, key=lambda fit: order(fit.record))

@@ -1,13 +1,14 @@
 """The records in a study folder, which docs/formats.md describes."""
 
-import re
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 import pyarrow as pa
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, field_serializer
 
-FORMAT_VERSION = 2
+from trainables.caveat import Caveat
+from trainables.system import System
+
 # A fit's table. It has the last two columns only if it needs them.
 SCORES = pa.schema(
     {
@@ -22,9 +23,6 @@ SCORES = pa.schema(
 # A fit that ranks fewer of its last epoch's training pairs right has learned next to nothing.
 COLLAPSED_BELOW = 0.55
 OPENING_TRIALS = 5  # of each system, before TPE draws any
-# The recipe fields that early studies do not have, with the values that held then.
-LATER_FIELDS = {"optimizer": "adamw", "input_format": "pair", "extra_data": "none", "intermediate": "none"}
-CAVEAT_START = re.compile(r"(?<=\. )(?=[A-Z][A-Z0-9 -]+: )")
 
 
 class Phase(StrEnum):
@@ -42,16 +40,6 @@ class TrialState(StrEnum):
     UNFINISHED = "unfinished"
 
 
-class Caveat(NamedTuple):
-    """What must go with every table and figure. A figure has room for the label alone."""
-
-    label: str
-    text: str
-
-    def __str__(self) -> str:
-        return f"{self.label}: {self.text}"
-
-
 class Record(BaseModel):
     """A part of a study's files. It is written back with the keys that it was given, even unknown ones."""
 
@@ -61,70 +49,26 @@ class Record(BaseModel):
         return self.model_dump(exclude_unset=True)
 
 
-class SavedRange(Record):
-    low: float
-    high: float
-    log: bool = False
-
-
-SavedSpace = dict[str, SavedRange | list[Any]]
-
-
 class SavedSearch(Record):
     trials: int
     folds: int
     metric: str = "pair_accuracy"
-    space: SavedSpace
+    seed: int = 0
 
 
 class SavedFinal(Record):
     seeds: int
 
 
-class SavedSystem(Record):
-    """A system. Its other keys are the recipe fields that it sets."""
-
-    loss: str | None = None
-    loss_options: dict[str, Any] = {}
-    space: dict[str, SavedRange | list[Any] | None] = {}
-
-
 class SavedConfig(Record):
-    """A study's whole config. Only what the analysis reads is declared."""
+    """A study's settings, from which it is continued. Only what is read by name is declared."""
 
-    losses: list[str]
-    systems: dict[str, SavedSystem] = {}
-    recipe: dict[str, Any]
+    systems: dict[str, Any] = {}  # empty if there is one for each loss
+    test: str | list[str] | None = None
+    tests: dict[str, Any] = {}
+    keep_text: bool = True
     search: SavedSearch
     final: SavedFinal
-
-    @property
-    def names(self) -> list[str]:
-        """The systems' names. Without `systems`, there is one per loss."""
-        return list(self.systems or self.losses)
-
-    def loss_of(self, system: str) -> str:
-        return (self.systems[system].loss or self.losses[0]) if self.systems else system
-
-    def recipe_of(self, system: str) -> dict[str, Any]:
-        """A system's settings before its search."""
-        own = self.systems.get(system, SavedSystem()).model_extra or {}
-        return {"loss": self.loss_of(system), **LATER_FIELDS, **self.recipe, **own}
-
-    def space_of(self, system: str) -> SavedSpace:
-        """The range or choices of each field that is searched for a system, if its loss has that field."""
-        if not self.search.trials or not self.is_trained(system):
-            return {}
-        own = self.systems.get(system, SavedSystem())
-        inherited = {name: values for name, values in self.search.space.items() if name not in (own.model_extra or {})}
-        return {name: values for name, values in (inherited | own.space).items() if values is not None}
-
-    def is_trained(self, system: str) -> bool:
-        return bool(self.recipe_of(system)["epochs"])
-
-    @property
-    def trains_any(self) -> bool:
-        return any(map(self.is_trained, self.names))
 
 
 class SavedData(Record):
@@ -132,53 +76,31 @@ class SavedData(Record):
 
     name: str
     benchmark: str | None
-    caveat: str
+    caveats: list[Caveat]
     train: str
     test: str
     notes: list[str] = []
     recast: str | None = None
-    tests: dict[str, str | None] = {}  # each test set's benchmark, with the primary one first; version 1 has none
+    tests: dict[str, str | None]  # each test set's benchmark, with the primary one first
 
     @property
-    def benchmarks(self) -> dict[str, str | None]:
-        return self.tests or {self.name: self.benchmark}
+    def primary_test(self) -> str:
+        return next(iter(self.tests))
 
     @property
     def test_checksums(self) -> dict[str, str]:
         """Each test set's checksum, with the primary one first."""
-        return {name: self.checksums.get(f"test={name}", self.test) for name in self.benchmarks}
+        return {name: self.checksums.get(f"test={name}", self.test) for name in self.tests}
 
     @property
     def checksums(self) -> dict[str, str]:
         return {"train": self.train, "test": self.test, **(self.model_extra or {})}
-
-    @property
-    def caveats(self) -> list[Caveat]:
-        """The caveats, of which `caveat` holds any number in a row, each as "LABEL IN CAPITALS: text."."""
-        parts = (part.strip().partition(": ") for part in CAVEAT_START.split(self.caveat) if part)
-        return [Caveat(label, text) for label, _, text in parts]
 
 
 class Hardware(Record):
     device: str
     workers: int
     threads: int
-
-
-class Manifest(Record):
-    """study.json. The versions and the hardware are those of the latest run that had fits to do."""
-
-    format_version: int
-    command: str
-    config: SavedConfig
-    data: SavedData
-    revisions: dict[str, str]  # by backbone
-    versions: dict[str, str] = {}
-    hardware: Hardware | None = None
-    reading_rules: int = 1  # those that its data is read, grouped and truncated by
-    finished: bool = False
-    search_seconds: float = 0.0
-    finals: dict[str, list[str]] = {}  # the ids of each system's current finals
 
 
 class TrialRecord(Record):
@@ -190,11 +112,57 @@ class TrialRecord(Record):
     params: dict[str, Any]
     fits: list[str]
 
-    @model_validator(mode="before")
-    @classmethod
-    def _name_system(cls, saved: dict[str, Any]) -> dict[str, Any]:
-        """In version 1, a system is a loss."""
-        return {"system": saved.get("loss")} | saved
+
+class Manifest(Record):
+    """study.json: the study, resolved. The versions and the hardware are those of the latest run with fits to do."""
+
+    format_version: int
+    command: str  # for people to read; nothing goes by it
+    preset: str | None = None  # the one that it began from
+    config: SavedConfig
+    systems: dict[str, System]
+    data: SavedData
+    revisions: dict[str, str]  # by backbone
+    versions: dict[str, str] = {}
+    hardware: Hardware | None = None
+    finished: bool = False
+    most_fits: int | None = None  # as its latest run expected
+    search_seconds: float = 0.0
+    finals: dict[str, list[str]] = {}  # the ids of each system's current finals
+    earlier: "Earlier | None" = None  # until an extension is finished
+
+    @field_serializer("systems")
+    def _systems_as_json(self, systems: dict[str, System]) -> dict[str, Any]:
+        return {name: system.to_json() for name, system in systems.items()}
+
+    @property
+    def unit(self) -> str:
+        """What its contenders are called."""
+        return "system" if self.config.systems else "loss"
+
+    @property
+    def trains_any(self) -> bool:
+        return any(system.is_trained for system in self.systems.values())
+
+    def as_begun(self, stored: set[str]) -> "Manifest":
+        """The study without any extension that none of these fits is of."""
+        if self.earlier and stored <= set(self.earlier.fits):
+            return self.earlier.manifest.as_begun(stored)
+        return self
+
+    def last_finished(self) -> "Earlier | None":
+        """The finished study that this one extends, if there is one."""
+        if self.earlier and not self.earlier.manifest.finished:
+            return self.earlier.manifest.last_finished()
+        return self.earlier
+
+
+class Earlier(Record):
+    """A study as it stood when it was extended."""
+
+    manifest: Manifest
+    trials: list[TrialRecord]
+    fits: list[str]
 
 
 class Outcome(Record):
@@ -232,12 +200,6 @@ class FitRecord(Outcome):
     intermediate: bool = False
     start: str | None = None  # the id of the intermediate fit that it continued
     weights: list[str] = []  # the names of its model's files, if it brought them
-
-    @model_validator(mode="before")
-    @classmethod
-    def _name_system(cls, saved: dict[str, Any]) -> dict[str, Any]:
-        """In version 1, a system is a loss."""
-        return {"system": saved["recipe"]["loss"]} | saved
 
     @property
     def is_deterministic(self) -> bool:

@@ -98,14 +98,15 @@ def _faults(clean: pd.DataFrame, given: pd.DataFrame) -> "Iterator[tuple[pd.Seri
         yield is_given & (votes.groupby(problem).transform("sum") == 0), "a problem has no votes at all"
 
 
+def spell(value: object) -> str:
+    """The one spelling of an identifier."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return printable(unicodedata.normalize("NFC", str(value).strip()))
+
+
 def as_text(column: "pd.Series[Any]") -> "pd.Series[Any]":
     """A column of identifiers as text. 501, 501.0 and "501" are one identifier, and a missing one is empty."""
-
-    def spell(value: object) -> str:
-        if isinstance(value, float) and value.is_integer():
-            return str(int(value))
-        return printable(unicodedata.normalize("NFC", str(value).strip()))
-
     codes, values = pd.factorize(column)
     spelled = pd.Categorical(pd.Index([*map(spell, values), ""], dtype=str))
     return pd.Series(spelled.take(codes), index=column.index)
@@ -128,3 +129,11 @@ def join_tables(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
         parts = [table[name] if name in table else constant("", table.index) for table in tables]
         joined[name] = np.concatenate(parts) if name in NUMBERS else union_categoricals(parts, sort_categories=True)
     return pd.DataFrame(joined, copy=False)
+
+
+def search_rows(scores: pd.DataFrame) -> pd.DataFrame:
+    """The rows that numbered trials scored in validation. A table need not have any."""
+    if "phase" not in scores or "trial" not in scores:
+        return scores.iloc[:0]
+    in_search = (as_text(scores["phase"]) == Phase.SEARCH) & (as_text(scores["trial"]) != "")
+    return scores[in_search.to_numpy()]

@@ -1,1 +1,1 @@
-"""Tables, figures and the page, in every format that a report has."""
+"""The report: its page, its files, and its top for a terminal."""

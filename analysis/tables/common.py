@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from analysis.evidence import Evidence
 from analysis.measures.metrics import METRICS
 from analysis.record.results import Results
-from analysis.render.table import Percent, Table
+from analysis.tables.table import Percent, Table
+from analysis.text.warnings import caveats
+from analysis.verdicts.evidence import Evidence
 
 Row = Mapping[str, Any]
 
@@ -27,7 +28,7 @@ def make_table(
         name=name,
         title=title,
         note=note,
-        caveat=" ".join(map(str, evidence.caveats)),
+        caveat=" ".join(map(str, caveats(evidence))),
         rows=list(rows),
         formats=formats or {},
         naming_columns=naming_columns,
@@ -35,16 +36,11 @@ def make_table(
     )
 
 
-def percent(value: float | list[float] | None) -> Percent | tuple[Percent, ...] | None:
+def percent(value: float | tuple[float, float] | None) -> Percent | tuple[Percent, ...] | None:
     """A fraction, or an interval of two, as a cell."""
-    if isinstance(value, list):
+    if isinstance(value, tuple):
         return tuple(Percent(100 * end) for end in value)
     return None if value is None else Percent(100 * value)
-
-
-def measured(evidence: Evidence) -> dict[str, dict[str, Any]]:
-    """Each system's entry in summary.json."""
-    return dict(evidence.summary["systems"])
 
 
 def searched_column(study: Results, trial: Mapping[Any, Any]) -> Row:

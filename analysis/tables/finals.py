@@ -6,76 +6,76 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.evidence import Evidence
-from analysis.evidence.evidence import NO_CONFIDENCE, NO_GRADES
 from analysis.measures.accuracy import pairs_right
 from analysis.measures.calibration import SATURATED
 from analysis.measures.metrics import METRICS
 from analysis.record.results import Results
-from analysis.render.table import Percent, Table
-from analysis.tables.common import Row, make_table, measured, percent
-from analysis.verdicts.systems import System
+from analysis.tables.common import Row, make_table, percent
+from analysis.tables.table import Percent, Table
+from analysis.text.absent import NO_CONFIDENCE, NO_GRADES, why_uncompared, why_untested
+from analysis.verdicts.evidence import Evidence
+from analysis.verdicts.measured import Measured
+from analysis.verdicts.systems import SystemScores
 
 MOST_DISAGREEMENTS = 10
 
 
 def accuracy(evidence: Evidence) -> Table:
-    def row(name: str, test: Row) -> Row:
-        graded = test["pairs"] > test["problems"]  # otherwise the two accuracies are one
+    def row(name: str, test: Measured) -> Row:
+        graded = test.pairs > test.problems  # otherwise the two accuracies are one
         return {
             "System": name,
-            "Problems": test["problems"],
-            "Seeds": test["seeds"],
-            "Accuracy %": percent(test["accuracy"]),
-            "± SD %": percent(test["sd"]["accuracy"]),
-            "95% interval": percent(test["interval"]["accuracy"]),
-            "Pair accuracy %": percent(test["pair_accuracy"]) if graded else None,
-            "Ensemble %": percent(test["ensemble_accuracy"]) if test["seeds"] > 1 else None,
-            "Chance %": percent(test["chance"]),
+            "Problems": test.problems,
+            "Seeds": test.seeds,
+            "Accuracy %": percent(test.accuracy),
+            "± SD %": percent(test.sd["accuracy"]),
+            "95% interval": percent(test.interval["accuracy"]),
+            "Pair accuracy %": percent(test.pair_accuracy) if graded else None,
+            "Ensemble %": percent(test.ensemble_accuracy) if test.seeds > 1 else None,
+            "Chance %": percent(test.chance),
+            "Ties %": percent(test.ties or None),
         }
 
     note = (
         "Accuracy is how often the top-scored hypothesis has the top grade; tied scores earn their expected share. "
         "The interval covers both problems and seeds. The ensemble averages the seeds' scores."
     )
-    rows = (row(*item) for item in measured(evidence).items())
-    return make_table(evidence, "accuracy", "Accuracy", note, rows, why_empty=evidence.why_untested())
+    if any(test.ties for test in evidence.measured.values()):
+        note += " Ties are the problems whose best hypothesis has the very score of a worse one."
+    rows = (row(*item) for item in evidence.measured.items())
+    return make_table(evidence, "accuracy", "Accuracy", note, rows, why_empty=why_untested(evidence))
 
 
 def seeds(evidence: Evidence) -> Table:
     rows = (
         {
             "System": name,
-            "Seed": seed["seed"],
+            "Seed": number,
             "Accuracy %": percent(seed["accuracy"]),
-            "Pair accuracy %": percent(seed["pair_accuracy"]) if test["pairs"] > test["problems"] else None,
+            "Pair accuracy %": percent(seed["pair_accuracy"]) if test.pairs > test.problems else None,
             "NLL": seed["nll"],
             "Scaled NLL": seed["scaled_nll"],
             "ECE": seed["ece"],
             "Temperature": seed["temperature"],
         }
-        for name, test in measured(evidence).items()
-        for seed in test["per_seed"]
-        if not test["choices_only"]
+        for name, test in evidence.measured.items()
+        for number, seed in test.per_seed
+        if not test.choices_only
     )
-    note, why_empty = "No seed that gave scores is left out.", evidence.why_untested(NO_CONFIDENCE)
+    note, why_empty = "No seed that gave scores is left out.", why_untested(evidence, NO_CONFIDENCE)
     return make_table(evidence, "seeds", "Every seed", note, rows, why_empty=why_empty, naming_columns=2)
 
 
 def slices(evidence: Evidence) -> Table:
     rows: dict[tuple[str, str, int], dict[str, Any]] = {}
-    for name, test in measured(evidence).items():
-        for tag, parts in test["slices"].items():
+    for name, test in evidence.measured.items():
+        for tag, parts in test.slices.items():
             for value, part in parts.items():
-                start = {"Tag": tag, "Value": value, "Problems": part["problems"]}
-                rows.setdefault((tag, value, part["problems"]), start)[f"{name} %"] = percent(part["accuracy"])
+                start = {"Tag": tag, "Value": value, "Problems": part.problems}
+                rows.setdefault((tag, value, part.problems), start)[f"{name} %"] = percent(part.accuracy)
     note = "Mean accuracy on parts of the test split. These are smaller, so noisier, and get no verdict."
-    why_empty = evidence.why_untested("the test problems have no tags")
+    why_empty = why_untested(evidence, "the test problems have no tags")
     return make_table(evidence, "slices", "Accuracy by tag", note, rows.values(), why_empty=why_empty, naming_columns=2)
-
-
-def _has_confidence(test: Row) -> bool:
-    return bool(test["log_odds"] and not test["choices_only"])
 
 
 def calibration(evidence: Evidence) -> Table:
@@ -83,16 +83,16 @@ def calibration(evidence: Evidence) -> Table:
         {
             "System": name,
             "Scores": "scaled" if prefix else "raw",
-            "NLL": test[f"{prefix}nll"],
-            "Brier": test[f"{prefix}brier"],
-            "ECE": test[f"{prefix}ece"],
-            "ECE floor": test[f"{prefix}ece_floor"],
-            "Distance from the votes": test.get(f"{prefix}js_distance"),
-            "Saturated %": percent(test[f"{prefix}saturated"]),
+            "NLL": test.means[f"{prefix}nll"],
+            "Brier": test.means[f"{prefix}brier"],
+            "ECE": test.means[f"{prefix}ece"],
+            "ECE floor": test.means[f"{prefix}ece_floor"],
+            "Distance from the votes": test.means.get(f"{prefix}js_distance"),
+            "Saturated %": percent(test.means[f"{prefix}saturated"]),
         }
-        for name, test in measured(evidence).items()
+        for name, test in evidence.measured.items()
         for prefix in ("", "scaled_")
-        if _has_confidence(test)
+        if test.has_confidence
     )
     note = (
         "Lower is better. Scaled scores are divided by a temperature fitted on other test problems. The floor is the "
@@ -103,7 +103,7 @@ def calibration(evidence: Evidence) -> Table:
             " With votes, a pair's target is the share of people who chose it, and there is no floor. The distance is "
             "Jensen-Shannon's, between our probabilities and the shares of the votes."
         )
-    title, why_empty = "Calibration, raw and scaled", evidence.why_untested(NO_CONFIDENCE)
+    title, why_empty = "Calibration, raw and scaled", why_untested(evidence, NO_CONFIDENCE)
     return make_table(evidence, "calibration", title, note, rows, why_empty=why_empty, naming_columns=2)
 
 
@@ -111,32 +111,32 @@ def confidence(evidence: Evidence) -> Table:
     rows = (
         {
             "System": name,
-            "Tendency": test["tendency"],
-            "Confidence %": percent(test["confidence"]),
-            "Pair accuracy %": percent(test["pair_accuracy"]),
-            "Temperature": test["temperature"],
-            "Calibration loss": test["calibration_loss"],
-            "95% interval": tuple(test["interval"]["calibration_loss"] or ()) or None,
+            "Tendency": test.tendency,
+            "Confidence %": percent(test.means["confidence"]),
+            "Pair accuracy %": percent(test.pair_accuracy),
+            "Temperature": test.temperature,
+            "Calibration loss": test.means["calibration_loss"],
+            "95% interval": test.interval["calibration_loss"],
         }
-        for name, test in measured(evidence).items()
-        if _has_confidence(test)
+        for name, test in evidence.measured.items()
+        if test.has_confidence
     )
     note = (
         "A calibrated scorer's mean confidence equals its pair accuracy. The temperature is the seeds' median: below 1 "
         "it sharpens, above 1 it softens. Calibration loss is raw NLL minus scaled NLL: what the scale alone costs."
     )
-    why_empty = evidence.why_untested(NO_CONFIDENCE)
+    why_empty = why_untested(evidence, NO_CONFIDENCE)
     return make_table(evidence, "confidence", "Over- or under-confident", note, rows, why_empty=why_empty)
 
 
 def agreement(evidence: Evidence) -> Table:
     names = {name: metric.heading for name, metric in METRICS.items() if metric.heading}
 
-    def row(name: str, test: Row) -> Row:
-        cells = {"System": name, "Problems": test["problems"]}
+    def row(name: str, test: Measured) -> Row:
+        cells: dict[str, object] = {"System": name, "Problems": test.problems}
         for metric, label in names.items():
-            cells[f"{label} %"] = percent(test.get(metric))
-            cells[f"{label}, 95% interval"] = percent(test["interval"].get(metric))
+            cells[f"{label} %"] = percent(test.means.get(metric))
+            cells[f"{label}, 95% interval"] = percent(test.interval.get(metric))
         return cells
 
     note = (
@@ -145,8 +145,8 @@ def agreement(evidence: Evidence) -> Table:
         "Pearson's is the linear one. "
         "NDCG takes the grade as gain, and MRR looks for the first hypothesis with the premise's top grade."
     )
-    rows = (row(name, test) for name, test in measured(evidence).items() if test.keys() & names)
-    why_empty = evidence.why_untested(NO_GRADES)
+    rows = (row(name, test) for name, test in evidence.measured.items() if test.means.keys() & names)
+    why_empty = why_untested(evidence, NO_GRADES)
     return make_table(evidence, "agreement", "Agreement with the grades", note, rows, why_empty=why_empty)
 
 
@@ -154,24 +154,24 @@ def by_grade(evidence: Evidence) -> Table:
     rows = (
         {
             "System": name,
-            "Grade": band["grades"],
-            "Hypotheses": band["hypotheses"],
-            "Mean": band["mean"],
-            "SD": band["sd"],
+            "Grade": band.grades,
+            "Hypotheses": band.hypotheses,
+            "Mean": band.mean,
+            "SD": band.sd,
         }
-        for name, test in measured(evidence).items()
-        for band in reversed(test["by_grade"])
-        if len(test["by_grade"]) > 2 and not test["choices_only"]
+        for name, test in evidence.measured.items()
+        for band in reversed(test.by_grade)
+        if len(test.by_grade) > 2 and not test.choices_only
     )
     note = "Raw scores, with the seeds pooled and each centred on its own mean. Every system has a scale of its own."
-    why_empty = evidence.why_untested(NO_GRADES)
+    why_empty = why_untested(evidence, NO_GRADES)
     return make_table(evidence, "by-grade", "Mean score by grade", note, rows, why_empty=why_empty, naming_columns=2)
 
 
 def disagreements(evidence: Evidence) -> Table:
     note = "The share of each problem's pairs ranked right, over all seeds. Tuning on these would spoil the test."
     rows = (row for study in evidence.studies for row in _widest_gaps(evidence, study))
-    why_empty = evidence.why_uncompared("the systems agree on every problem")
+    why_empty = why_uncompared(evidence, "the systems agree on every problem")
     return make_table(evidence, "disagreements", "Where the systems disagree most", note, rows, why_empty=why_empty)
 
 
@@ -185,7 +185,7 @@ def _widest_gaps(evidence: Evidence, study: Results) -> Iterable[Row]:
         yield {"Problem": evidence.label(study, problem), **_describe_problem(study, problem), **shares}
 
 
-def _percent_right(system: System) -> "pd.Series[float]":
+def _percent_right(system: SystemScores) -> "pd.Series[float]":
     """The percentage of each problem's pairs that are ranked right, over all seeds."""
     ranked = system.ranked
     problem, grade, _ = ranked.judgments
@@ -195,7 +195,7 @@ def _percent_right(system: System) -> "pd.Series[float]":
 
 def _describe_problem(study: Results, problem: str) -> Row:
     """A test problem's text, if the study kept it."""
-    primary = next(iter(study.info.data.benchmarks))
+    primary = study.info.data.primary_test
     text = study.problems[(study.problems["test"] == primary) & (study.problems["problem"] == problem)].iloc[0]
     scored = study.scores[(study.scores["test"] == primary) & (study.scores["problem"] == problem)]
     grades = scored.groupby("hypothesis")["grade"].first()

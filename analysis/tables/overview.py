@@ -2,41 +2,41 @@
 
 from dataclasses import replace
 
-from analysis.evidence import Evidence
-from analysis.evidence.evidence import NO_CONFIDENCE
-from analysis.evidence.methods import fixed_settings
 from analysis.measures.metrics import METRICS
 from analysis.record.results import Results
-from analysis.render.table import PValue, Table
-from analysis.render.wording import describe_settings
-from analysis.tables.common import Row, make_table, measured, percent, searched_column
+from analysis.tables.common import Row, make_table, percent, searched_column
+from analysis.tables.table import PValue, Table
+from analysis.text.absent import NO_CONFIDENCE, why_uncompared, why_untested
+from analysis.text.comparisons import describe_standing
+from analysis.text.methods import describe_backbones, fixed_settings
+from analysis.text.wording import describe_settings
 from analysis.verdicts.comparison import Comparison
-from analysis.verdicts.sentences import describe_standing
+from analysis.verdicts.evidence import Evidence
 
 MOST_HEADLINES = 6
 
 
 def _has_one_accuracy(evidence: Evidence) -> bool:
     """Whether accuracy is pair accuracy, as it is where each problem has two hypotheses."""
-    return all(test["pair_accuracy"] == test["accuracy"] for test in measured(evidence).values())
+    return all(test.pair_accuracy == test.accuracy for test in evidence.measured.values())
 
 
 def headline(evidence: Evidence) -> Table:
     """The most accurate systems, for the top of the page."""
-    best_first = sorted(measured(evidence).items(), key=lambda item: -item[1]["pair_accuracy"])
+    best_first = sorted(evidence.measured.items(), key=lambda item: -item[1].pair_accuracy)
     heading = "Accuracy %" if _has_one_accuracy(evidence) else "Pair accuracy %"
     rows = [
         {
             "System": name,
-            heading: percent(test["pair_accuracy"]),
-            "95% interval": percent(test["interval"]["pair_accuracy"]),
-            "Calibration loss": None if test["choices_only"] else test["calibration_loss"],
+            heading: percent(test.pair_accuracy),
+            "95% interval": percent(test.interval["pair_accuracy"]),
+            "Calibration loss": None if test.choices_only else test.means["calibration_loss"],
         }
         for name, test in best_first[:MOST_HEADLINES]
     ]
     others = len(best_first) - len(rows)
     note = f"These are the best {len(rows)}; the other {others} are under Accuracy." if others else ""
-    return make_table(evidence, "headline", "Each system", note, rows, why_empty=evidence.why_untested())
+    return make_table(evidence, "headline", "Each system", note, rows, why_empty=why_untested(evidence))
 
 
 def verdicts(evidence: Evidence, *metrics: str) -> Table:
@@ -73,7 +73,7 @@ def verdicts(evidence: Evidence, *metrics: str) -> Table:
         "Every comparison",
         note,
         map(row, comparisons),
-        why_empty=evidence.why_uncompared(NO_CONFIDENCE),
+        why_empty=why_uncompared(evidence, NO_CONFIDENCE),
         formats={"Difference": f"+{places}", "95% interval": f"+{places}", "Detectable": places},
         naming_columns=2,
     )
@@ -96,23 +96,23 @@ def calibration_verdicts(evidence: Evidence) -> Table:
 def results(evidence: Evidence) -> Table:
     def row(study: Results, system: str) -> Row:
         name = evidence.label(study, system)
-        test = measured(evidence).get(name, {})
         trials = {trial["trial"]: trial for trial in study.trials.to_dict("records")}
         trial = trials.get(study.tested_trial(system), {})
-        config = study.info.config
+        test = evidence.measured.get(name)
+        means = test.means if test else {}
         return {
             evidence.unit.title(): name,
             "Best settings": describe_settings(trial["params"]) if trial and trial["params"] else None,
-            "Fixed settings": describe_settings(fixed_settings(config, system)),
+            "Fixed settings": describe_settings(fixed_settings(study, system)),
             "CV %": percent(trial.get("pair_accuracy")),
             **searched_column(study, trial),
-            "Test %": percent(test.get("pair_accuracy")),
-            "± SD %": percent(test.get("sd", {}).get("pair_accuracy")),
-            "Seeds": test.get("seeds"),
-            "NLL": test.get("nll"),
-            "Brier": test.get("brier"),
-            "ECE": test.get("ece"),
-            "ECE floor": test.get("ece_floor"),
+            "Test %": percent(means.get("pair_accuracy")),
+            "± SD %": test and percent(test.sd["pair_accuracy"]),
+            "Seeds": test and test.seeds,
+            "NLL": means.get("nll"),
+            "Brier": means.get("brier"),
+            "ECE": means.get("ece"),
+            "ECE floor": means.get("ece_floor"),
         }
 
     of_search = (
@@ -123,20 +123,20 @@ def results(evidence: Evidence) -> Table:
         "Test is the mean pair accuracy over fresh seeds, with the standard deviation between them. "
         "Calibration is that of the raw scores."
     )
-    rows = (row(study, system) for study in evidence.studies for system in study.info.config.names)
+    rows = (row(study, system) for study in evidence.studies for system in study.info.systems)
     return make_table(evidence, "results", f"Results by {evidence.unit}", note, rows, why_empty="there is no study")
 
 
 def transfer(evidence: Evidence) -> Table:
     """It is empty unless a system was scored on several test sets."""
-    tests = evidence.findings.tests
+    tests = evidence.tests
     rows = [
         {
             "Test set": test,
             "System": name,
-            "Problems": figures["problems"],
-            "Pair accuracy %": percent(figures["pair_accuracy"]),
-            "95% interval": percent(figures["interval"]["pair_accuracy"]),
+            "Problems": figures.problems,
+            "Pair accuracy %": percent(figures.pair_accuracy),
+            "95% interval": percent(figures.interval["pair_accuracy"]),
             "Verdict": describe_standing(name, [c for c in findings.comparisons if c.metric == "pair_accuracy"], 4),
         }
         for test, findings in tests.items()
@@ -144,15 +144,16 @@ def transfer(evidence: Evidence) -> Table:
     ]
     has_several = len(rows) > len({row["System"] for row in rows})
     note = "The same trained models score every test set. Verdicts are corrected within each test set, not across them."
-    rows, why_empty = rows if has_several else [], evidence.why_untested("the study has one test set")
+    rows, why_empty = rows if has_several else [], why_untested(evidence, "the study has one test set")
     return make_table(evidence, "transfer", "Across the test sets", note, rows, why_empty=why_empty, naming_columns=2)
 
 
 def studies(evidence: Evidence) -> Table:
     def row(study: Results) -> Row:
-        names = {evidence.label(study, system): system for system in study.info.config.names}
-        tested = {name: measured(evidence)[name]["pair_accuracy"] for name in names if name in measured(evidence)}
-        cells: dict[str, object] = {"Study": study.name, "Backbone": study.backbone, "Data": study.info.data.name}
+        names = {evidence.label(study, system): system for system in study.info.systems}
+        tested = {name: evidence.measured[name].pair_accuracy for name in names if name in evidence.measured}
+        backbones = describe_backbones(*study.info.systems.values())
+        cells: dict[str, object] = {"Study": study.name, "Backbone": backbones, "Data": study.info.data.name}
         if tested:
             best = max(tested, key=tested.__getitem__)
             cells |= {"Most accurate": names[best], "Pair accuracy %": percent(tested[best])}

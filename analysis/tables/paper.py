@@ -4,35 +4,36 @@ from collections.abc import Iterator
 
 from scipy.special import softmax
 
-from analysis.evidence import Evidence
 from analysis.measures.pairs import Floats
-from analysis.published.copa import is_on_copa_test
 from analysis.published.paper import EXAMPLES, PUBLISHED, RECASTS
 from analysis.record.results import Results
 from analysis.record.schema import Phase
-from analysis.render.table import Percent, Table
-from analysis.tables.common import Row, make_table, measured, percent
+from analysis.tables.common import Row, make_table, percent
+from analysis.tables.table import Percent, Table
+from analysis.text.absent import why_untested
+from analysis.text.methods import describe_backbones
+from analysis.verdicts.evidence import Evidence
 
 NO_RECAST = "the data is none of the paper's tasks from MultiNLI and JOCI"
 
 
 def published(evidence: Evidence) -> Table:
     sources = {
-        evidence.label(study, system): f"measured here: {study.backbone_of(system)}"
+        evidence.label(study, system): f"measured here: {describe_backbones(study.info.systems[system])}"
         for study in evidence.studies
-        for system in study.info.config.names
+        for system in study.info.systems
     }
     theirs = {figure.system for figure in PUBLISHED}
     rows: list[Row] = []
-    for system in filter(is_on_copa_test, evidence.systems):
-        test = measured(evidence)[system.name]
+    for system in (system for system in evidence.systems if system.is_on_copa_test):
+        test = evidence.measured[system.name]
         rows.append(
             {
                 "System": f"{system.name} (measured here)" if system.name in theirs else system.name,
                 "Source": sources.get(system.name, "measured from a given file"),
-                "Accuracy %": percent(test["accuracy"]),
-                "± SD %": percent(test["sd"]["accuracy"]),
-                "95% interval": percent(test["interval"]["accuracy"]),
+                "Accuracy %": percent(test.accuracy),
+                "± SD %": percent(test.sd["accuracy"]),
+                "95% interval": percent(test.interval["accuracy"]),
             }
         )
     if rows:
@@ -46,7 +47,7 @@ def published(evidence: Evidence) -> Table:
             for figure in PUBLISHED
         ]
     note = "Published figures are quoted, not rerun. Those for BERT-base are one run each."
-    title, why_empty = "Beside the published systems on COPA test", evidence.why_untested("the test set is not COPA's")
+    title, why_empty = "Beside the published systems on COPA test", why_untested(evidence, "the test set is not COPA's")
     return make_table(evidence, "published", title, note, rows, why_empty=why_empty)
 
 
@@ -56,7 +57,7 @@ def recasts(evidence: Evidence) -> Table:
         "The paper's exact pairs were not published, so ours follow its description and are not the same test. "
         "Its cross-entropy on pairs is our ranknet."
     )
-    title, why_empty = "Beside the paper's figures", evidence.why_untested(NO_RECAST)
+    title, why_empty = "Beside the paper's figures", why_untested(evidence, NO_RECAST)
     return make_table(evidence, "recasts", title, note, rows, why_empty=why_empty, naming_columns=2)
 
 
@@ -64,17 +65,20 @@ def _recast_rows(evidence: Evidence, study: Results) -> Iterator[Row]:
     task = study.info.data.recast
     if task not in RECASTS:
         return
-    figures, config = dict(zip(("ranknet", "margin"), RECASTS[task], strict=True)), study.info.config
-    for system in config.names:
-        test, figure = measured(evidence).get(evidence.label(study, system)), figures.get(config.loss_of(system))
+    figures = dict(zip(("ranknet", "margin"), RECASTS[task], strict=True))
+    for system in study.info.systems:
+        test, figure = (
+            evidence.measured.get(evidence.label(study, system)),
+            figures.get(study.info.systems[system].loss),
+        )
         if test and figure:
             yield {
                 "Task": task.upper(),
                 evidence.unit.title(): system,
-                "Backbone": study.backbone_of(system),
-                "Pair accuracy %": percent(test["pair_accuracy"]),
-                "± SD %": percent(test["sd"]["pair_accuracy"]),
-                "95% interval": percent(test["interval"]["pair_accuracy"]),
+                "Backbone": describe_backbones(study.info.systems[system]),
+                "Pair accuracy %": percent(test.pair_accuracy),
+                "± SD %": percent(test.sd["pair_accuracy"]),
+                "95% interval": percent(test.interval["pair_accuracy"]),
                 "Published, BERT-base %": Percent(figure),
             }
 
@@ -91,7 +95,7 @@ def examples(evidence: Evidence) -> Table:
         "Each premise's scores sum to 1; ours are the softmax of the raw scores, averaged over seeds. The examples "
         "come from MultiNLI and JOCI and may be in the training split, so they illustrate and prove nothing."
     )
-    title, why_empty = "The paper's two examples", evidence.why_untested(NO_RECAST)
+    title, why_empty = "The paper's two examples", why_untested(evidence, NO_RECAST)
     return make_table(evidence, "examples", title, note, rows if ours else [], why_empty=why_empty, naming_columns=2)
 
 

@@ -1,11 +1,11 @@
 """Tables of the search and of training."""
 
-from analysis.evidence import Evidence
 from analysis.measures.metrics import METRICS
 from analysis.record.schema import COLLAPSED_BELOW, Phase
-from analysis.render.table import Table
-from analysis.render.wording import describe_settings
 from analysis.tables.common import make_table, percent, searched_column
+from analysis.tables.table import Table
+from analysis.text.wording import describe_settings
+from analysis.verdicts.evidence import Evidence
 
 
 def trials(evidence: Evidence) -> Table:

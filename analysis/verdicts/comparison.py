@@ -8,7 +8,7 @@ from analysis.measures.metrics import METRICS
 from analysis.verdicts.intervals import ALPHA, ROUNDING, Estimate, estimate_difference, holm, search_term
 from analysis.verdicts.matching import Family, have_same_votes, on_shared_problems
 from analysis.verdicts.needs import Luck, Needs, find_needs, largest_source
-from analysis.verdicts.systems import System
+from analysis.verdicts.systems import SystemScores
 
 Verdict = Literal["better", "worse", "inconclusive"]
 
@@ -50,7 +50,7 @@ def compare(family: Family, tolerance: float) -> list[Comparison]:
     return comparisons
 
 
-def _are_judged_on(metric: str, a: System, b: System) -> bool:
+def _are_judged_on(metric: str, a: SystemScores, b: SystemScores) -> bool:
     if METRICS[metric].only_if_searched and not any(each.search and each.search.metric == metric for each in (a, b)):
         return False
     if METRICS[metric].of_calibration and not have_same_votes(a, b):
@@ -59,7 +59,7 @@ def _are_judged_on(metric: str, a: System, b: System) -> bool:
 
 
 def _compare_on(
-    metric: str, pairs: Sequence[tuple[System, System]], passed_over: int, tolerance: float
+    metric: str, pairs: Sequence[tuple[SystemScores, SystemScores]], passed_over: int, tolerance: float
 ) -> list[Comparison]:
     """The comparisons on one measure, whose p-values are corrected together."""
     estimates = [_estimate(a, b, metric) for a, b in pairs]
@@ -86,7 +86,7 @@ def _compare_on(
     return comparisons
 
 
-def _estimate(a: System, b: System, metric: str) -> Estimate | None:
+def _estimate(a: SystemScores, b: SystemScores, metric: str) -> Estimate | None:
     if a.has_one_seed or b.has_one_seed or a.sample(metric).groups < 2:
         return None
     searches = [system.search.trials(metric) for system in (a, b) if system.search]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from analysis.verdicts.systems import System
+from analysis.verdicts.systems import SystemScores
 from trainables.errors import InputError, did_you_mean
 
 Grades = dict[str, float]  # of one problem, by hypothesis
@@ -16,11 +16,11 @@ Grades = dict[str, float]  # of one problem, by hypothesis
 class Family(NamedTuple):
     """Pairs of systems whose p-values are corrected together."""
 
-    pairs: list[tuple[System, System]]
+    pairs: list[tuple[SystemScores, SystemScores]]
     passed_over: int = 0  # the pairs that another leader would have given, which the correction counts too
 
 
-def pair_up(systems: Sequence[System], baseline: str | None, *, with_leader: bool = False) -> list[Family]:
+def pair_up(systems: Sequence[SystemScores], baseline: str | None, *, with_leader: bool = False) -> list[Family]:
     """The pairs within each study, and then all the others.
 
     With a baseline, each system is paired with it alone. Otherwise one without a study is paired with every other, or
@@ -30,7 +30,7 @@ def pair_up(systems: Sequence[System], baseline: str | None, *, with_leader: boo
         pairs = [(a, b) for a, b in combinations(systems, 2) if a.study == b.study or not (a.study and b.study)]
     else:
         pairs = [(a, b) for a in systems for b in systems if b.name == baseline != a.name]
-    by_study: dict[str, list[tuple[System, System]]] = {}
+    by_study: dict[str, list[tuple[SystemScores, SystemScores]]] = {}
     for a, b in pairs:
         is_within = a.study == b.study and a.trained_in == b.trained_in
         by_study.setdefault(a.trained_in if is_within else "", []).append((a, b))
@@ -45,7 +45,7 @@ def check_baseline(baseline: str | None, names: Sequence[str]) -> None:
         raise InputError(f"the baseline {baseline} is not among the systems ({', '.join(names)}).{hint}")
 
 
-def _with_leaders(pairs: list[tuple[System, System]], systems: Sequence[System]) -> Family:
+def _with_leaders(pairs: list[tuple[SystemScores, SystemScores]], systems: Sequence[SystemScores]) -> Family:
     """Pairs each given system, and the studies' best, with the most accurate other that shares its problems.
 
     One with a single seed leads only if no other can, since no comparison with it gets a verdict.
@@ -64,7 +64,7 @@ def _with_leaders(pairs: list[tuple[System, System]], systems: Sequence[System])
     return Family([pair for pair in pairs if pair in kept], passed_over=len(set(sharing) - kept))
 
 
-def _shared_problems(a: System, b: System) -> pd.DataFrame:
+def _shared_problems(a: SystemScores, b: SystemScores) -> pd.DataFrame:
     """The problems with one id, unless their fingerprints differ, or only one system has two grades for them."""
     of_a, of_b = (each.problems[["fingerprint", "group"]].assign(ranked=each.pair_counts > 0) for each in (a, b))
     both = of_a.join(of_b.add_suffix("_b"), how="inner")
@@ -73,20 +73,35 @@ def _shared_problems(a: System, b: System) -> pd.DataFrame:
     return both if both["ranked"].any() else both.iloc[:0]
 
 
-def on_shared_problems(a: System, b: System) -> tuple[System, System] | None:
+def on_shared_problems(a: SystemScores, b: SystemScores) -> tuple[SystemScores, SystemScores] | None:
     """Both systems on the problems that they share, or None if there are none."""
     both = _shared_problems(a, b)
     if both.empty:
         return None
     groups = min(both["group"], both["group_b"], key=lambda column: column.nunique())  # the more cautious
     a, b = a.on(groups), b.on(groups)
-    clashes = grade_clashes(a.rows, b.rows)
-    if clashes:
-        raise InputError(f"problem {clashes[0]} has different grades for {a.name} and for {b.name}")
+    _check_alike(a, b)
     return a, b
 
 
-def have_same_votes(a: System, b: System) -> bool:
+def _check_alike(a: SystemScores, b: SystemScores) -> None:
+    """Refuses two systems that were not given the same hypotheses and grades, since one's task may be easier."""
+    of_a, of_b = _differing_grades(a.rows, b.rows)
+    # Names that never meet, or that are positions, may be two ways of naming the same hypotheses.
+    share_names = any(of_a[problem].keys() & of_b[problem].keys() for problem in of_a)
+    for problem, ours in of_a.items():
+        theirs = of_b[problem]
+        are_others = share_names and ours.keys() != theirs.keys() and not (_by_position(ours) and _by_position(theirs))
+        if are_others or len(ours) != len(theirs):
+            raise InputError(
+                f"{a.name} and {b.name} scored different hypotheses for problem {problem}, so they cannot be "
+                "compared; score the same candidates with both"
+            )
+        if not _agree(ours, theirs):
+            raise InputError(f"problem {problem} has different grades for {a.name} and for {b.name}")
+
+
+def have_same_votes(a: SystemScores, b: SystemScores) -> bool:
     """Whether two systems on the same problems are calibrated against the same targets."""
     if a.has_votes != b.has_votes:
         return False
@@ -98,11 +113,16 @@ def have_same_votes(a: System, b: System) -> bool:
 
 def grade_clashes(a: pd.DataFrame, b: pd.DataFrame) -> list[str]:
     """The shared problems that two tables grade differently. They need not name the hypotheses alike."""
+    of_a, of_b = _differing_grades(a, b)
+    return [problem for problem in of_a if problem in of_b and not _agree(of_a[problem], of_b[problem])]
+
+
+def _differing_grades(a: pd.DataFrame, b: pd.DataFrame) -> tuple[dict[str, Grades], dict[str, Grades]]:
+    """Both tables' grades by problem, or nothing if they are the same row by row, which is quick to see."""
     a, b = (rows[["problem", "hypothesis", "grade"]].drop_duplicates() for rows in (a, b))
     if len(a) == len(b) and all(np.array_equal(a[column], b[column]) for column in a):
-        return []
-    of_a, of_b = _grades_by_problem(a), _grades_by_problem(b)
-    return [problem for problem in of_a if problem in of_b and not _agree(of_a[problem], of_b[problem])]
+        return {}, {}
+    return _grades_by_problem(a), _grades_by_problem(b)
 
 
 def _grades_by_problem(rows: pd.DataFrame) -> dict[str, Grades]:

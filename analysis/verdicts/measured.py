@@ -1,6 +1,7 @@
-"""One system's entry in summary.json."""
+"""Every figure of one system."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -12,48 +13,100 @@ from analysis.measures.metrics import METRICS
 from analysis.measures.pairs import Floats
 from analysis.record.scores import TAG
 from analysis.verdicts.intervals import ALPHA, ROUNDING, estimate_mean
-from analysis.verdicts.systems import System
+from analysis.verdicts.systems import SystemScores
 
 # A tag with more values than this names problems; it does not slice them.
 MOST_SLICES = 30
 SLIGHT = 1e-6  # a smaller excess of confidence is the rounding of fp32 scores
 
 
-def measure_system(system: System) -> dict[str, Any]:
-    """What cannot be measured, such as the calibration of scores that are no log-odds, is None."""
+Tendency = Literal["over-confident", "under-confident", "no clear bias"]
+Numbers = dict[str, float | None]  # by measure; None where it cannot be taken
+
+
+@dataclass(frozen=True, kw_only=True)
+class Slice:
+    """The problems with one value of a tag."""
+
+    problems: int
+    accuracy: float
+    pair_accuracy: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Band:
+    """The centred scores of one grade, or of a band of grades."""
+
+    grades: str
+    hypotheses: int
+    mean: float
+    sd: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measured:
+    """One system's figures on one test set. docs/formats.md describes them."""
+
+    seeds: int
+    problems: int
+    pairs: int
+    accuracy: float
+    pair_accuracy: float
+    means: Numbers  # of every measure, over the seeds
+    temperature: float | None
+    tendency: Tendency | None
+    choices_only: bool
+    log_odds: bool
+    chance: float
+    ensemble_accuracy: float
+    ties: float
+    sd: Numbers
+    interval: dict[str, tuple[float, float] | None]
+    slices: dict[str, dict[str, Slice]]
+    by_grade: list[Band]
+    per_seed: list[tuple[int | str | None, Numbers]]  # each seed, and its measures
+
+    @property
+    def has_confidence(self) -> bool:
+        return self.log_odds and not self.choices_only
+
+
+def measure_system(system: SystemScores) -> Measured:
     compared, ranked = system.compared, system.ranked
     metrics = [name for name in system.metrics if system.has_log_odds or not METRICS[name].of_calibration]
     seeds = pd.DataFrame({metric: system.sample(metric).seeds for metric in metrics})
     seeds = seeds.reindex(columns=system.metrics).assign(**_calibration(compared))
     temperatures = seeds.pop("temperature")
-    return {
-        "seeds": len(system.seeds),
-        "problems": len(compared.problems),
-        "pairs": int(system.pair_counts.sum()),
-        **_plain(seeds.mean()),
-        **_plain({"temperature": temperatures.median()}),  # a collapsed seed's would swamp a mean
-        "tendency": _tendency(compared) if system.has_log_odds else None,
-        "choices_only": system.choices_only,
-        "log_odds": system.has_log_odds,
-        "chance": _accuracy(ranked, np.zeros(len(ranked.rows))),
-        "ensemble_accuracy": _accuracy(ranked, ranked.scores.mean(axis=0)),
-        "sd": _plain(seeds.std()),
-        "interval": {metric: _interval(system, metric) if metric in metrics else None for metric in system.metrics},
-        "slices": _slices(ranked),
-        "by_grade": _by_grade(system),
-        "per_seed": [
-            {"seed": int(seed) if seed.isdecimal() else seed or None, **_plain(row)}
-            for seed, row in zip(system.seeds, seeds.assign(temperature=temperatures).to_dict("records"), strict=True)
-        ],
-    }
+    names = (int(seed) if seed.isdecimal() else seed or None for seed in system.seeds)
+    means = seeds.mean()
+    return Measured(
+        seeds=len(system.seeds),
+        problems=len(compared.problems),
+        pairs=int(system.pair_counts.sum()),
+        accuracy=float(means["accuracy"]),
+        pair_accuracy=float(means["pair_accuracy"]),
+        means=_plain(means),
+        temperature=float(temperatures.median()) if system.has_log_odds else None,  # one seed could swamp a mean
+        tendency=_tendency(compared) if system.has_log_odds else None,
+        choices_only=system.choices_only,
+        log_odds=system.has_log_odds,
+        chance=_accuracy(ranked, np.zeros(len(ranked.rows))),
+        ensemble_accuracy=_accuracy(ranked, ranked.scores.mean(axis=0)),
+        ties=system.tied_share,
+        sd=_plain(seeds.std()),
+        interval={metric: _interval(system, metric) if metric in metrics else None for metric in system.metrics},
+        slices=_slices(ranked),
+        by_grade=_by_grade(system),
+        per_seed=list(zip(names, map(_plain, seeds.assign(temperature=temperatures).to_dict("records")), strict=True)),
+    )
 
 
-def _plain(values: Any) -> dict[str, float | None]:
+def _plain(values: Any) -> Numbers:
     """Numbers by name, as JSON can hold them."""
     return {str(name): None if np.isnan(value) else float(value) for name, value in values.items()}
 
 
-def _calibration(system: System) -> pd.DataFrame:
+def _calibration(system: SystemScores) -> pd.DataFrame:
     """Each seed's measures of calibration, raw and scaled, and its temperature."""
     if not system.has_log_odds:
         names = list(measure_calibration(np.zeros(1)))
@@ -68,19 +121,19 @@ def _calibration(system: System) -> pd.DataFrame:
     return raw.join(scaled.add_prefix("scaled_")).assign(temperature=temperatures)
 
 
-def _accuracy(system: System, score: Floats) -> float:
+def _accuracy(system: SystemScores, score: Floats) -> float:
     return float(top_credit(system.judgments.problem, system.judgments.grade, score).mean())
 
 
-def _interval(system: System, metric: str) -> list[float] | None:
+def _interval(system: SystemScores, metric: str) -> tuple[float, float] | None:
     """The 95% interval of a mean over seeds, or None where the data cannot show how much the measure varies."""
     estimate = estimate_mean(system.sample(metric))
     if system.has_one_seed or estimate.groups < 2 or estimate.error < ROUNDING:
         return None
-    return list(estimate.interval(METRICS[metric].lowest, METRICS[metric].highest))
+    return estimate.interval(METRICS[metric].lowest, METRICS[metric].highest)
 
 
-def _tendency(system: System) -> str:
+def _tendency(system: SystemScores) -> Tendency:
     """Whether mean confidence differs from how often it is right by more than noise."""
     excess = estimate_mean(system.measure(PerPair(overconfidence)))
     if excess.groups < 2 or excess.p >= ALPHA or abs(excess.value) < SLIGHT:
@@ -88,20 +141,20 @@ def _tendency(system: System) -> str:
     return "over-confident" if excess.value > 0 else "under-confident"
 
 
-def _by_grade(system: System) -> list[dict[str, Any]]:
+def _by_grade(system: SystemScores) -> list[Band]:
     return [
-        {"grades": name, "hypotheses": scores.shape[1], "mean": float(scores.mean()), "sd": float(scores.std())}
+        Band(grades=name, hypotheses=scores.shape[1], mean=float(scores.mean()), sd=float(scores.std()))
         for name, scores in system.by_grade()
     ]
 
 
-def _slices(system: System) -> dict[str, dict[str, dict[str, float]]]:
-    slices: dict[str, dict[str, dict[str, float]]] = {}
+def _slices(system: SystemScores) -> dict[str, dict[str, Slice]]:
+    slices: dict[str, dict[str, Slice]] = {}
     for column in system.problems.filter(regex=f"^{TAG}"):
         tags = system.problems[column]
         if tags.nunique() <= MOST_SLICES:
             for value in sorted(set(tags) - {""}):
                 part = system.on(system.problems["group"][tags == value])
                 accuracies = {metric: float(part.by_seed(metric).mean()) for metric in ("accuracy", "pair_accuracy")}
-                slices.setdefault(str(column)[len(TAG) :], {})[value] = {"problems": len(part.problems), **accuracies}
+                slices.setdefault(str(column)[len(TAG) :], {})[value] = Slice(problems=len(part.problems), **accuracies)
     return slices

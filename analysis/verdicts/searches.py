@@ -7,29 +7,21 @@ import pandas as pd
 from analysis.measures.metrics import METRICS, SEARCHABLE
 from analysis.record.schema import Phase
 from analysis.record.scores import as_text, clean_scores
-from analysis.verdicts.systems import System, Validation, number_order, split_systems
+from analysis.verdicts.systems import SystemScores, Validation, number_order, split_systems
 from trainables.errors import InputError
 
 
-def search_rows(scores: pd.DataFrame) -> pd.DataFrame:
-    """The rows that numbered trials scored in validation. A table need not have any."""
-    if "phase" not in scores or "trial" not in scores:
-        return scores.iloc[:0]
-    in_search = (as_text(scores["phase"]) == Phase.SEARCH) & (as_text(scores["trial"]) != "")
-    return scores[in_search.to_numpy()]
-
-
-def with_searches(systems: list[System], rows: pd.DataFrame) -> tuple[list[System], list[str]]:
-    """The systems, each with its search if the rows hold one, and a warning for each search that cannot be read."""
+def with_searches(systems: list[SystemScores], rows: pd.DataFrame) -> tuple[list[SystemScores], dict[str, InputError]]:
+    """The systems, each with its search if the rows hold one, and by system, why a search cannot be read."""
     names = as_text(rows["system"]).to_numpy()
-    searches, warnings = {}, []
+    searches, faults = {}, {}
     for name in dict.fromkeys(system.name for system in systems):
         if (names == name).any():
             try:
                 searches[name] = _read_search(rows[names == name])
             except InputError as error:
-                warnings.append(f"{name}: its verdicts leave out the luck of its search, in whose rows {error}.")
-    return [replace(system, search=searches.get(system.name)) for system in systems], warnings
+                faults[name] = error
+    return [replace(system, search=searches.get(system.name)) for system in systems], faults
 
 
 def _read_search(rows: pd.DataFrame) -> Validation:

@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from analysis.measures.accuracy import best_is_tied
 from analysis.measures.calibration import cross_fit_temperatures, deal_folds
 from analysis.measures.kinds import Judgments, Kind, Mean, Overall, Parts, PerPair, Scaled
 from analysis.measures.metrics import METRICS
 from analysis.measures.pairs import Floats, Indices, Pairs, calibration_pairs, count_pairs
+from analysis.published.copa import TEST_PROBLEMS
 from analysis.record.schema import COLLAPSED_BELOW
 from analysis.record.scores import FALSE, NUMBERS
 from analysis.verdicts.intervals import Sample, Trials, sample_by_resampling, sample_of_mean
@@ -21,7 +23,7 @@ MOST_GRADES = 10
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class System:
+class SystemScores:
     """One way of scoring, with each seed's scores of the same hypotheses."""
 
     name: str
@@ -50,24 +52,24 @@ class System:
         return count_pairs(self.judgments.problem, self.judgments.grade)
 
     @property
-    def ranked(self) -> "System":
+    def ranked(self) -> "SystemScores":
         """The system on the problems that have two different grades."""
         return self._ranked or self
 
     @property
-    def compared(self) -> "System":
+    def compared(self) -> "SystemScores":
         """The system on the problems that say how their hypotheses compare, as an even split of votes does."""
         return (self._voted or self) if self.has_votes else self.ranked
 
     @cached_property
-    def _ranked(self) -> "System | None":
+    def _ranked(self) -> "SystemScores | None":
         return self._only(self.pair_counts > 0)
 
     @cached_property
-    def _voted(self) -> "System | None":
+    def _voted(self) -> "SystemScores | None":
         return self._only(np.bincount(self.judgments.problem) > 1)
 
-    def _only(self, problems: NDArray[np.bool_]) -> "System | None":
+    def _only(self, problems: NDArray[np.bool_]) -> "SystemScores | None":
         """The system on some of its problems; or None for all, so that it holds no reference to itself."""
         return None if problems.all() else self.on(self.problems["group"][problems])
 
@@ -116,6 +118,10 @@ class System:
         return str(self.rows["trained_in"].iloc[0])
 
     @property
+    def is_on_copa_test(self) -> bool:
+        return len(self.problems) == TEST_PROBLEMS and bool((self.problems["benchmark"] == "copa").all())
+
+    @property
     def has_votes(self) -> bool:
         return self.judgments.votes is not None
 
@@ -134,7 +140,7 @@ class System:
         """Whether any seed learned next to nothing."""
         return bool((self.train_pair_accuracy < COLLAPSED_BELOW).any())
 
-    def shares_seeds_with(self, other: "System") -> bool:
+    def shares_seeds_with(self, other: "SystemScores") -> bool:
         """Whether their seeds pair up. Within a study, a seed gives every system the same head, order and dropout."""
         return bool(self.trained_in) and self.trained_in == other.trained_in and self.seeds == other.seeds != [""]
 
@@ -142,6 +148,12 @@ class System:
     def choices_only(self) -> bool:
         """Whether its scores mark a choice, and say nothing of confidence."""
         return self.seeds == [""] and {0, 1} <= set(np.unique(self.scores)[:4]) <= {0, 0.5, 1}
+
+    @cached_property
+    def tied_share(self) -> float:
+        """The share of the problems in which the best hypothesis ties with a worse one, over all seeds."""
+        problem, grade, _ = self.ranked.judgments
+        return float(np.mean([best_is_tied(problem, grade, score) for score in self.ranked.scores]))
 
     @property
     def has_confidence(self) -> bool:
@@ -161,7 +173,7 @@ class System:
     def is_judged_on(self, metric: str) -> bool:
         return metric in self.metrics and (self.has_confidence or not METRICS[metric].of_calibration)
 
-    def measured_by(self, metric: str) -> "System":
+    def measured_by(self, metric: str) -> "SystemScores":
         """The system on the problems that a measure takes."""
         if isinstance(METRICS[metric].kind, Overall):
             return self
@@ -220,7 +232,7 @@ class System:
             bands.append((name, centred[:, (band[0] <= grade) & (grade <= band[-1])]))
         return bands
 
-    def on(self, groups: "pd.Series[str]") -> "System":
+    def on(self, groups: "pd.Series[str]") -> "SystemScores":
         """The system on some of its problems, given as each one's group by its id."""
         if groups.equals(self.problems["group"]):
             return self
@@ -234,7 +246,7 @@ class Validation:
     """The search that chose a system's settings. In `scored`, each complete trial takes the place of a seed."""
 
     metric: str
-    scored: System
+    scored: SystemScores
     order: list[int]  # each trial's position in `scored`; those with the same settings have the same
 
     def trials(self, compared: str) -> Trials | None:
@@ -250,7 +262,7 @@ def number_order(name: str) -> tuple[int, str]:
     return len(name), name
 
 
-def split_systems(clean: pd.DataFrame) -> list[System]:
+def split_systems(clean: pd.DataFrame) -> list[SystemScores]:
     """The systems of a clean table of one test set each, in order of appearance."""
     systems = []
     for name in clean["system"].unique():
@@ -259,7 +271,7 @@ def split_systems(clean: pd.DataFrame) -> list[System]:
         seed = clean["seed"].iloc[own].cat.set_categories(seeds).cat.codes
         problem, hypothesis = (clean[column].cat.codes.iloc[own] for column in ("problem", "hypothesis"))
         by_seed = own[np.lexsort((hypothesis, problem, seed))].reshape(len(seeds), -1)
-        system = System(
+        system = SystemScores(
             name=str(name),
             seeds=seeds,
             rows=clean.drop(columns=["seed", "score"]).iloc[by_seed[0]].reset_index(drop=True),

@@ -18,28 +18,20 @@ from typing import Any
 import yaml
 
 from study.cluster import ray_internals
-from study.cluster.nodes import GB, Node, alive_nodes, possible_nodes, this_machine
-from study.stopping import StudyError, interrupt_on_signals
+from study.cluster.nodes import Node, alive_nodes, possible_nodes, this_machine
+from study.memory import allocator_settings
+from study.stopping import StudyError, interrupt_on_signals, raise_if_interrupted
 from trainables.environment import environment
 from trainables.errors import InputError
 
 # `ray up` leaves the cluster's config on its head, with each node type's resources filled in.
 BOOTSTRAP = "ray_bootstrap_config.yaml"
-# Aligning a tensor leaves scraps beside it. In glibc's caches, they would keep freed neighbours from merging.
-NO_SMALL_CACHES = "glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0"
 
 SHARED_ENVIRONMENT = {
     "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.5",
     "TUNE_DISABLE_SIGINT_HANDLER": "1",  # or Tune swallows Ctrl-C and returns as if it had finished
     "TOKENIZERS_PARALLELISM": "false",
     "HF_HUB_DISABLE_TELEMETRY": "1",  # or every worker calls the Hub, even for a cached model, and may wait 3 s
-    # glibc would hand every step's large tensors back to the system, and fault them in again.
-    "MALLOC_MMAP_MAX_": "0",
-    "MALLOC_TRIM_THRESHOLD_": str(4 * GB),
-    "GLIBC_TUNABLES": f"{NO_SMALL_CACHES}:{os.environ.get('GLIBC_TUNABLES', '')}".rstrip(":"),  # keeps the user's
-    # oneDNN keeps a kernel for every shape of batch, 1024 by default, and they pin the heap.
-    "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64",
-    "LRU_CACHE_CAPACITY": "64",
     "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "1",  # a worker that holds no GPU must see none
 }
 PRIVATE_ENVIRONMENT = {
@@ -68,7 +60,10 @@ class Cluster:
         if address and address.startswith("ray://"):
             raise InputError(f"{address} is a client's address; run the command on a node, as with `ray job submit`")
         self.address = None if address == "local" else address
-        os.environ.update(SHARED_ENVIRONMENT if self.address else SHARED_ENVIRONMENT | PRIVATE_ENVIRONMENT)
+        self.for_workers = SHARED_ENVIRONMENT | allocator_settings()
+        os.environ.update(self.for_workers | ({} if self.address else PRIVATE_ENVIRONMENT))
+        # A cluster's processes have the environment of its nodes, and Weights & Biases logs from one of them.
+        self.for_workers |= {name: value for name, value in os.environ.items() if name.startswith("WANDB_")}
 
     @property
     def is_described(self) -> bool:
@@ -97,7 +92,7 @@ class Cluster:
         """Starts or joins Ray, and yields a scratch folder."""
         import ray
 
-        from study.execution.cleanup import clean_up_after_driver
+        from study.cluster.cleanup import clean_up_after_driver
 
         scratch = Path(tempfile.mkdtemp(prefix="study", dir="/tmp"))  # not TMPDIR: a long path breaks Ray's sockets
         try:
@@ -107,6 +102,7 @@ class Cluster:
             else:
                 _start_private(scratch)
             interrupt_on_signals()  # Ray has put its own handler in place
+            raise_if_interrupted()
             yield scratch
         finally:
             ray.shutdown()
@@ -119,7 +115,7 @@ class Cluster:
         if ray.is_initialized():
             return
         try:
-            ray.init(self.address, runtime_env={"env_vars": SHARED_ENVIRONMENT}, logging_level=logging.ERROR)
+            ray.init(self.address, runtime_env={"env_vars": self.for_workers}, logging_level=logging.ERROR)
         except (OSError, ValueError, ray.exceptions.RayError) as error:
             raise InputError(f"cannot join the Ray cluster at {self.address}: {error}") from error
         interrupt_on_signals()
@@ -147,6 +143,17 @@ def _start_private(scratch: Path) -> None:
     (scratch / BOOTSTRAP).write_text("{}")
     workers = {"env_vars": {"HOME": str(Path.home())}}
     with environment(HOME=str(scratch), PYTHONUSERBASE=site.getuserbase()):
-        ray_internals.start_private(
-            scratch / "ray", num_cpus=machine.cpus, num_gpus=machine.gpus, include_dashboard=False, runtime_env=workers
-        )
+        try:
+            ray_internals.start_private(
+                scratch / "ray",
+                num_cpus=machine.cpus,
+                num_gpus=machine.gpus,
+                include_dashboard=False,
+                runtime_env=workers,
+            )
+        except Exception as error:  # Ray raises a plain one when its start times out
+            raise_if_interrupted()
+            reason = str(error).strip().partition("\n")[0]
+            raise StudyError(
+                f"Ray did not start, perhaps since the machine is busy; try again. It said: {reason}"
+            ) from error

@@ -4,8 +4,7 @@ Ray is imported late, since it reads its environment at import.
 """
 
 import contextlib
-import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -97,14 +96,3 @@ def has_lost_a_worker(failure: Exception) -> bool:
 def ran_out_of_memory(failure: Exception) -> bool:
     """Whether Ray ended a worker because its node was short of memory. Only the message tells."""
     return OUT_OF_MEMORY in str(failure)
-
-
-def pass_environment(logger: Any, variables: Mapping[str, str]) -> None:
-    """Gives these variables to the actors of Ray's logger for Weights & Biases, which would get only its key."""
-    stock = logger._logger_actor_cls
-
-    def start(actor: Any, *args: Any, **options: Any) -> None:
-        os.environ.update(variables)
-        stock.__init__(actor, *args, **options)
-
-    logger._logger_actor_cls = type(stock.__name__, (stock,), {"__init__": start})

@@ -13,18 +13,20 @@ Settings = dict[str, Any]  # by dotted key
 # The keys of these sections are the user's own names. A dot within one is written as DOT in a dotted key.
 NAMED_SECTIONS = ("systems", "tests")
 DOT = "\0"
-NULLS = ("null", "~", "")
+NULLS = ("null", "~", "", None)
+MAY_BE_NONE = ("tracker", "search.minutes")  # the word; elsewhere it could be a name
 USUAL_NAMES = {"lr": "learning_rate", "xi": "margin", "model": "backbone"}
 
 
 def flatten(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     """Each value in a tree of dicts, with its dotted key. An empty system or test counts as a value."""
     for key, value in tree.items():
+        key = str(key)
         if prefix.removesuffix(".") in NAMED_SECTIONS:
             key = key.replace(".", DOT)
         if value == {} and f"{prefix}{key}".startswith(tuple(f"{section}." for section in NAMED_SECTIONS)):
             yield f"{prefix}{key}", ""
-        elif isinstance(value, dict):
+        elif isinstance(value, Mapping):
             yield from flatten(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value
@@ -51,7 +53,7 @@ KEYS = [
 RANGE_PART = r"\.(low|high|log)$"
 # These hold the names of the user's losses and of their options.
 OWN_KEYS = re.compile(
-    rf"loss_files\.\w+|search\.space\.(?!({'|'.join(FIELD_TYPES)})\.)\w+(?!{RANGE_PART})\.\w+({RANGE_PART})?"
+    rf"loss_(files|sources)\.\w+|search\.space\.(?!({'|'.join(FIELD_TYPES)})\.)\w+(?!{RANGE_PART})\.\w+({RANGE_PART})?"
 )
 
 
@@ -66,6 +68,8 @@ def check_keys(settings: Settings) -> Settings:
             checked["test"] = value
         elif key == "systems" and value not in NULLS:
             raise InputError("systems maps each name to its recipe fields, as in systems.short.epochs=1")
+        elif key in MAY_BE_NONE and str(value).lower() == "none":
+            checked[key] = None
         elif _is_setting(key, value):
             checked["losses" if key == "recipe.loss" else key] = value
     return checked

@@ -2,19 +2,21 @@
 
 from collections import Counter
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from analysis.measures.metrics import SEARCHABLE
-from study.config.space import OWN_LOSS_FIELDS, Range, parse_space
-from study.config.systems import System, SystemSettings, check_names
+from study.config.space import parse_space
+from study.config.systems import SystemSettings, check_names
 from trainables.data.catalog import NAMED, TestSource, name_of
 from trainables.data.readers.columns import Columns
 from trainables.errors import InputError, blaming
 from trainables.losses import LOSSES
-from trainables.recipe import NONE, Recipe
+from trainables.losses.sources import read_own_loss
+from trainables.recipe import NONE, OF_OWN_LOSS, Recipe
 from trainables.scorers import INPUT_FORMATS
+from trainables.system import Range, System
 
 
 class Section(BaseModel):
@@ -81,7 +83,7 @@ class Config(Section):
     columns: Columns = Columns()
     subsample: Subsample = Subsample()
     losses: list[str] = Field(default=["margin", "cross_entropy"], min_length=1)
-    loss_files: dict[str, str] = {}  # where the user's own losses are, by name
+    loss_sources: dict[str, str] = {}  # the code of the user's own losses, by name
     systems: dict[str, SystemSettings] = {}
     recipe: Recipe = Recipe()
     search: Search = Search()
@@ -89,11 +91,12 @@ class Config(Section):
     workers: Workers = Workers()
     tracker: Literal["mlflow", "wandb"] | None = None
     keep_text: bool = True
+    revisions: list[Annotated[str, Field(pattern=".@.")]] = []  # of models on the Hub, as NAME@COMMIT
 
     @model_validator(mode="before")
     @classmethod
     def _name_losses(cls, tree: dict[str, Any]) -> dict[str, Any]:
-        """Splits each FILE.py:FUNCTION into the loss's name and an entry in `loss_files`."""
+        """Splits each FILE.py:FUNCTION into the loss's name and an entry in `loss_sources`."""
         files: dict[str, str] = {}  # empty for a loss that is given by its name alone
 
         def name_of_loss(loss: object) -> str:
@@ -112,9 +115,11 @@ class Config(Section):
         for system in systems.values():
             if system.get("loss"):
                 system["loss"] = name_of_loss(system["loss"])
-        saved = tree.get("loss_files", {})
-        loss_files = {name: file or saved[name] for name, file in files.items() if file or name in saved}
-        return tree | {"systems": systems, "loss_files": loss_files}
+        elsewhere, known = tree.pop("loss_files", {}), tree.get("loss_sources", {})
+        files = {name: file or elsewhere.get(name, "") for name, file in files.items()}
+        sources = {name: known[name] for name in files if name in known}
+        sources |= dict(read_own_loss(f"{file}:{name}") for name, file in files.items() if file)
+        return tree | {"systems": systems, "loss_sources": sources}
 
     @field_validator("tests", mode="before")
     @classmethod
@@ -140,16 +145,16 @@ class Config(Section):
         named = [("losses", loss) for loss in self.losses]
         named += [(f"systems.{name}.loss", system.loss) for name, system in self.systems.items() if system.loss]
         for key, loss in named:
-            if loss not in (*LOSSES, *self.loss_files):
+            if loss not in (*LOSSES, *self.loss_sources):
                 raise InputError(f"{key}: each must be one of {', '.join(LOSSES)}, or FILE.py:FUNCTION, not {loss!r}")
         searched = [("search", name) for name in self.search.space]
         searched += [(f"systems.{name}", field) for name, system in self.systems.items() for field in system.space]
         for section, name in searched:
-            if "." in name and name.partition(".")[0] not in self.loss_files:
+            if "." in name and name.partition(".")[0] not in self.loss_sources:
                 raise InputError(f"{section}.space.{name} is no recipe field, and belongs to none of your own losses")
         for system in self.contenders.values():
             name = system.name
-            if name in (*LOSSES, *self.loss_files) and name != system.loss and not self.systems[name].loss:
+            if name in (*LOSSES, *self.loss_sources) and name != system.loss and not self.systems[name].loss:
                 raise InputError(f"systems.{name} would inherit the loss {system.loss}; set systems.{name}.loss={name}")
             if system.recipe.loss_options and system.loss in LOSSES:
                 raise InputError(f"systems.{system.name}.loss_options are for a loss of your own, not {system.loss}")
@@ -167,19 +172,25 @@ class Config(Section):
 
     def to_json(self) -> dict[str, Any]:
         """The settings as a config file would give them. The recipe has no loss: each system fills it in."""
-        tree = self.model_dump(mode="json", exclude={"recipe": {"loss", *OWN_LOSS_FIELDS}})
+        tree = self.model_dump(mode="json", exclude={"recipe": {"loss", *OF_OWN_LOSS}})
         for system in tree["systems"].values():
             for key in SystemSettings.model_fields:
                 if not system[key]:
                     del system[key]
+        tree["tests"] = {name: {key: test[key] for key in test if test[key]} for name, test in tree["tests"].items()}
         return tree
 
     @property
     def contenders(self) -> dict[str, System]:
-        """The systems by name. Without `systems`, there is one per loss."""
+        """The systems by name, as far as the settings alone resolve them. Without `systems`, one for each loss."""
         systems = self.systems or {loss: SystemSettings(loss=loss) for loss in self.losses}
-        inherited = self.losses[0], self.recipe, self.search.space
-        return {name: settings.resolve(name, *inherited) for name, settings in systems.items()}
+        return {
+            name: settings.resolve(name, self._recipe_under(settings.loss or self.losses[0]), self.search.space)
+            for name, settings in systems.items()
+        }
+
+    def _recipe_under(self, loss: str) -> Recipe:
+        return replace(self.recipe, loss=loss, loss_source=self.loss_sources.get(loss, ""))
 
     @property
     def test_sources(self) -> dict[str, TestSource]:

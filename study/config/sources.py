@@ -1,7 +1,7 @@
 """Building a config from its sources: the defaults, then a preset or file, then KEY=VALUE overrides."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +10,14 @@ from pydantic import ValidationError
 
 from analysis.record.schema import Manifest
 from study.config.faults import explain
-from study.config.keys import DOT, NULLS, RANGE_PART, Settings, check_keys, flatten, unflatten
+from study.config.keys import DOT, NAMED_SECTIONS, NULLS, RANGE_PART, Settings, check_keys, flatten, unflatten
 from study.config.schema import Config
+from trainables import upgrade
 from trainables.errors import InputError, blaming, did_you_mean
 from trainables.recipe import BORROWING
 from trainables.text import read_text
+
+Source = str | Mapping[str, Any] | None  # a preset's name, a file's, or the settings themselves
 
 PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets").glob("*.yaml"))}
 DEEPEST, MOST_VALUES = 20, 10_000  # of a config's YAML
@@ -24,22 +27,22 @@ DEFAULT_SPACE = {
 }
 
 
-def load_config(
-    source: str | None, overrides: Sequence[str] = (), earlier: Settings | None = None, **flags: str | list[str] | None
-) -> Config:
-    """Builds a config from a preset's name or a file, then the overrides, and then `flags`, which are top-level keys.
+def load_config(source: Source, changes: Settings, *, saved: Manifest | None = None) -> Config:
+    """Lays the user's changes over a preset, a file or a mapping, and that over the defaults or a saved study.
 
-    `earlier` turns a preset back into what it once was.
+    A preset shapes only a new study, so a saved one takes nothing from the preset that it began with.
     """
-    settings = dict(flatten(DEFAULT_SPACE, "search.space."))
-    if source:
-        settings = _overlay(settings, _read(source))
-    if earlier:
-        settings = _overlay(settings, earlier, fixing=False)
-    changes = parse_overrides(overrides)
-    _check_dropped(changes, settings)
+    is_its_preset = saved is not None and preset_of(source) is not None and source == saved.preset
+    given = {} if is_its_preset else _read(source)
+    if saved and (is_its_preset or not preset_of(source)):
+        listed = {key.partition(".")[0] for key in given}.intersection(NAMED_SECTIONS)  # a file lists them all
+        settings = {key: value for key, value in _saved(saved).items() if key.partition(".")[0] not in listed}
+    else:
+        settings = dict(flatten(DEFAULT_SPACE, "search.space."))
+    settings = _overlay(settings, given)
+    if not saved:  # from which the system may be gone already
+        _check_dropped(changes, settings)
     settings = _overlay(settings, changes)
-    settings |= {key: value for key, value in flags.items() if value}
     settings = {key: None if value in NULLS else value for key, value in settings.items()}
     try:
         config = Config.model_validate(unflatten(settings))
@@ -54,42 +57,56 @@ def load_config(
     return config
 
 
-def saved_config(manifest: Manifest) -> Config:
-    """The config that a study's folder holds."""
-    try:
-        return Config.model_validate(manifest.config.to_json())
-    except ValidationError as error:
-        raise InputError(
-            f"the study's study.json has a setting that this release cannot take ({explain(error)}); "
-            "upgrade plausibility-study"
-        ) from error
+def preset_of(source: Source) -> str | None:
+    return source if isinstance(source, str) and source in PRESETS else None
 
 
-def own_data(source: str) -> str:
+def mentions(source: Source, key: str) -> bool:
+    return key in _read(source)
+
+
+def own_data(source: Source) -> str:
     """The data that a preset or file runs on unless it is overridden."""
     return str(_read(source).get("data", Config().data))
 
 
-def parse_overrides(overrides: Sequence[str]) -> Settings:
-    settings: Settings = {}
+def parse_overrides(overrides: Sequence[str]) -> dict[str, Any]:
+    """KEY=VALUE words as a mapping. A value stays text, unless it is a list or a mapping in YAML."""
+    parsed: dict[str, Any] = {}
     for override in overrides:
         key, equals, value = (part.strip() for part in override.partition("="))
         if not equals:
             raise InputError(f"{override!r} is not of the form KEY=VALUE, such as search.trials=8")
-        settings |= flatten({key: _parse(value, key) if value.startswith(("[", "{")) else value})
-    return check_keys(settings)
+        parsed |= flatten({key: _parse(value, key) if value.startswith(("[", "{")) else value})
+    return parsed
 
 
-def _read(source: str) -> Settings:
-    path = PRESETS.get(source, Path(source))
+def as_settings(tree: Mapping[str, Any]) -> Settings:
+    """Checks a mapping whose keys may be dotted, or nested, or both."""
+    return check_keys(dict(flatten(tree)))
+
+
+def _saved(manifest: Manifest) -> Settings:
+    """A study's settings. Its workers are sized anew, since it may be on another machine."""
+    return as_settings({key: value for key, value in manifest.config.to_json().items() if key != "workers"})
+
+
+def _read(source: Source) -> Settings:
+    if not isinstance(source, str):
+        return as_settings(source or {})
+    path = PRESETS.get(source, Path(source).expanduser())
     if not path.exists():
         hint = did_you_mean(source, PRESETS)
         raise InputError(f"{source} is neither a file nor a preset ({', '.join(PRESETS)}).{hint}")
     tree = _parse(read_text(path), source)
     if not isinstance(tree, dict):
         raise InputError(f"{source} must hold YAML keys and values, such as `data: copa`")
+    if "format_version" in tree:  # a report wrote it, and its space is whole
+        tree = upgrade.config(tree, source)
+        search = tree.setdefault("search", {})
+        search["space"] = dict.fromkeys(DEFAULT_SPACE) | search.get("space", {})
     with blaming(source):
-        return check_keys(dict(flatten(tree)))
+        return as_settings(tree)
 
 
 class _Loader(yaml.BaseLoader):
@@ -141,11 +158,8 @@ def _check_dropped(changes: Settings, settings: Settings) -> None:
             raise InputError(f"there is no {key} to drop.{did_you_mean(key, systems)}".replace(DOT, "."))
 
 
-def _overlay(base: Settings, layer: Settings, *, fixing: bool = True) -> Settings:
-    """Lays settings over earlier ones.
-
-    With `fixing`, setting a recipe field takes it out of the search, unless the same layer searches it too.
-    """
+def _overlay(base: Settings, layer: Settings) -> Settings:
+    """Lays settings over earlier ones. Setting a recipe field takes it out of the search, unless they search it too."""
 
     def dimension(key: str) -> str:
         return re.sub(RANGE_PART, "", key)
@@ -155,7 +169,7 @@ def _overlay(base: Settings, layer: Settings, *, fixing: bool = True) -> Setting
             return False
         fixed = re.sub(r"^(systems\.[^.]+\.)(?=\w+$)", r"\1space.", re.sub(r"^recipe\.", "search.space.", new))
         if fixed != new:
-            return fixing and dimension(old) == fixed and fixed not in map(dimension, layer)
+            return dimension(old) == fixed and fixed not in map(dimension, layer)
         if new.endswith(".low") and new.removesuffix("low") + "high" in layer:  # a whole range, with its own scale
             return dimension(old) == dimension(new)
         return old.startswith(f"{new}.") or new.startswith(f"{old}.")  # choices for a range, or the reverse

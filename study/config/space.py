@@ -2,8 +2,6 @@
 
 import contextlib
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
@@ -11,33 +9,14 @@ from pydantic import TypeAdapter, ValidationError
 from study.config.faults import explain
 from trainables.errors import InputError
 from trainables.losses import applies
-from trainables.recipe import Recipe
+from trainables.recipe import OF_OWN_LOSS, Recipe
 from trainables.scorers import INPUT_FORMATS
+from trainables.system import Range, Space
 
 if TYPE_CHECKING:
     from optuna.distributions import BaseDistribution
 
-OWN_LOSS_FIELDS = {"loss_source", "loss_options"}  # these follow from `losses` and the search
-FIELD_TYPES = {name: kind for name, kind in get_type_hints(Recipe).items() if name not in OWN_LOSS_FIELDS}
-
-
-@dataclass(frozen=True, kw_only=True)
-class Range:
-    low: float
-    high: float
-    log: bool = False
-
-    def __post_init__(self) -> None:
-        if not -math.inf < self.low < self.high < math.inf:
-            raise InputError(f"low must be below high, and both finite, not {self.low:g} and {self.high:g}")
-        if self.log and self.low <= 0:
-            raise InputError(f"a log range must start above zero, not at {self.low:g}")
-
-    def __str__(self) -> str:
-        return f"{self.low:g} to {self.high:g}{' (log)' if self.log else ''}"
-
-
-Space = Mapping[str, Range | list[Any]]
+FIELD_TYPES = {name: kind for name, kind in get_type_hints(Recipe).items() if name not in OF_OWN_LOSS}
 
 
 def parse_space(space: Any) -> Any:

@@ -1,14 +1,15 @@
 """The systems that a study compares: as a config gives them, and with all that they inherit."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, field_validator, model_validator
 
 from study.config.faults import explain
-from study.config.space import FIELD_TYPES, Range, Space, literal, parse_space, space_of
+from study.config.space import FIELD_TYPES, literal, parse_space, space_of
 from trainables.errors import InputError
 from trainables.recipe import Recipe
+from trainables.system import Range, Space, System
+from trainables.text import tidy
 
 LONGEST_NAME = 60
 
@@ -43,47 +44,22 @@ class SystemSettings(BaseModel):
             Recipe().with_settings({name: typed[name]})
         return typed
 
-    def resolve(self, name: str, loss: str, recipe: Recipe, space: Space) -> "System":
-        """The system, given the study's first loss, recipe and space. What it sets is not searched for it."""
-        loss = self.loss or loss
-        settings = {**(self.model_extra or {}), **{f"{loss}.{key}": value for key, value in self.loss_options.items()}}
+    def resolve(self, name: str, recipe: Recipe, space: Space) -> System:
+        """The system, given the study's recipe under its loss, and the study's space. What it sets is not searched."""
+        options = {f"{recipe.loss}.{option}": value for option, value in self.loss_options.items()}
+        settings = {**(self.model_extra or {}), **options}
         recipe = recipe.with_settings(settings)
         inherited = {field: values for field, values in space.items() if field not in settings}
         searched = {field: values for field, values in (inherited | self.space).items() if values is not None}
-        return System(name=name, loss=loss, recipe=recipe, space=space_of(loss, searched) if recipe.epochs else {})
-
-
-@dataclass(frozen=True, kw_only=True)
-class System:
-    """One contender. Its `recipe` lacks its loss, which may be in a file that has yet to be read."""
-
-    name: str
-    loss: str
-    recipe: Recipe
-    space: Space
-
-    @property
-    def is_trained(self) -> bool:
-        """Whether it trains on the study's data. One that does not is scored once, and is not searched."""
-        return self.recipe.epochs > 0
-
-    @property
-    def is_used_as_it_is(self) -> bool:
-        """Whether nothing trains its backbone, not even intermediate data."""
-        return not self.is_trained and "intermediate" not in self.recipe.borrows
-
-    def choices(self, field: str) -> list[Any]:
-        """The values that a recipe field without a range can take."""
-        choices = self.space.get(field)
-        return choices if isinstance(choices, list) else [getattr(self.recipe, field)]
+        return System(name=name, recipe=recipe, space=space_of(recipe.loss, searched) if recipe.epochs else {})
 
 
 def check_names(names: list[str]) -> None:
     """Refuses a name that could not be a folder's or a column's."""
-    folded = [name.casefold() for name in names]
+    folded = [tidy(name).casefold() for name in names]
     for name in names:
         is_plain = name.isprintable() and name == name.strip() and not {"/", "\\"} & set(name)
         if not is_plain or name.startswith(".") or not 0 < len(name) <= LONGEST_NAME:
             raise InputError(f"a name has up to {LONGEST_NAME} characters, no slash and no dot first, unlike {name!r}")
-        if folded.count(name.casefold()) > 1:
-            raise InputError(f"two of them are called {name}")
+        if folded.count(tidy(name).casefold()) > 1:
+            raise InputError(f"two of them are called {name}, but for case, spacing or the way an accent is encoded")

@@ -7,7 +7,7 @@ import ray
 
 from study.cluster import ray_internals
 from study.execution.heartbeat import REPORT_SECONDS
-from study.execution.status import FitStatus
+from study.terminal.status import FitStatus, read_status
 
 PATIENCE = 60  # seconds for a node to show that it is alive
 
@@ -46,3 +46,11 @@ def _is_alive(node: str) -> bool:
     except ray.exceptions.RayError:
         ray.cancel(answer)
         return False
+
+
+def release_workers(status_file: Path) -> None:
+    """Frees a trial's workers. If its process or Train's controller has died, their places would stay taken."""
+    status = read_status(status_file)
+    if status:
+        ray_internals.remove_placement_group(status.placement_group)
+        status_file.unlink()

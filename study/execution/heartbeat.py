@@ -8,8 +8,8 @@ from dataclasses import replace
 import ray.train
 
 from analysis.record.schema import Phase
-from study.execution.status import FitStatus
-from study.planning.protocol import Fit
+from study.record.protocol import Fit
+from study.terminal.status import FitStatus
 
 # A report blocks until the controller has polled the one before.
 REPORT_SECONDS = 3

@@ -10,20 +10,21 @@ from ray.tune.search import Searcher
 
 from analysis.published.paper import EXAMPLES
 from analysis.record.schema import Phase
+from study.cluster.cleanup import holds_cores
 from study.cluster.connect import Cluster
-from study.execution.cleanup import holds_cores, release_workers
+from study.execution.crashes import release_workers
 from study.execution.payload import pack
 from study.execution.searcher import InOrder, TakeTurns
-from study.execution.status import running_fits, status_file
 from study.execution.tracking import make_loggers
 from study.execution.trainer import Context
 from study.execution.trial import run_trial
 from study.planning.plan import Plan
-from study.planning.protocol import Job
 from study.planning.sizing import Allocation
+from study.planning.work import deal_finals
+from study.record.protocol import Job
 from study.record.state import StudyState
-from study.record.work import deal_finals
-from study.stopping import StudyError
+from study.stopping import StudyError, raise_if_interrupted
+from study.terminal.status import running_fits, status_file
 from study.terminal.watcher import Watcher
 from trainables.problem import Problem
 
@@ -43,6 +44,7 @@ class GiveUp(tune.Stopper):
         return False
 
     def stop_all(self) -> bool:
+        raise_if_interrupted()
         if running_fits(self.scratch):
             self.last_work = time.monotonic()
         elif time.monotonic() - self.last_work > 60 * self.wait_minutes and not self.error:

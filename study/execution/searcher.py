@@ -15,7 +15,7 @@ from analysis.record.schema import TrialState
 from analysis.record.winners import trial_state
 from study.config.space import distributions, first_point
 from study.planning.opening import Point, opening_points
-from study.planning.protocol import Job, Protocol, Setting
+from study.record.protocol import Job, Protocol, Setting
 from study.record.state import StudyState
 
 # TPE draws at random until so many trials have ended. The opening's last ones may still be running when it takes over.
@@ -43,8 +43,8 @@ class TakeTurns(Searcher):
         self.running: dict[str, Setting] = {}
         self.clock: float | None = None
         journal = state.store.folder / "optuna.journal"
-        for stale in journal.parent.glob("optuna.journal*"):  # with any lock that a crash left
-            stale.unlink()
+        for stale in (journal, journal.with_suffix(".journal.lock")):  # a crash may have left the lock
+            stale.unlink(missing_ok=True)
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         storage = JournalStorage(JournalFileBackend(str(journal)))
         self.searchers = {system: self._rebuild(system, storage) for system in state.protocol.searched}
@@ -55,7 +55,7 @@ class TakeTurns(Searcher):
         loss = protocol.systems[system].loss
         space = {"loss": [loss], **protocol.systems[system].space}
         past = [trial for trial in self.state.trials if trial.system == system]
-        first = first_point(protocol.recipe(system), space)
+        first = first_point(protocol.systems[system].recipe, space)
         opening = opening_points(first, space, config.search.seed, self._tried_alike(system))
         queued = [trial.params for trial in self.resumed if trial.system == system]
         queued += opening[len(past) : config.search.trials]

@@ -1,20 +1,13 @@
 """Tune's own loggers for MLflow and Weights & Biases."""
 
-import importlib.util
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from study.cluster import ray_internals
 from trainables.errors import InputError
 
 if TYPE_CHECKING:
     from ray.tune import Callback
-
-
-def check_installed(tracker: str | None) -> None:
-    if tracker and not importlib.util.find_spec(tracker):
-        raise InputError(f"tracker={tracker} needs that package: pip install {tracker}")
 
 
 def make_loggers(tracker: str | None, folder: Path) -> "list[Callback]":
@@ -33,7 +26,5 @@ def make_loggers(tracker: str | None, folder: Path) -> "list[Callback]":
             logger.setup()  # it looks for the user's key
         except ValueError as error:
             raise InputError(f"tracker=wandb: {error}") from error
-        settings = {name: value for name, value in os.environ.items() if name.startswith("WANDB_")}
-        ray_internals.pass_environment(logger, settings)
         return [logger]
     return []

@@ -12,16 +12,16 @@ import ray.train
 
 from analysis.record.schema import Outcome
 from study.cluster import ray_internals
-from study.execution.cleanup import note_request, release_workers
-from study.execution.crashes import count_crash, describe_crashes, has_crashed
+from study.cluster.cleanup import note_request
+from study.execution.crashes import count_crash, describe_crashes, has_crashed, release_workers
 from study.execution.payload import Payload
-from study.execution.status import read_status, write_status
 from study.execution.worker import Assignment, GpuFullError, run_fits
-from study.planning.protocol import Fit, Protocol
 from study.planning.sizing import Allocation
 from study.record.candidates import Candidate
+from study.record.protocol import Fit, Protocol
 from study.record.store import Finished, Store
 from study.stopping import StudyError
+from study.terminal.status import read_status, write_status
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,12 +8,12 @@ from typing import Any
 
 from analysis.record.schema import Outcome
 from study.execution import trainer
-from study.execution.status import status_file
 from study.execution.trainer import Context
-from study.planning.protocol import Fit, Job
 from study.record.candidates import Candidate, best_candidate
+from study.record.protocol import Fit, Job
 from study.record.store import Finished
 from study.stopping import StudyError
+from study.terminal.status import status_file
 
 Train = Callable[[list[Fit], Candidate | None, Path, Context], None]
 

@@ -15,9 +15,9 @@ from study.execution.heartbeat import StatusReporter, expect_progress, stop_expe
 from study.execution.payload import Payload
 from study.memory import collector_paused, release_freed_memory
 from study.planning.borrowing import problems_of
-from study.planning.protocol import Fit
 from study.planning.sizing import Allocation
 from study.record.candidates import Candidate
+from study.record.protocol import Fit
 from study.record.store import Finished, score_columns
 from study.stopping import StudyError
 from trainables import Problem

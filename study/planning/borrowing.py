@@ -4,7 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from study.config.schema import Config
-from study.planning.protocol import Fit
+from study.record.protocol import Fit
+from trainables.caveat import Caveat
 from trainables.data.catalog import Dataset, load_training_split
 from trainables.data.catalog.borrowing import extend, without_overlap
 from trainables.data.catalog.dataset import find_overlap
@@ -45,15 +46,16 @@ def _add(data: Dataset, field: str, name: str, whole: list[Problem], config: Con
         use, scored = f"intermediate training takes {counts}", data.name
     note = f"{use} of the {len(whole):,} problems of {Path(name).name}"
     note += f"; {len(whole) - len(kept):,} that overlap {scored} are left out"
-    # A subsample's caveat alone would understate what is trained on.
-    caveat = f"EXTRA DATA: {Path(name).name} adds {new:,}." if field == "extra_data" and config.subsample.train else ""
-    data = replace(data, borrowed={**data.borrowed, f"{field}={name}": kept}).noting(note, caveat=caveat)
+    data = replace(data, borrowed={**data.borrowed, f"{field}={name}": kept}).noting(note)
+    if field == "extra_data" and config.subsample.train:  # whose caveat alone would understate what is trained on
+        data = data.noting(Caveat("EXTRA DATA", f"{Path(name).name} adds {new:,}."))
     # A test set that joins later must not change what was trained on, so these are only counted.
     for test, problems in data.other_tests.items():
         leaked = sum(find_overlap(problems, kept)[0])
         if leaked:
             of_all = f"of {len(problems):,} test problems of {test}"
-            data = data.noting(caveat=f"LEAK: {leaked:,} {of_all} also occur in {Path(name).name}, which is borrowed.")
+            leak = f"{leaked:,} {of_all} also occur in {Path(name).name}, which is borrowed."
+            data = data.noting(Caveat("LEAK", leak))
     return data
 
 

@@ -1,20 +1,29 @@
-"""Trying the folds, the user's losses and the backbones once, so that their faults show before any fit."""
+"""Trying the folder, the data, the user's losses and the backbones once, so that faults show before any fit."""
 
+import importlib.util
+from collections.abc import Collection, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from analysis.measures.metrics import METRICS
+from analysis.record.folder import read_problems, read_records, read_trials
+from analysis.text.study_warnings import damaged_models
 from study.config.schema import Config
-from study.config.space import Range, first_point
-from study.config.systems import System
+from study.config.space import first_point
 from study.planning.cost import sample
 from trainables.data.catalog import Dataset
+from trainables.data.catalog.dataset import find_overlap
 from trainables.data.splits import split
 from trainables.errors import InputError, blaming
-from trainables.recipe import Recipe
+from trainables.files import OwnFiles, Writer
+from trainables.losses import LOSSES
 from trainables.scorers import INPUT_FORMATS
+from trainables.system import Range, System
+
+MOST_TRIED = 5000  # problems, in the search for ties
+REPORT_FILES = ("report.html", "summary.json", "methods.md", "config.yaml")
 
 
 class Backbone(NamedTuple):
@@ -24,6 +33,7 @@ class Backbone(NamedTuple):
     parameters: int
     operations: float  # to read a pair of the data's mean length
     notes: list[str]  # on the texts that are too long for it, and on how its score is read
+    refusals: list[str]  # why a study with it would say nothing
     cut_example: str
 
 
@@ -34,22 +44,36 @@ def check_folds(data: Dataset, folds: int) -> None:
         raise InputError(f"search.folds: {error} in the training split of {data.name}") from error
 
 
+def check_leaks(data: Dataset, config: Config, begun: Collection[str]) -> None:
+    """Refuses a test set of which most occurs in training, unless its checksum is among those that have `begun`."""
+    trains = any(system.is_trained for system in config.contenders.values())
+    seen = [*(data.train if trains else []), *(problem for part in data.borrowed.values() for problem in part)]
+    for name, problems in data.tests.items():
+        leaked = sum(find_overlap(problems, seen)[0])
+        if 2 * leaked > len(problems) and data.test_checksums[name] not in begun:
+            raise InputError(
+                f"{leaked:,} of the {len(problems):,} problems of the test set {name} occur in training, so its "
+                "scores would mean nothing; give another, or give none, and a fifth of a file is held out"
+            )
+
+
 def check_metric(metric: str, data: Dataset) -> None:
     if METRICS[metric].needs == "votes" and not all(problem.votes for problem in data.train):
         raise InputError(f"search.metric: {metric} needs people's votes, which {data.name} lacks; see columns.votes")
 
 
-def load_own_losses(config: Config) -> dict[str, Recipe]:
-    """The recipe of each system whose loss is the user's own."""
-    files, systems = config.loss_files, config.contenders.items()
-    return {name: _load_own_loss(system, files[system.loss]) for name, system in systems if system.loss in files}
+def resolve_systems(config: Config) -> dict[str, System]:
+    """The systems as a study records them. Each loss of the user's is tried, and without trials nothing is searched."""
+    systems = config.contenders.values()
+    checked = (system if system.loss in LOSSES else _with_first_options(system) for system in systems)
+    return {system.name: system if config.search.trials else replace(system, space={}) for system in checked}
 
 
-def _load_own_loss(system: System, file: str) -> Recipe:
-    """The system's recipe with the loss's source, and its options at their defaults, moved into the search space."""
-    from trainables.losses.own import check_own_loss, default_options
+def _with_first_options(system: System) -> System:
+    """The system with the options of its loss at their defaults, moved into the search space."""
+    from trainables.own_loss import check_own_loss, default_options
 
-    recipe = replace(system.recipe, loss=f"{file}:{system.loss}")
+    recipe = system.recipe
     searched = {name: values for name, values in system.space.items() if "." in name}
     defaults = default_options(recipe)
     # An option that is set to its default must not change a fit's id.
@@ -57,17 +81,18 @@ def _load_own_loss(system: System, file: str) -> Recipe:
     recipe = replace(recipe, loss_options=given)
     recipe = recipe.with_settings(first_point(replace(recipe, loss_options=defaults | given), searched))
     check_own_loss(recipe)
-    return recipe
+    return replace(system, recipe=recipe)
 
 
-def inspect_backbone(name: str, revision: str | None, config: Config, data: Dataset) -> Backbone:
-    """Loads a backbone in each way that a system will. That also leaves it in the cache."""
+def inspect_backbone(name: str, config: Config, data: Dataset, known: Mapping[str, str]) -> Backbone:
+    """Loads a backbone in each way that a system will, at any revision that is `known`. That also caches it."""
     from trainables.scorers.backbone import find_revision
+    from trainables.scorers.ties import find_ties
 
     problems = [*data.train, *(problem for test in data.tests.values() for problem in test)]
     pairs = sum(len(problem.hypotheses) for problem in problems)
     parameters, operations, example = 0, 0.0, ""
-    notes = []
+    notes, refusals, revision = [], [], known.get(name)
     for use in sorted(_uses(name, config)):
         with blaming("epochs is 0") if use.as_it_is else nullcontext():
             reader = INPUT_FORMATS[use.input_format].reader(
@@ -80,9 +105,16 @@ def inspect_backbone(name: str, revision: str | None, config: Config, data: Data
             limit = f"{reader.max_length} tokens (recipe.max_length)"
             notes.append(f"{cut:,} of {pairs:,} premise-hypothesis pairs are truncated to {limit}")
             example = example or reader.show_cut(problems)
+        tried = sample(problems, MOST_TRIED)
+        ties = find_ties(reader, tried, [problem.grades for problem in tried])
+        if ties.tied:
+            notes.append(ties.describe(Path(name).name, "problems" if tried == problems else "sampled problems"))
+            refusals += notes[-1:] if ties.are_most else []
         if reader.remark:
             notes.append(f"where {Path(name).name} is not trained, {reader.remark}")
-    return Backbone(find_revision(name, revision), parameters, operations, notes, example)
+    return Backbone(
+        find_revision(name, revision, known=known.values()), parameters, operations, notes, refusals, example
+    )
 
 
 class _Use(NamedTuple):
@@ -97,5 +129,29 @@ def _uses(backbone: str, config: Config) -> set[_Use]:
         if backbone in system.choices("backbone"):
             lengths = system.space.get("max_length") if config.search.trials else None
             shortest = lengths.low if isinstance(lengths, Range) else min(lengths or [system.recipe.max_length])
-            uses |= {_Use(name, int(shortest), system.is_used_as_it_is) for name in system.choices("input_format")}
+            uses |= {
+                _Use(name, int(shortest), system.recipe.is_used_as_it_is) for name in system.choices("input_format")
+            }
     return uses
+
+
+def check_folder(folder: Path) -> list[str]:
+    """Reads the whole record, and raises an InputError for damage that needs the user. Returns notes on any other."""
+    report = OwnFiles(folder, Writer.REPORT)
+    report.check(dict.fromkeys([*REPORT_FILES, *report.names()]))
+    read_trials(folder)
+    records = read_records(folder)
+    notes = list(damaged_models(folder, records))
+    if (folder / "study.json").exists():
+        try:
+            read_problems(folder)
+        except InputError as error:
+            notes.append(f"{error}.")
+    elif records:
+        notes.append(f"{folder / 'study.json'} is missing; this command writes it again, and keeps the stored fits.")
+    return notes
+
+
+def check_installed(tracker: str | None) -> None:
+    if tracker and not importlib.util.find_spec(tracker):
+        raise InputError(f"tracker={tracker} needs that package: pip install {tracker}")

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 
-from study.planning.protocol import Fit
 from study.planning.sizing import Allocation
+from study.record.protocol import Fit
 from trainables.data.catalog import Dataset
 from trainables.data.splits import parts
 from trainables.problem import Problem
@@ -50,9 +50,9 @@ class Cost:
         return sum(len(problem.hypotheses) for test in self.data.tests.values() for problem in test)
 
 
-def sample(problems: list[Problem]) -> list[Problem]:
-    """At most 100 of them, evenly spaced."""
-    return problems[:: 1 + len(problems) // 100]
+def sample(problems: list[Problem], most: int = 100) -> list[Problem]:
+    """At most so many of them, evenly spaced."""
+    return problems[:: 1 + len(problems) // most]
 
 
 def _mean_hypotheses(problems: list[Problem]) -> float:

@@ -1,40 +1,34 @@
-"""Whether a command continues the study that a folder holds."""
+"""Whether a command continues the study that a folder holds. What has begun goes by the stored fits."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
-from analysis.record.folder import read_trials, stored_fits
-from analysis.record.schema import Manifest
-from study.config.sources import saved_config
-from study.config.systems import System
-from study.planning.protocol import Protocol, Setting
+from analysis.record.folder import read_fit, read_records, read_trials
+from analysis.record.schema import FitRecord, Manifest
+from study.record.protocol import Protocol, Setting
+from study.record.state import MOVABLE, by_place
 from study.record.store import Store
 from trainables.errors import InputError
 from trainables.losses import applies
-from trainables.recipe import BORROWING, NONE
-
-# These recipe fields name a folder or a file, which may move. A study knows each by its content.
-MOVABLE = ("backbone", *BORROWING)
+from trainables.recipe import NONE
+from trainables.system import System
 
 
 def check_continues(protocol: Protocol, folder: Path) -> None:
-    """Refuses any change but more trials, seeds, systems or test sets. It would mix results that do not belong."""
-    store = Store(folder)
-    saved = store.manifest()
+    """Refuses a change that would hide a stored fit, or mix it with fits that do not belong with it."""
+    saved, fits = Store(folder).begun(), read_records(folder)
+    if not fits:
+        return
     if saved:
         differences = [
-            *_changed_settings(protocol, saved),
-            *_changed_data(protocol, saved),
-            *_edited_losses(protocol, saved, store),
-            *_hidden_results(protocol, saved, store),
+            *_changed_settings(protocol, saved, fits),
+            *_changed_data(protocol, saved, _scored_tests(folder, fits)),
+            *_hidden_results(protocol, saved, fits, folder),
         ]
     else:
-        differences = list(_foreign_fits(protocol, store))[:1]
+        differences = list(_foreign_fits(protocol, fits, folder))[:1]
     if differences:
-        lines = "".join(f"  {difference}\n" for difference in differences)
+        lines = "".join(f"  {difference}\n" for difference in dict.fromkeys(differences))
         raise InputError(
             f"{folder} holds a different study:\n{lines}Use its settings to continue it, or --out to start a new one."
         )
@@ -42,43 +36,35 @@ def check_continues(protocol: Protocol, folder: Path) -> None:
 
 def begun_precision(folder: Path) -> str:
     """What `auto` has meant for the stored fits, and so goes on meaning. It is `auto` if they do not agree."""
-    records = map(Store(folder).record, stored_fits(folder))
-    used = {record.precision for record in records if record.precision and record.recipe["precision"] == "auto"}
+    used = {fit.precision for fit in read_records(folder) if fit.precision and fit.recipe["precision"] == "auto"}
     return used.pop() if len(used) == 1 else "auto"
 
 
-def relocate(params: Mapping[str, Any], earlier: System, system: System) -> dict[str, Any]:
-    """A stored trial's settings, with each searched model or data set at the place that the config now gives."""
-    moved = dict(params)
-    for name in MOVABLE:
-        if params.get(name) in earlier.choices(name):
-            moved[name] = system.choices(name)[earlier.choices(name).index(params[name])]
-    return moved
-
-
-def _changed_settings(protocol: Protocol, saved: Manifest) -> Iterator[str]:
-    old, new = saved_config(saved), protocol.config
-    for key in ("folds", "metric", "seed"):
-        if getattr(old.search, key) != getattr(new.search, key):
-            yield f"search.{key} is {getattr(old.search, key)} there, and {getattr(new.search, key)} here"
-    differences = []
-    for name, earlier in old.contenders.items():
-        system = protocol.systems.get(name)
-        if not system:
-            continue
-        before = _settings(earlier, saved.revisions, saved.data.checksums)
-        after = _settings(system, protocol.revisions, protocol.checksums)
+def _changed_settings(protocol: Protocol, saved: Manifest, fits: Sequence[FitRecord]) -> Iterator[str]:
+    searched = {fit.system for fit in fits if fit.fold is not None}
+    old, new = saved.config.search, protocol.config.search
+    for key in ("folds", "metric", "seed") if searched else ():
+        if getattr(old, key) != getattr(new, key):
+            yield f"search.{key} is {getattr(old, key)} there, and {getattr(new, key)} here"
+    begun = {fit.system for fit in fits}
+    for name in (name for name in saved.systems if name in begun and name in protocol.systems):
+        earlier, system = saved.systems[name], protocol.systems[name]
+        if earlier.loss == system.loss and earlier.recipe.loss_source != system.recipe.loss_source:
+            yield f"the loss {system.loss} has been edited since {name} was trained there"
+        before = _settings(earlier, saved.revisions, saved.data.checksums, with_space=name in searched)
+        after = _settings(system, protocol.revisions, protocol.checksums, with_space=name in searched)
         for key in sorted(before | after):
             there, here = before.get(key, "not set"), after.get(key, "not set")
             if there != here:
                 if key == "recipe.backbone":
                     there, here = f"{earlier.recipe.backbone} ({there})", f"{system.recipe.backbone} ({here})"
-                whose = f"for {name}, " if old.systems or new.systems else ""
-                differences.append(f"{whose}{key} is {there} there, and {here} here")
-    yield from dict.fromkeys(differences)
+                whose = f"for {name}, " if saved.config.systems or protocol.config.systems else ""
+                yield f"{whose}{key} is {there} there, and {here} here"
 
 
-def _settings(system: System, revisions: Mapping[str, str], checksums: Mapping[str, str]) -> dict[str, object]:
+def _settings(
+    system: System, revisions: Mapping[str, str], checksums: Mapping[str, str], *, with_space: bool
+) -> dict[str, object]:
     """What must stay the same, by dotted key. A setting with no effect under the system's loss is free to change."""
 
     def content(field: str, name: str) -> str:
@@ -86,9 +72,13 @@ def _settings(system: System, revisions: Mapping[str, str], checksums: Mapping[s
             return f"revision {revisions[name][:12]}"
         return NONE if name == NONE else f"data with checksum {checksums[f'{field}={name}']}"
 
-    fields = asdict(system.recipe) | {"loss": system.loss}
-    settings: dict[str, object] = {f"recipe.{name}": fields[name] for name in fields if applies(name, system.loss)}
-    settings |= {f"search.space.{name}": values for name, values in system.space.items()}
+    fields = {name: value for name, value in system.recipe.to_json().items() if applies(name, system.loss)}
+    del fields["loss_source"]
+    options = fields.pop("loss_options").items()
+    fields |= {f"{system.loss}.{name}": value for name, value in options if f"{system.loss}.{name}" not in system.space}
+    settings: dict[str, object] = {f"recipe.{name}": value for name, value in fields.items()}
+    if with_space:
+        settings |= {f"search.space.{name}": values for name, values in system.space.items()}
     for field in MOVABLE:
         key = f"search.space.{field}" if field in system.space else f"recipe.{field}"
         del settings[f"recipe.{field}"]  # if the field is searched, its value only picks the first trial
@@ -96,53 +86,49 @@ def _settings(system: System, revisions: Mapping[str, str], checksums: Mapping[s
     return settings
 
 
-def _changed_data(protocol: Protocol, saved: Manifest) -> Iterator[str]:
+def _scored_tests(folder: Path, fits: Sequence[FitRecord]) -> set[str]:
+    """The checksums of the test sets that these have scored, besides the primary one."""
+    tables = (read_fit(folder, fit.id).scores for fit in fits if fit.fold is None)
+    return {test for table in tables if "test" in table.column_names for test in table["test"].unique().to_pylist()}
+
+
+def _changed_data(protocol: Protocol, saved: Manifest, scored: set[str]) -> Iterator[str]:
     primary, *others = saved.data.test_checksums.items()
-    if saved.data.train != protocol.checksums["train"]:
-        yield "the data differs: its train split has other problems"
-    if saved.data.test != protocol.checksums["test"]:
-        yield "the data differs: its test split has other problems"
-    has_other_splits = (saved.data.train, saved.data.test) != (protocol.checksums["train"], protocol.checksums["test"])
-    if has_other_splits and protocol.config.test_sources and not saved_config(saved).test_sources:
+    changed = [part for part in ("train", "test") if saved.data.checksums[part] != protocol.checksums[part]]
+    for part in changed:
+        yield f"the data differs: its {part} split has other problems"
+    if changed and protocol.config.test_sources and not (saved.config.test or saved.config.tests):
         yield f"to add a test set, keep the data's own as the first: 'tests.{primary[0]}={{}}' tests.NAME=FILE"
+    elif changed:
+        yield "if no file has changed, this release reads one differently; the study still reports and scores"
     for name, checksum in others:
-        if checksum not in protocol.checksums.values():
+        if checksum in scored and checksum not in protocol.checksums.values():
             yield f"the test set {name} is there, but not here, or it has other problems"
 
 
-def _foreign_fits(protocol: Protocol, store: Store) -> Iterator[str]:
-    """In a folder that has lost its study.json, the trials and fits that this study would not have made."""
-    for trial in read_trials(store.folder):
-        setting = Setting(system=trial.system, trial=trial.trial, params=trial.params)
-        if trial.system not in protocol.systems or trial.fits != [fit.id for fit in protocol.search_fits(setting)]:
-            yield f"study.json is missing, and trial {trial.trial} has other settings or data"
-    for fit in sorted(stored_fits(store.folder)):
-        if store.record(fit).system not in protocol.systems:
-            yield f"study.json is missing, and the fit {fit} is of {store.record(fit).system}"
-
-
-def _edited_losses(protocol: Protocol, saved: Manifest, store: Store) -> Iterator[str]:
-    """The user's own losses whose source is not that of their stored fits."""
-    for system, recipe in protocol.own_losses.items():
-        searched = [fit for trial in read_trials(store.folder) if trial.system == system for fit in trial.fits]
-        stored = next(filter(store.has, searched + saved.finals.get(system, [])), None)
-        if stored and store.record(stored).recipe["loss_source"] != recipe.loss_source:
-            yield f"{protocol.config.loss_files[recipe.loss]} has been edited since {system} was trained there"
-
-
-def _hidden_results(protocol: Protocol, saved: Manifest, store: Store) -> Iterator[str]:
+def _hidden_results(protocol: Protocol, saved: Manifest, fits: Sequence[FitRecord], folder: Path) -> Iterator[str]:
     """The ways in which the study would shrink, and so hide results that have been seen."""
     config = protocol.config
-    for system in saved.config.names:
-        if system in protocol.systems:
-            continue
+    for system in sorted({fit.system for fit in fits} - protocol.systems.keys()):
         if config.systems and not saved.config.systems:
             yield f"{system} is there, and systems takes the place of losses; add systems.{system}.loss={system}"
         else:
             yield f"{'systems' if saved.config.systems else 'losses'} has {system} there, but not here"
-    trials = max(Counter(trial.system for trial in read_trials(store.folder)).values(), default=0)
+    run = {fit.trial for fit in fits if fit.fold is not None}
+    trials = max((place for place, trial in by_place(read_trials(folder)) if trial.trial in run), default=0)
     if config.search.trials < trials:
         yield f"search.trials has reached {trials} there, so it cannot be lowered to {config.search.trials}"
-    seeds = max(map(len, saved.finals.values()), default=0)
+    seeds = max((fit.seed + 1 for fit in fits if fit.fold is None and not fit.intermediate), default=0)
     if config.final.seeds < seeds:
         yield f"final.seeds has reached {seeds} there, so it cannot be lowered to {config.final.seeds}"
+
+
+def _foreign_fits(protocol: Protocol, fits: Sequence[FitRecord], folder: Path) -> Iterator[str]:
+    """In a folder that has lost its study.json, the trials and fits that this study would not have made."""
+    for trial in read_trials(folder):
+        setting = Setting(system=trial.system, trial=trial.trial, params=trial.params)
+        if trial.system not in protocol.systems or trial.fits != [fit.id for fit in protocol.search_fits(setting)]:
+            yield f"study.json is missing, and trial {trial.trial} has other settings or data"
+    for fit in fits:
+        if fit.system not in protocol.systems:
+            yield f"study.json is missing, and the fit {fit.id} is of {fit.system}"

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from analysis.record.schema import OPENING_TRIALS
-from study.config.space import FIELD_TYPES, Range, Space
+from study.config.space import FIELD_TYPES
+from trainables.system import Range, Space
 
 Point = Mapping[str, Any]
 

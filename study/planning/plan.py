@@ -1,25 +1,32 @@
-"""From the command's arguments to a checked plan, before any fit runs."""
+"""From a request to a checked plan, before any fit runs."""
 
 import importlib.metadata
 import platform
-from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from analysis.record.damage import check_folder
-from analysis.record.schema import FORMAT_VERSION, Hardware, Manifest, SavedConfig, SavedData
+from analysis.record.schema import Hardware, Manifest, SavedConfig, SavedData
 from study.cluster.connect import Cluster
 from study.config.schema import Config
-from study.execution.tracking import check_installed
 from study.planning.borrowing import borrow
-from study.planning.checks import check_folds, check_metric, inspect_backbone, load_own_losses
+from study.planning.checks import (
+    check_folder,
+    check_folds,
+    check_installed,
+    check_leaks,
+    check_metric,
+    inspect_backbone,
+    resolve_systems,
+)
 from study.planning.cost import Cost, worker_speed
 from study.planning.identity import begun_precision, check_continues
-from study.planning.protocol import Protocol
-from study.planning.request import read_request
+from study.planning.request import Request, find_study
 from study.planning.sizing import MAY_GROW, Allocation, size_workers
+from study.record.protocol import Protocol
 from trainables.data.catalog import Dataset
+from trainables.errors import InputError
+from trainables.upgrade import FORMAT_VERSION
 
 LIBRARIES = ("torch", "transformers", "ray", "optuna")
 
@@ -34,9 +41,9 @@ class Plan:
     device: str
     cost: Cost
     on_cluster: bool = False
-    format_version: int = FORMAT_VERSION
     folder: Path
     command: str
+    preset: str | None = None
     remarks: Sequence[str] = ()
     cut_example: str = ""  # what the model reads of a pair that is too long
 
@@ -48,20 +55,21 @@ class Plan:
         """What this run writes into study.json as it starts. Only one with fits to run says what they ran on."""
         data = self.data
         manifest = Manifest(
-            format_version=self.format_version,
+            format_version=FORMAT_VERSION,
             command=self.command,
+            preset=self.preset,
             config=SavedConfig(**self.config.to_json()),
+            systems=dict(self.protocol.systems),
             data=SavedData(
                 name=data.name,
                 benchmark=data.benchmark,
-                caveat=data.caveat,
+                caveats=list(data.caveats),
                 notes=list(data.notes),
                 recast=data.recast,
                 tests=data.benchmarks,
                 **data.checksums,
             ),
             revisions=dict(self.protocol.revisions),
-            finished=False,
         )
         if not has_fits_to_run:
             return manifest
@@ -72,29 +80,33 @@ class Plan:
         return manifest.model_copy(update={"versions": versions, "hardware": hardware})
 
 
-def make_plan(args: Namespace, cluster: Cluster) -> Plan:
+def make_plan(request: Request, cluster: Cluster) -> Plan:
     """Fetches the data and the model, and checks all that can be checked without training."""
-    request = read_request(args, cluster)
-    config = request.config
-    remarks = [*request.remarks, *check_folder(request.folder)]
+    study = find_study(request, cluster)
+    config, saved = study.config, study.saved
+    remarks = [*study.remarks, *check_folder(study.folder)]
     check_installed(config.tracker)
     if config.search.trials:
-        check_folds(request.data, config.search.folds)
-        check_metric(config.search.metric, request.data)
-    data = borrow(request.data, config, args.data_dir)
-    own_losses = load_own_losses(config)
+        check_folds(study.data, config.search.folds)
+        check_metric(config.search.metric, study.data)
+    data = borrow(study.data, config, request.data_dir)
+    check_leaks(data, config, begun=saved.data.checksums.values() if saved else ())
+    systems = resolve_systems(config)
 
-    pinned = request.saved.revisions if request.saved else {}
-    backbones = {name: inspect_backbone(name, pinned.get(name), config, data) for name in config.backbones}
-    revisions = {name: backbone.revision for name, backbone in backbones.items()}
+    begun = saved.revisions if saved else {}
+    known = begun | dict(pin.rsplit("@", 1) for pin in config.revisions)
+    backbones = {name: inspect_backbone(name, config, data, known) for name in config.backbones}
+    for backbone in backbones.values():
+        if backbone.refusals and backbone.revision not in begun.values():
+            raise InputError(backbone.refusals[0])
     protocol = Protocol(
         config=config,
+        systems=systems,
         checksums=data.checksums,
-        revisions=revisions,
-        own_losses=own_losses,
-        auto_precision=begun_precision(request.folder),
+        revisions={name: backbone.revision for name, backbone in backbones.items()},
+        auto_precision=begun_precision(study.folder),
     )
-    check_continues(protocol, request.folder)
+    check_continues(protocol, study.folder)
 
     workers = size_workers(
         cluster.nodes(config.workers.wait_minutes),
@@ -105,7 +117,7 @@ def make_plan(args: Namespace, cluster: Cluster) -> Plan:
     )
     if not cluster.is_described and config.workers.count is None:
         remarks.append(MAY_GROW)
-    remarks += _of_new_tests(request.saved, data)
+    remarks += _of_new_tests(saved, data)
     speed = worker_speed(workers, protocol.precision(config.recipe.precision))
     pair_seconds = {name: backbone.operations / speed for name, backbone in backbones.items()}
     notes = dict.fromkeys(note for backbone in backbones.values() for note in backbone.notes)
@@ -116,9 +128,9 @@ def make_plan(args: Namespace, cluster: Cluster) -> Plan:
         device=_describe_device(protocol, workers, cluster),
         cost=Cost(data=data, folds=config.search.folds, pair_seconds=pair_seconds),
         on_cluster=bool(cluster.address),
-        format_version=_format_version(request.saved, config, data),
-        folder=request.folder,
-        command=request.command,
+        folder=study.folder,
+        command=study.command,
+        preset=study.preset,
         remarks=remarks,
         cut_example=next((backbone.cut_example for backbone in backbones.values() if backbone.cut_example), ""),
     )
@@ -130,13 +142,6 @@ def _of_new_tests(saved: Manifest | None, data: Dataset) -> list[str]:
     new = [name for name, checksum in data.test_checksums.items() if checksum not in saved.data.checksums.values()]
     rerun = "the finals are trained again, since their models were not all kept, and the search is not"
     return [f"To score {' and '.join(new)}, {rerun}."] if new else []
-
-
-def _format_version(saved: Manifest | None, config: Config, data: Dataset) -> int:
-    """A folder keeps its version until it gains what an older release would misread."""
-    if not saved or config.systems or data.other_tests:
-        return FORMAT_VERSION
-    return saved.format_version
 
 
 def _describe_device(protocol: Protocol, workers: Allocation, cluster: Cluster) -> str:

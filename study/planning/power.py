@@ -1,6 +1,6 @@
 """The gap that a planned study could detect."""
 
-from analysis.render.wording import count
+from analysis.text.wording import count
 from analysis.verdicts.intervals import Estimate, SeedSpread
 
 # The share of the test groups on which two runs are assumed to disagree, and the part of it that no seed changes.

@@ -1,124 +1,110 @@
-"""What the command asks for: its config, its data and its folder."""
+"""What the user asks for, by the command or from Python, and the study that this comes to."""
 
+import json
 import shlex
-from argparse import Namespace
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from analysis.record.folder import stored_fits
 from analysis.record.schema import Manifest
 from study.cluster.connect import Cluster
-from study.config.earlier_preset import earlier_settings
-from study.config.keys import Settings
+from study.config.keys import DOT, Settings
 from study.config.schema import Config
-from study.config.sources import load_config, own_data, parse_overrides
+from study.config.sources import Source, load_config, mentions, own_data, preset_of
 from study.record.store import Store
-from trainables.data.catalog import Dataset, load_dataset, name_of
+from trainables.caveat import Caveat
+from trainables.data.catalog import NAMED, Dataset, InMemory, check_columns, load_dataset, name_of
 from trainables.data.download import UnavailableError
 from trainables.errors import InputError
+from trainables.recipe import BORROWING
 
 LARGE = 10_000  # hypotheses in the training split, of which a fifth is enough to validate on
-WORKING_FILES = ("problems.parquet", "trials", "fits", "tune", "ray.log", "optuna.journal")
-RESULTS = (
-    "weights",
-    "models",
-    "report.html",
-    "summary.json",
-    "methods.md",
-    "tables",
-    "figures",
-    "answers",
-    "mlflow.db",
-)
 FULL_STUDY = "The full study is --config copa"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
-    """A command with its defaults filled in."""
+    """The user's own words, with no default filled in."""
+
+    source: Source
+    changes: Settings
+    in_memory: Mapping[str, InMemory] = field(default_factory=dict)  # by the names that the settings give them
+    out: Path | None
+    data_dir: Path | None
+    address: str | None
+    tolerance: float
+    dry_run: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    """A request with all that it left open filled in."""
 
     config: Config
     data: Dataset
     folder: Path
     saved: Manifest | None  # None for a new study
+    preset: str | None
     command: str
-    remarks: list[str]  # on the preset, if the user named none or it has changed
+    remarks: list[str]
 
 
-@dataclass(frozen=True)
-class _Choice:
-    source: str  # a preset or a file
-    data: Dataset
-    reason: str = ""
+def find_study(request: Request, cluster: Cluster) -> Study:
+    """Chooses the preset, finds the folder, and fetches the data."""
+    source, changes, remarks = request.source, request.changes, []
+    if source is None and not (request.out and _saved(request.out, request)):
+        source, reason = _choose_preset(request, cluster)
+        remarks.append(reason)
+    folder = request.out or _folder(source, load_config(source, changes))
+    store, saved = Store(folder), _saved(folder, request)
+    manifest = store.manifest()
+    if not manifest and not store.is_free():
+        raise InputError(f"{folder} holds something other than a study; choose a new or empty folder with --out")
+    # The text stays out of a folder until the user says otherwise, whatever else changes.
+    if manifest and not manifest.config.keep_text and not mentions(source, "keep_text"):
+        changes = {"keep_text": False} | changes
 
-
-def read_request(args: Namespace, cluster: Cluster) -> Request:
-    """Chooses the preset, fetches the data, and finds the folder."""
-    choice = _Choice(args.config, _load_data(args, args.config)) if args.config else _choose_preset(args, cluster)
-    source, data = choice.source, choice.data
-    remarks = [choice.reason] if choice.reason else []
-
-    overrides = list(args.overrides)
-    is_large = sum(len(problem.hypotheses) for problem in data.train) >= LARGE
-    if is_large and not args.config and "search.folds" not in parse_overrides(overrides):
-        overrides.append("search.folds=1")
-    config = _load_config(args, source, overrides)
-    if not config.sees_premise:
-        data = data.noting(caveat="HYPOTHESIS ONLY: these scorers never see the premise.")
-
-    folder = _folder(args, source, config)
-    saved = Store(folder).manifest()
-    if not saved:
-        _check_unused(folder)
-    elif earlier := earlier_settings(source, saved):
-        config = _load_config(args, source, overrides, earlier)
-        remarks.append(
-            f"This study keeps the preset {source} as it was when the study began; a new --out gets today's."
-        )
-
-    command = _command(args, source, overrides)
-    config = _with_absolute_backbones(config)
-    return Request(config=config, data=data, folder=folder, saved=saved, command=command, remarks=remarks)
-
-
-def _load_config(args: Namespace, source: str, overrides: list[str], earlier: Settings | None = None) -> Config:
-    test = args.test[0] if len(args.test) == 1 else args.test
-    return load_config(source, overrides, earlier, data=args.data, test=test)
-
-
-def _load_data(args: Namespace, source: str) -> Dataset:
-    config = _load_config(args, source, args.overrides)
-    return load_dataset(
-        config.data,
-        tests=config.test_sources,
-        data_dir=args.data_dir,
-        columns=config.columns,
-        most_train=config.subsample.train,
-        most_test=config.subsample.test,
+    config = load_config(source, changes, saved=saved)
+    data = _load_data(request, config)
+    if request.source is None and not saved and sum(len(problem.hypotheses) for problem in data.train) >= LARGE:
+        changes = {"search.folds": 1} | changes
+        config = load_config(source, changes)
+    return Study(
+        config=_with_absolute_backbones(config),
+        data=data,
+        folder=folder,
+        saved=saved,
+        preset=preset_of(source) or (saved.preset if saved else None),
+        command=saved.command if saved and source is None else _command(source, changes),
+        remarks=remarks,
     )
 
 
-def _choose_preset(args: Namespace, cluster: Cluster) -> _Choice:
-    """The preset that suits the hardware and the data at hand. Data that the user named is never replaced."""
-    # Loaded first, so that a mistake in the overrides need not wait for a look at the hardware.
-    asked = load_config("quick", args.overrides).workers
-    if asked.gpus or (asked.gpus is None and any(node.gpus for node in cluster.nodes(asked.wait_minutes))):
-        preset, reason = "copa", "Chose the preset copa, the full study, because there are GPUs."
-    else:
-        preset, reason = "quick", f"Chose the preset quick because there is no GPU. {FULL_STUDY}."
+def _saved(folder: Path, request: Request) -> Manifest | None:
+    """The study to continue. Until one has a stored fit, any request that says more than its folder replaces it."""
+    is_replaced = (request.source is not None or request.changes) and not stored_fits(folder)
+    return None if is_replaced else Store(folder).begun()
+
+
+def _choose_preset(request: Request, cluster: Cluster) -> tuple[str, str]:
+    """The preset that suits the hardware and the data at hand, and why. Data that the user named is never replaced."""
+    # Loaded first, so that a mistake in the settings need not wait for a look at the hardware.
+    asked = load_config("quick", request.changes).workers
     try:
-        return _Choice(preset, _load_data(args, preset), reason)
+        if "data" not in request.changes:
+            NAMED["copa"](request.data_dir)
     except UnavailableError:
-        if args.data or "data" in parse_overrides(args.overrides):
-            raise
-    absent = f"is not in {args.data_dir / 'copa'} and " if args.data_dir else ""
-    reason = f"Chose the preset sample because COPA {absent}cannot be downloaded."
-    return _Choice("sample", _load_data(args, "sample"), f"{reason} {FULL_STUDY}, which says where to put the files.")
+        absent = f"is not in {request.data_dir / 'copa'} and " if request.data_dir else ""
+        reason = f"Chose the preset sample because COPA {absent}cannot be downloaded."
+        return "sample", f"{reason} {FULL_STUDY}, which says where to put the files."
+    if asked.gpus or (asked.gpus is None and any(node.gpus for node in cluster.nodes(asked.wait_minutes))):
+        return "copa", "Chose the preset copa, the full study, because there are GPUs."
+    return "quick", f"Chose the preset quick because there is no GPU. {FULL_STUDY}."
 
 
-def _folder(args: Namespace, source: str, config: Config) -> Path:
-    if args.out:
-        return Path(args.out)
-    parts = [Path(source).stem]
+def _folder(source: Source, config: Config) -> Path:
+    parts = [Path(source).stem if isinstance(source, str) else "study"]
     if config.data != own_data(source):
         parts.append(name_of(config.data))
     if not config.sees_premise:
@@ -128,22 +114,28 @@ def _folder(args: Namespace, source: str, config: Config) -> Path:
     return Path("runs", "-".join(parts))
 
 
-def _check_unused(folder: Path) -> None:
-    """Refuses a folder that holds anything but what a study leaves when its study.json is lost."""
-    names = {path.name for path in folder.glob("[!.]*")}
-    are_remains = names <= {*WORKING_FILES, *RESULTS} and not names.isdisjoint(WORKING_FILES)
-    if folder.is_file() or (names and not are_remains):
-        raise InputError(f"{folder} holds something other than a study; choose a new or empty folder with --out")
+def _load_data(request: Request, config: Config) -> Dataset:
+    borrowed = [name for key in BORROWING for name in config.choices(key)]
+    check_columns(config.columns, [config.data, *borrowed], config.test_sources, request.in_memory)
+    data = load_dataset(
+        config.data,
+        tests=config.test_sources,
+        in_memory=request.in_memory,
+        data_dir=request.data_dir,
+        columns=config.columns,
+        most_train=config.subsample.train,
+        most_test=config.subsample.test,
+    )
+    return (
+        data if config.sees_premise else data.noting(Caveat("HYPOTHESIS ONLY", "these scorers never see the premise."))
+    )
 
 
-def _command(args: Namespace, source: str, overrides: list[str]) -> str:
-    """The command that gives the same study on any machine."""
-    words = ["python", "-m", "study.search", "--config", source]
-    if args.data:
-        words += ["--data", args.data]
-    for test in args.test:
-        words += ["--test", test]
-    return shlex.join(words + overrides)
+def _command(source: Source, changes: Settings) -> str:
+    words = ["python", "-m", "study.search", *(["--config", source] if isinstance(source, str) else [])]
+    for key, value in changes.items():
+        words.append(f"{key.replace(DOT, '.')}={value if isinstance(value, str) else json.dumps(value, default=str)}")
+    return shlex.join(words)
 
 
 def _with_absolute_backbones(config: Config) -> Config:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from analysis.record.damage import holds_model
-from study.planning.protocol import Fit
+from study.record.protocol import Fit
 from study.record.store import Store
 
 

@@ -1,66 +1,69 @@
 """Exporting each system's model, with its card."""
 
-import shutil
 from pathlib import Path
 
 import jinja2
 import pandas as pd
 
-from analysis import load, summarize
+from analysis import load
+from analysis.record.damage import damaged_files
 from analysis.record.folder import exported_fit
 from analysis.record.schema import FitRecord
-from analysis.render.table import escape_markdown
+from analysis.record.scores import clean_scores
+from analysis.text.wording import describe_settings, describe_value, escape_markdown
+from analysis.verdicts.measured import measure_system
+from analysis.verdicts.systems import split_systems
 from study.config.schema import Config
-from study.planning.protocol import Fit
 from study.record.candidates import best_candidate, find_weights, model_folder
+from study.record.protocol import Fit
 from study.record.state import StudyState
 from study.record.store import Store
 from trainables.about import ABOUT, About
 from trainables.data.catalog import Dataset
-from trainables.files import write_atomically
-from trainables.losses import describe_loss
+from trainables.errors import InputError
+from trainables.files import OwnFiles, Writer
 from trainables.scorers import INPUT_FORMATS
 
 
 def export_models(state: StudyState, data: Dataset) -> None:
-    """Moves each system's model into place, and deletes all other weights. It can be cut short and run again."""
+    """Puts each system's model in place, and then deletes the waiting ones. It can be cut short and run again."""
     store = state.store
-    scores = load(store.folder).scores
     chosen: list[Fit] = []
-    outdated: list[Path] = []  # the models of earlier winners, which nothing replaces
     for winner in state.winners():
         finals = state.protocol.final_fits(winner)
         best = best_candidate(store, finals)
         if best and find_weights(store, finals[best.seed]) != model_folder(store, winner.system):
             chosen.append(finals[best.seed])
-            _fetch_weights(store, chosen[-1])  # now, since the model that they come from may be replaced
-        elif not best and exported_fit(model_folder(store, winner.system)):
-            outdated.append(model_folder(store, winner.system))
-    for folder in outdated:
-        shutil.rmtree(folder)
     for fit in chosen:
-        folder = model_folder(store, fit.system)
-        _fetch_weights(store, fit)  # again, if a system with the same recipe has just taken them
+        if not store.has_weights(fit.id):  # they are in another system's model, which may be replaced
+            store.save_weights(fit.id, _read_weights(store, fit))
+    scores = load(store.folder).scores
+    for fit in chosen:
         own = scores[(scores["fit"] == fit.id) & (scores["system"] == fit.system)]
-        _describe(store.weights(fit.id), fit, store.record(fit.id), data, own, state.config)
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.parent.mkdir(exist_ok=True)
-        store.weights(fit.id).rename(folder)
-    shutil.rmtree(store.folder / "weights", ignore_errors=True)
+        description = _describe(fit, store.record(fit.id), data, own, state.config)
+        _replace_model(model_folder(store, fit.system), _read_weights(store, fit) | description)
+    store.delete_weights()
 
 
-def _fetch_weights(store: Store, fit: Fit) -> None:
-    """Copies a fit's weights to where they wait for export, if they are only in another system's model."""
-    source = find_weights(store, fit)
-    if source and source != store.weights(fit.id):
-        shutil.rmtree(store.weights(fit.id), ignore_errors=True)
-        shutil.copytree(source, store.weights(fit.id))
+def _read_weights(store: Store, fit: Fit) -> dict[str, bytes]:
+    folder = find_weights(store, fit)
+    assert folder
+    return {name: (folder / name).read_bytes() for name in store.record(fit.id).weights}
 
 
-def _describe(folder: Path, fit: Fit, record: FitRecord, data: Dataset, scores: pd.DataFrame, config: Config) -> None:
-    """Writes a model's card and its scorer.json."""
+def _replace_model(folder: Path, files: dict[str, bytes]) -> None:
+    if (folder / ABOUT).exists() and not exported_fit(folder):
+        raise InputError(f"{folder} holds a model that the study did not export; move it, and run the same command")
+    model = OwnFiles(folder, Writer.MODEL)
+    model.claim(path.name for path in damaged_files(folder, model.names()))  # cut off, and not edited
+    model.replace_all(files)
+
+
+def _describe(fit: Fit, record: FitRecord, data: Dataset, scores: pd.DataFrame, config: Config) -> dict[str, bytes]:
+    """A model's card and its scorer.json."""
     recipe = fit.recipe
-    [test] = summarize(scores)["systems"].values()
+    [system] = split_systems(clean_scores(scores[scores["test"] == next(iter(data.tests))]))
+    test = measure_system(system)
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("study.record", ""), undefined=jinja2.StrictUndefined, trim_blocks=True
     )
@@ -68,21 +71,20 @@ def _describe(folder: Path, fit: Fit, record: FitRecord, data: Dataset, scores: 
     card = environment.get_template("card.md").render(
         fit=fit,
         recipe=recipe,
-        backbone=Path(recipe.backbone).name if Path(recipe.backbone).is_absolute() else recipe.backbone,
+        backbone=describe_value(recipe.backbone),
         usage=INPUT_FORMATS[recipe.input_format].reader.usage,
-        loss_settings={name: getattr(recipe, name) for name in describe_loss(recipe.loss).settings},
+        settings=describe_settings(recipe.in_effect()),
         borrowed={field: Path(name).name for field, name in recipe.borrows.items()},
         collapsed=record.collapsed,
         test=test,
         data=data,
     )
-    write_atomically(folder / "README.md", card.encode(errors="replace") + b"\n")
     about = About(
         input_format=recipe.input_format,
-        temperature=test["temperature"],
+        temperature=test.temperature,
         fit=fit.id,
         seed=None if record.is_deterministic else fit.seed,
         train_pair_accuracy=record.train_pair_accuracy,
         columns=config.columns.changes(),
     )
-    write_atomically(folder / ABOUT, about.to_json())
+    return {"README.md": card.encode(errors="replace") + b"\n", ABOUT: about.to_json()}

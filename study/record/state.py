@@ -1,17 +1,21 @@
 """Where a study stands: its trials, their values, and what is still to run. All of it derives from the folder."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from analysis.record.folder import read_trials, stored_fits
-from analysis.record.schema import TrialState
+from analysis.record.folder import read_records, read_trials, stored_fits
+from analysis.record.schema import Earlier, Manifest, TrialRecord, TrialState
 from analysis.record.winners import Contender, find_winners, trial_state
-from study.config.sources import saved_config
-from study.planning.identity import relocate
-from study.planning.plan import Plan
-from study.planning.protocol import Fit, Protocol, Setting
+from study.record.candidates import Candidate, best_candidate
+from study.record.protocol import Fit, Protocol, Setting
 from study.record.store import Store
+from trainables.data.catalog import Dataset
+from trainables.recipe import BORROWING
+from trainables.system import System
+
+# These recipe fields name a folder or a file, which may move. A study knows each by its content.
+MOVABLE = ("backbone", *BORROWING)
 
 
 class FitCounts(NamedTuple):
@@ -35,27 +39,56 @@ class StudyState:
         self.trials: list[Setting] = []
         self.fits: dict[int | None, list[Fit]] = {}
         self.values: dict[int | None, float | None] = {}
-        self.search_seconds = 0.0
         saved = store.manifest()
-        if saved:
-            self.search_seconds = saved.search_seconds
-        earlier = saved_config(saved).contenders if saved else protocol.systems
-        for record in read_trials(store.folder):
-            params = relocate(record.params, earlier[record.system], protocol.systems[record.system])
-            self._track(Setting(system=record.system, trial=record.trial, params=params))
+        self.search_seconds = saved.search_seconds if saved else 0.0
+        self.finals = saved.finals if saved else {}
+        earlier = saved.systems if saved else protocol.systems
+        searched = {fit.system for fit in read_records(store.folder) if fit.fold is not None}
+        for place, trial in by_place(read_trials(store.folder)):
+            before, system = earlier.get(trial.system), protocol.systems.get(trial.system)
+            # Any other trial is of an extension that is taken back.
+            if (
+                before
+                and system
+                and place <= self.config.search.trials
+                and (trial.system in searched or before == system)
+            ):
+                params = _relocate(trial.params, before, system)
+                self._track(Setting(system=trial.system, trial=trial.trial, params=params))
 
     def _track(self, trial: Setting) -> None:
         self.fits[trial.trial] = self.protocol.search_fits(trial)
         self.refresh(trial)
         self.trials.append(trial)  # last, since the display's thread goes by this list
 
-    def begin(self, plan: Plan) -> None:
+    def begin(self, manifest: Manifest, data: Dataset) -> None:
         """Writes what this run knows before its first fit."""
+        store, counts = self.store, self.count_fits()
+        store.claim()
+        known = {"most_fits": counts.stored - counts.intermediate + counts.left, "finished": False}
+        manifest = manifest.model_copy(update=known | {"earlier": self._earlier(manifest)})
         # Since the trials were stored, a searched model may have moved, or the user may have mended their loss.
         for trial in self.trials:
-            self.store.save_trial(trial, self.fits[trial.trial])
-        self.store.save_problems(plan.data, keep_text=plan.config.keep_text)
-        self.store.save_manifest(plan.manifest(has_fits_to_run=self.fits_left() > 0))
+            store.save_trial(trial, self.fits[trial.trial])
+        store.keep_only_trials(self.fits)
+        store.save_problems(data, keep_text=self.config.keep_text)
+        store.save_manifest(manifest)
+
+    def _earlier(self, manifest: Manifest) -> Earlier | None:
+        """The study that this one extends, to which it can go back until one of its own fits is stored."""
+        saved, begun, stored = self.store.manifest(), self.store.begun(), sorted(stored_fits(self.store.folder))
+        if not (saved and begun and stored):
+            return None
+        if _extent(begun) == _extent(manifest):
+            return begun.earlier
+        if begun == saved:
+            return Earlier(manifest=saved, trials=read_trials(self.store.folder), fits=stored)
+        while saved.earlier and saved.earlier.manifest != begun:
+            saved = saved.earlier.manifest
+        return saved.earlier
+
+    def finish(self) -> None:
+        self.store.update_manifest(finished=True, earlier=None)
 
     def add_trial(self, system: str, params: Mapping[str, Any]) -> Setting:
         number = max((trial.trial or 0 for trial in self.trials), default=-1) + 1
@@ -107,8 +140,22 @@ class StudyState:
     def begin_finals(self) -> dict[str, list[Fit]]:
         """Records which fits are now the finals, which supersedes all other finals, and returns them by system."""
         finals = {winner.system: self.protocol.final_fits(winner) for winner in self.winners()}
-        self.store.update_manifest(finals={system: [fit.id for fit in fits] for system, fits in finals.items()})
+        for fit in self._without_model(finals.values()):
+            self.store.forget(fit)
+        self.finals = {system: [fit.id for fit in fits] for system, fits in finals.items()}
+        self.store.update_manifest(finals=self.finals)
         return finals
+
+    def _without_model(self, by_system: Iterable[Sequence[Fit]]) -> set[str]:
+        """The fits to train again, for systems whose new finals were all stored before, and have lost their model."""
+        again = set()
+        for fits in by_system:
+            are_new = all(fit.id not in self.finals.get(fit.system, []) for fit in fits)
+            if are_new and not self.store.missing(fits) and not best_candidate(self.store, fits):
+                saved = [record for record in (self.store.record(fit.id) for fit in fits) if record.weights]
+                saved.sort(key=lambda record: Candidate(record.collapsed, record.seed))
+                again |= {record.id for record in saved[:1]}
+        return again
 
     def count_fits(self) -> FitCounts:
         stored = stored_fits(self.store.folder)
@@ -117,7 +164,9 @@ class StudyState:
         # The winner of a system that is still being searched may change, so none of its finals counts as done.
         searching = self.searching()
         settled = [winner for winner in self.winners() if winner.system not in searching]
-        finals = [fit for winner in settled for fit in self.protocol.final_fits(winner)]
+        by_system = list(map(self.protocol.final_fits, settled))
+        finals = [fit for fits in by_system for fit in fits]
+        stored -= self._without_model(by_system)
         open_finals = sum(len(self.protocol.final_seeds(system)) for system in searching)
         final = len({fit.id for fit in finals} - stored) + open_finals
         of_trials = [fit for trial in self.trials for fit in self.fits[trial.trial]]
@@ -126,3 +175,26 @@ class StudyState:
 
     def fits_left(self) -> int:
         return self.count_fits().left
+
+
+def by_place(trials: Iterable[TrialRecord]) -> Iterator[tuple[int, TrialRecord]]:
+    """Each trial, after its place among its system's, from 1."""
+    seen: Counter[str] = Counter()
+    for trial in trials:
+        seen[trial.system] += 1
+        yield seen[trial.system], trial
+
+
+def _relocate(params: Mapping[str, Any], earlier: System, system: System) -> dict[str, Any]:
+    """A stored trial's settings, with each searched model or data set at the place that the config now gives."""
+    moved = dict(params)
+    for name in MOVABLE:
+        if params.get(name) in earlier.choices(name):
+            moved[name] = system.choices(name)[earlier.choices(name).index(params[name])]
+    return moved
+
+
+def _extent(manifest: Manifest) -> object:
+    """What an extension changes."""
+    config = manifest.config
+    return manifest.systems, manifest.data.checksums, config.search, config.final

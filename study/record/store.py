@@ -4,8 +4,8 @@ import fcntl
 import json
 import os
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,14 +14,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from analysis.record.damage import damaged_files
-from analysis.record.folder import fit_path, read_fit, read_manifest, trial_path
+from analysis.record.folder import fit_path, read_fit, read_manifest, read_records, read_trials, stored_fits, trial_path
 from analysis.record.schema import SCORES, FitRecord, Manifest, Outcome, Record, TrialRecord
 from analysis.record.winners import trial_value
-from study.planning.protocol import Fit, Setting
+from study.record.protocol import Fit, Setting
 from study.stopping import StudyError
 from trainables.data.catalog import Dataset
 from trainables.errors import InputError
-from trainables.files import write_atomically
+from trainables.files import PARTIAL, OwnFiles, Writer, write_atomically
 from trainables.problem import Problem
 
 
@@ -67,8 +67,8 @@ class Store:
                 fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise InputError(f"another process is already running the study in {self.folder}") from None
-            for pattern in (".*.partial", "fits/.*.partial", "trials/.*.partial", "weights/*/.*.partial"):
-                for path in self.folder.glob(pattern):
+            for place in ("", "*/", "*/*/"):
+                for path in self.folder.glob(place + PARTIAL):
                     path.unlink(missing_ok=True)
             yield
         finally:
@@ -103,6 +103,23 @@ class Store:
         """What study.json holds, or None for a new study."""
         return read_manifest(self.folder) if self.exists() else None
 
+    def begun(self) -> Manifest | None:
+        """The study without any extension that has no stored fit yet."""
+        saved = self.manifest()
+        return saved.as_begun(stored_fits(self.folder)) if saved else None
+
+    def claim(self) -> None:
+        """Marks the folder as a study's, which it then stays even if study.json is lost."""
+        OwnFiles(self.folder, Writer.STUDY).claim(["study.json"])
+
+    def is_free(self) -> bool:
+        """Whether a study may begin here: the folder is empty, or a study has lost its study.json in it."""
+        if not any(self.folder.glob("[!.]*")):
+            return not self.folder.is_file()
+        with suppress(InputError):
+            return bool(OwnFiles(self.folder, Writer.STUDY).names() or read_records(self.folder))
+        return False
+
     def save_manifest(self, manifest: Manifest) -> None:
         """Writes study.json. What the manifest leaves unset stays as it was."""
         saved = self.manifest()
@@ -134,6 +151,11 @@ class Store:
         record = TrialRecord(**asdict(setting), loss=fits[0].recipe.loss, fits=[fit.id for fit in fits])
         self._write_record(trial_path(self.folder, setting.trial), record)
 
+    def keep_only_trials(self, numbers: Collection[int | None]) -> None:
+        for trial in read_trials(self.folder):
+            if trial.trial not in numbers:
+                trial_path(self.folder, trial.trial).unlink()
+
     def has(self, fit: str) -> bool:
         return fit_path(self.folder, fit).exists()
 
@@ -153,16 +175,28 @@ class Store:
         names = self.record(fit).weights
         return bool(names) and not damaged_files(self.weights(fit), names)
 
+    def save_weights(self, fit: str, files: Mapping[str, bytes]) -> None:
+        for name, content in files.items():
+            write_atomically(self.weights(fit) / name, content)
+
+    def delete_weights(self) -> None:
+        """Deletes the waiting models' files, and each folder that this leaves empty."""
+        for folder in self.folder.glob("weights/*"):
+            if self.has(folder.name):
+                for name in self.record(folder.name).weights:
+                    (folder / name).unlink(missing_ok=True)
+                with suppress(OSError):
+                    folder.rmdir()
+                    folder.parent.rmdir()
+
     def save_fit(self, finished: Finished) -> None:
         """Stores a fit, unless it is stored already."""
         fit = finished.fit
         if self.has(fit.id):
             return
         # The weights come first, so those of a stored fit are whole, and are the ones that gave its scores.
-        shutil.rmtree(self.weights(fit.id), ignore_errors=True)
-        for name, content in finished.weights.items():
-            write_atomically(self.weights(fit.id) / name, content)
-        about: dict[str, Any] = asdict(fit) | {"start": fit.start.id if fit.start else None}
+        self.save_weights(fit.id, finished.weights)
+        about: dict[str, Any] = vars(fit) | {"recipe": fit.recipe.to_json(), "start": fit.start and fit.start.id}
         record = FitRecord(**about, **finished.outcome.to_json(), weights=sorted(finished.weights))
         schema = pa.schema(map(SCORES.field, finished.scores), metadata={"fit": json.dumps(record.to_json())})
         self._write_table(fit_path(self.folder, fit.id), pa.table(finished.scores, schema=schema))

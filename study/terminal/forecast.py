@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import median
 from typing import NamedTuple
 
-from study.execution.status import FitStatus
 from study.planning.cost import Cost
-from study.planning.protocol import Fit, Job
+from study.planning.work import deal_finals, expected_search
+from study.record.protocol import Fit, Job
 from study.record.state import StudyState
-from study.record.work import deal_finals, expected_search
+from study.terminal.status import FitStatus
 
 START_SECONDS = 20  # of a trial's time outside its fits, until one has ended
 LONGEST_START = 90  # a trial that took longer was waiting for a node

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, cast
 
 from trainables.errors import InputError
-from trainables.files import write_atomically
+from trainables.files import OwnFiles, Writer
 from trainables.text import printable
 
 if TYPE_CHECKING:
@@ -51,25 +51,25 @@ def complain(message: str) -> None:
     _Expendable(sys.stderr).write(printable(message) + "\n")
 
 
-def check_out(out: Path, inputs: Iterable[str]) -> None:
-    """Refuses an --out of an unknown kind, or one that is among the inputs."""
+def check_out(out: Path, writer: Writer, *, inputs: Iterable[str]) -> None:
+    """Refuses an --out of an unknown kind, or one that would replace anything but this command's earlier output."""
     if out.suffix.lower() not in OUTPUTS:
         raise InputError(f"--out must end in {', '.join(OUTPUTS)}, and {out} does not")
     if any(out.resolve() == Path(name).expanduser().resolve() for name in inputs):
         raise InputError(f"--out {out} would overwrite the input")
+    OwnFiles(out.parent, writer).check({out.name: None})
 
 
-def write_table(frame: "pd.DataFrame", out: Path) -> None:
-    suffix = out.suffix.lower()
-    if suffix in SEPARATORS:
-        write_atomically(out, as_csv(frame, SEPARATORS[suffix]).encode("utf-8-sig"))  # Excel needs the byte-order mark
-    else:
-        write_atomically(out, frame.to_parquet(index=False))
+def write_table(frame: "pd.DataFrame", out: Path, writer: Writer) -> None:
+    separator = SEPARATORS.get(out.suffix.lower())
+    # Excel needs the byte-order mark.
+    content = as_csv(frame, separator).encode("utf-8-sig") if separator else frame.to_parquet(index=False)
+    OwnFiles(out.parent, writer).write({out.name: content})
 
 
 def as_csv(frame: "pd.DataFrame", separator: str = ",") -> str:
     """The frame as text that a spreadsheet will not run."""
-    from analysis.render.table import defuse
+    from analysis.tables.table import defuse
 
     texts = {name: frame[name].map(defuse) for name in frame.columns if frame[name].dtype == "str"}
     return frame.assign(**texts).rename(columns=defuse).to_csv(index=False, sep=separator)

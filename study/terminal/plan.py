@@ -1,23 +1,22 @@
 """What the user reads before the first fit."""
 
+from typing import Any
+
 from analysis.measures.metrics import METRICS
-from analysis.render.wording import count, describe_settings, duration
+from analysis.text.wording import count, describe_settings, describe_space, duration
 from study.config.schema import Config
-from study.config.space import Range, Space
-from study.config.systems import System
 from study.planning.plan import Plan
 from study.planning.power import describe_power
 from study.planning.sizing import Allocation
 from study.record.state import FitCounts, StudyState
 from study.terminal.forecast import Forecast
 from study.terminal.output import say
-from trainables.losses import applies
 from trainables.problem import Problem
-from trainables.recipe import INTERMEDIATE_FIELDS, NONE
+from trainables.recipe import NONE, Recipe
+from trainables.system import Space, System, in_common
 
-# Recipe fields that have a line of their own, and those that are shown only if they differ from their defaults.
-SHOWN_ELSEWHERE = ("backbone", "precision")
-SHOWN_IF_SET = ("optimizer", "max_hypotheses", "input_format", "extra_data", *INTERMEDIATE_FIELDS)
+SHOWN_ELSEWHERE = ("backbone", "loss", "precision")
+SHOWN_IF_SET = ("optimizer", "max_hypotheses", "input_format")  # only if they differ from their defaults
 INDENT = " " * 10
 
 
@@ -32,9 +31,9 @@ def show_plan(plan: Plan, state: StudyState) -> None:
         "Power": describe_power(groups, seeds, config.search.trials),
         "Backbone": ", ".join(config.backbones),
         "Losses": "" if config.systems else ", ".join(config.losses),
-        "Systems": "\n".join(_system(config, name) for name in config.systems),
-        "Recipe": _fixed_settings(config),
-        "Search": _search(config),
+        "Systems": "\n".join(_system(plan, plan.protocol.systems[name]) for name in config.systems),
+        "Recipe": _recipe(plan),
+        "Search": _search(plan),
         "Finals": f"{count(seeds, 'seed')} per {_unit(config)}" if seeds else "none; the test split is not scored",
         "Workers": _workers(plan.workers),
         "Device": plan.device,
@@ -78,47 +77,47 @@ def _unit(config: Config) -> str:
     return "system" if config.systems else "loss"
 
 
-def _system(config: Config, name: str) -> str:
+def _shared_settings(plan: Plan) -> dict[str, Any]:
+    """The settings on which all trained systems agree. Losses differ in no other than those that only one has."""
+    fixed = [system.fixed for system in plan.protocol.systems.values() if system.is_trained or not plan.config.systems]
+    return in_common(fixed) if plan.config.systems else {name: value for own in fixed for name, value in own.items()}
+
+
+def _shared_space(plan: Plan) -> Space:
+    spaces = [system.space for system in plan.protocol.systems.values() if system.is_trained]
+    return in_common(spaces) if plan.config.systems else {name: own[name] for own in spaces for name in own}
+
+
+def _recipe(plan: Plan) -> str:
+    usual = Recipe().to_json()
+    shown = {
+        name: value
+        for name, value in _shared_settings(plan).items()
+        if name not in SHOWN_ELSEWHERE and not (name in SHOWN_IF_SET and value == usual[name])
+    }
+    return describe_settings(shown) if shown else ""
+
+
+def _system(plan: Plan, system: System) -> str:
     """What a system has of its own."""
-    system, given = config.contenders[name], config.systems[name]
-    own = {**(given.model_extra or {}), **given.loss_options}
+    shared = _shared_settings(plan) | ({"backbone": system.recipe.backbone} if len(plan.config.backbones) == 1 else {})
+    own = {name: value for name, value in system.fixed.items() if (name, value) not in shared.items()}
     if not system.is_trained:
-        return f"{name}: {describe_settings(own)}; scored once, and not searched"
-    searched = {field: values for field, values in system.space.items() if field in given.space}
-    search = f"; searches {_describe_space(searched)}" if searched and config.search.trials else ""
-    return f"{name}: {describe_settings({'loss': system.loss} | own)}{search}"
+        return f"{system.name}: {describe_settings(own)}; scored once, and not searched"
+    searched = {name: values for name, values in system.space.items() if name not in _shared_space(plan)}
+    search = f"; searches {describe_space(searched)}" if searched else ""
+    return f"{system.name}: {describe_settings({'loss': system.loss} | own)}{search}"
 
 
-def _fixed_settings(config: Config) -> str:
-    """The settings that any system inherits, and does not search."""
-    hidden = {*SHOWN_ELSEWHERE, *(name for name in SHOWN_IF_SET if name not in config.recipe.changes())}
-
-    def is_inherited(name: str, system: System) -> bool:
-        is_searched = config.search.trials and name in system.space
-        is_its_own = getattr(system.recipe, name) != getattr(config.recipe, name)
-        return applies(name, system.loss) and not (system.is_used_as_it_is or is_searched or is_its_own)
-
-    recipe, systems = config.to_json()["recipe"], config.contenders.values()
-    shown = [name for name in recipe if name not in hidden and any(is_inherited(name, system) for system in systems)]
-    return describe_settings({name: recipe[name] for name in shown})
-
-
-def _search(config: Config) -> str:
-    search, systems = config.search, config.contenders.values()
-    if not search.trials or not any(system.is_trained for system in systems):
+def _search(plan: Plan) -> str:
+    search, space = plan.config.search, _shared_space(plan)
+    if not plan.protocol.searched:
         return "none"
-    space = {name: values for name, values in search.space.items() if any(s.space.get(name) == values for s in systems)}
     folds = f"{search.folds} folds" if search.folds > 1 else "one validation split"
     limit = f", no new round after {search.minutes:g} min" if search.minutes else ""
-    trials = f"{count(search.trials, 'trial')} per {_unit(config)}"
-    return f"{trials}, by {METRICS[search.metric].label} on {folds}{limit}: {_describe_space(space)}"
-
-
-def _describe_space(space: Space) -> str:
-    def describe(values: Range | list[object]) -> str:
-        return str(values) if isinstance(values, Range) else " or ".join(map(str, values))
-
-    return describe_settings({name: describe(values) for name, values in space.items()})
+    trials = f"{count(search.trials, 'trial')} per {_unit(plan.config)}"
+    over = f": {describe_space(space)}" if space else ""
+    return f"{trials}, by {METRICS[search.metric].label} on {folds}{limit}{over}"
 
 
 def _workers(workers: Allocation) -> str:

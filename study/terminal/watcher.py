@@ -12,11 +12,11 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 
 from analysis.measures.metrics import METRICS
-from analysis.render.wording import describe_settings, duration
-from study.execution.status import FitStatus, running_fits
-from study.planning.protocol import Job
+from analysis.text.wording import describe_settings, duration
+from study.record.protocol import Job
 from study.record.state import StudyState
 from study.terminal.forecast import Forecast
+from study.terminal.status import FitStatus, running_fits
 from trainables.text import printable
 
 STARTING = "starting"

@@ -8,11 +8,13 @@ from dataclasses import replace
 import pytest
 
 from analysis import plots, report, tables
-from analysis.evidence import gather
+from analysis.gathering.gather import gather
 from analysis.render.page import write_report
-from analysis.render.table import Percent, Table
+from analysis.tables.table import Percent, Table
+from analysis.text.warnings import all_warnings, caveats
 from tests.simulated import begin_study, export, simulate, toy_plan
 from tests.tiny import toy_problems
+from trainables.caveat import Caveat
 from trainables.data.catalog import Dataset, load_dataset
 
 TRICKY = "=<b>$x^$ & 100%_|../[a]"
@@ -77,13 +79,13 @@ def test_a_caveat_names_its_study_unless_all_share_it(tmp_path):
     plain = toy_plan(tmp_path / "plain", "search.trials=0")
     simulate(plain)
     for name in "ab":
-        simulate(toy_plan(tmp_path / name, "search.trials=0", data=plain.data.noting(caveat="SUBSAMPLE: few.")))
-    assert gather([tmp_path / "plain", tmp_path / "a"]).caveats == [("(a) SUBSAMPLE", "few.")]
-    assert gather([tmp_path / "a", tmp_path / "b"]).caveats == [("SUBSAMPLE", "few.")]
+        simulate(toy_plan(tmp_path / name, "search.trials=0", data=plain.data.noting(Caveat("SUBSAMPLE", "few."))))
+    assert caveats(gather([tmp_path / "plain", tmp_path / "a"])) == [Caveat("(a) SUBSAMPLE", "few.")]
+    assert caveats(gather([tmp_path / "a", tmp_path / "b"])) == [Caveat("SUBSAMPLE", "few.")]
 
 
 def test_a_figure_shows_every_caveat(tmp_path):
-    data = load_dataset("sample", most_train=20).noting(caveat="LEAK: 1 of 80 test problems.")
+    data = load_dataset("sample", most_train=20).noting(Caveat("LEAK", "1 of 80 test problems."))
     simulate(toy_plan(tmp_path, "search.trials=0", data=data))
     [figure] = plots.seeds(gather([tmp_path])).panels.values()
     assert figure.get_suptitle() == "SAMPLE DATA, SUBSAMPLE, LEAK"
@@ -115,7 +117,7 @@ def test_studies_are_compared_within_themselves_and_across_only_under_a_baseline
     folders = [tmp_path / name for name in "abc"]
 
     evidence = gather(folders)
-    assert pairs(evidence) == [("a/margin", "a/cross_entropy", 30), ("b/margin", "b/cross_entropy", 20)]
+    assert pairs(evidence) == [Caveat("a/margin", "a/cross_entropy", 30), ("b/margin", "b/cross_entropy", 20)]
     assert [(row["Study"], row["Data"]) for row in tables.studies(evidence).rows] == [
         ("a", "toy"),
         ("b", "toy"),
@@ -129,7 +131,9 @@ def test_studies_are_compared_within_themselves_and_across_only_under_a_baseline
         ("b/cross_entropy", "a/margin", 20),
     ]
     theirs = export(tmp_path / "c", tmp_path / "theirs.csv", "theirs")
-    assert [pair for pair in pairs(gather([*folders, theirs])) if "theirs" in pair] == [("c/margin", "theirs", 30)]
+    assert [pair for pair in pairs(gather([*folders, theirs])) if "theirs" in pair] == [
+        Caveat("c/margin", "theirs", 30)
+    ]
     with pytest.raises(ValueError, match="has different grades"):
         gather([tmp_path / "a", theirs])
 
@@ -140,7 +144,7 @@ def test_a_verdict_against_the_searchs_winner_is_flagged(tmp_path, test_skill):
         return {"skill": (test_skill if fit.fold is None else 9) if fit.recipe.loss == "margin" else 0}
 
     simulate(toy_plan(tmp_path, "final.seeds=5"), behave)
-    assert any("margin won the search but lost" in w for w in gather([tmp_path]).warnings) == (test_skill < 0)
+    assert any("margin won the search but lost" in w for w in all_warnings(gather([tmp_path]))) == (test_skill < 0)
 
 
 def test_the_disagreements_are_the_problems_with_the_widest_gap(tmp_path):
@@ -167,10 +171,10 @@ def test_text_stays_text_in_every_format():
     ("damage", "message"),
     [
         (lambda folder: (folder / "study.json").unlink(), "is not a study folder"),
-        (lambda folder: (folder / "study.json").write_text('{"format_version": 3}'), "has format version 3"),
+        (lambda folder: (folder / "study.json").write_text('{"format_version": 99}'), "has format version 99"),
         (lambda folder: next(folder.glob("fits/*")).write_text(""), ".parquet is damaged"),
         (
-            lambda folder: (folder / "study.json").write_text('{"format_version": 1}'),
+            lambda folder: (folder / "study.json").write_text('{"format_version": 3}'),
             "damaged (command: Field required)",
         ),
         (lambda folder: (folder / "problems.parquet").write_text(""), "problems.parquet is missing or damaged"),

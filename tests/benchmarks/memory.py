@@ -12,7 +12,7 @@ from tests.benchmarks.synthetic import problems, save_model
 
 def work(backbone, precision, fits):
     from study.execution.worker import run_fit
-    from study.planning.protocol import Fit
+    from study.record.protocol import Fit
     from trainables import Recipe
 
     recipe, peaks = Recipe(backbone=backbone, epochs=1, precision=precision), []
@@ -25,7 +25,7 @@ def work(backbone, precision, fits):
 
 
 def main():
-    from study.cluster.connect import SHARED_ENVIRONMENT
+    from study.memory import allocator_settings
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--precision", default="fp32")
@@ -33,7 +33,7 @@ def main():
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         code = f"from {__spec__.name} import work; work{save_model(folder, 'bert-base'), args.precision, args.fits}"
-        subprocess.run([sys.executable, "-c", code], check=True, env=os.environ | SHARED_ENVIRONMENT)
+        subprocess.run([sys.executable, "-c", code], check=True, env=os.environ | allocator_settings())
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from unittest import mock
 
 import numpy as np
 
-from analysis.evidence import gather
+from analysis.gathering.gather import gather
 from analysis.render.page import write_report
 from study.execution.searcher import TakeTurns
 from study.planning.identity import check_continues

@@ -3,7 +3,8 @@
 from functools import cache
 
 import analysis
-from analysis.evidence import gather
+from analysis.gathering.gather import gather
+from analysis.gathering.summary import to_json
 from analysis.measures.metrics import METRICS
 from analysis.record.results import RECORDED
 
@@ -22,7 +23,7 @@ def results(study):
 
 def measured(study, system):
     """A system's entry in summary.json."""
-    return evidence(study).summary["systems"][system]
+    return to_json(evidence(study))["systems"][system]
 
 
 def compared(summary, a, b, metric):

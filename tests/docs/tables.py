@@ -5,12 +5,12 @@ from itertools import combinations
 import numpy as np
 from scipy.spatial.distance import jensenshannon
 
-from analysis.evidence import gather
+from analysis.gathering.gather import gather
+from analysis.gathering.summary import to_json
 from analysis.measures.calibration import confidence, fit_temperature
 from analysis.published.paper import PAPER_ACCURACY, PUBLISHED, RECASTS
 from analysis.record.results import RECORDED
-from analysis.render.wording import describe_settings
-from study.config.sources import load_config
+from analysis.text.wording import describe_settings
 from tests.docs.records import (
     accuracy,
     by_seed,
@@ -27,6 +27,7 @@ from tests.docs.records import (
     results,
     verdict,
 )
+from tests.simulated import config_of
 
 LOSSES = ("margin", "cross_entropy")
 # The studies that compare the two losses on COPA test.
@@ -40,7 +41,7 @@ COPA_STUDIES = {
 
 
 def margin_minus(study, other, metric):
-    return compared(evidence(study).summary, "margin", other, metric)
+    return compared(to_json(evidence(study)), "margin", other, metric)
 
 
 def claims(*studies):
@@ -63,7 +64,7 @@ def claims(*studies):
 
 def systems_of(study, suffix=""):
     """Each system's label, with its study and its name."""
-    return {label(system) + suffix: (study, system) for system in results(study).info.config.names}
+    return {label(system) + suffix: (study, system) for system in results(study).info.systems}
 
 
 def finals(systems):
@@ -105,7 +106,7 @@ def calibration(systems):
 
 def winners(study, header, show):
     rows = []
-    for system in results(study).info.config.names:
+    for system in results(study).info.systems:
         winner = results(study).winners[system]
         settings = describe_settings(winner.params)
         rows.append({"System": label(system), "Best settings": settings, header: show(winner.value)})
@@ -114,9 +115,9 @@ def winners(study, header, show):
 
 def differences(study):
     rows = []
-    for entry in evidence(study).summary["comparisons"]:
+    for entry in to_json(evidence(study))["comparisons"]:
         if entry["metric"] == "accuracy":
-            of_calibration = compared(evidence(study).summary, entry["a"], entry["b"], "calibration_loss")
+            of_calibration = compared(to_json(evidence(study)), entry["a"], entry["b"], "calibration_loss")
             rows.append(
                 {
                     "Difference": f"{label(entry['a'])} minus {label(entry['b'])}",
@@ -154,14 +155,14 @@ def xi():
 
 
 def ingredients():
-    return [{"System": f"`{name}`", **validation(f"dev-{name}")} for name in load_config("ingredients").systems]
+    return [{"System": f"`{name}`", **validation(f"dev-{name}")} for name in config_of("ingredients").systems]
 
 
 def intermediate_models():
     rows = []
     models = [("dev-backbones", "modernbert"), ("dev-backbones", "roberta"), ("dev-more-e-care", "cross_entropy")]
     for study, system in models:
-        recipe, test = results(study).info.config.recipe_of(system), measured(study, system)
+        recipe, test = results(study).info.systems[system].recipe.to_json(), measured(study, system)
         rows.append(
             {
                 "Backbone": f"`{recipe['backbone']}`",
@@ -198,7 +199,7 @@ def counts():
 def beside_cs_mwp(data):
     """Needs the published choices, which are not ours to commit."""
     answers, studies = data / "copa" / "answers" / "COPA-Sasaki-2017-all.txt", ("paper", "paper-adamw", "copa")
-    summary = gather([*(RECORDED / study for study in studies), answers], baseline=answers.stem).summary
+    summary = to_json(gather([*(RECORDED / study for study in studies), answers], baseline=answers.stem))
     return [
         {
             "Accuracy minus that of CS_MWP": COPA_STUDIES[study],
@@ -274,13 +275,13 @@ def chaosnli():
 
 def chaosnli_differences():
     headers = {"accuracy": "In accuracy", "js_distance": "In distance", "scaled_js_distance": "In scaled distance"}
-    summary = evidence("chaosnli").summary
+    summary = to_json(evidence("chaosnli"))
     return [
         {
             "Difference": f"{label(a)} minus {label(b)}",
             **{header: judged(compared(summary, a, b, metric)) for metric, header in headers.items()},
         }
-        for a, b in combinations(results("chaosnli").info.config.names, 2)
+        for a, b in combinations(results("chaosnli").info.systems, 2)
     ]
 
 

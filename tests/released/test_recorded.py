@@ -1,4 +1,4 @@
-"""The recorded studies are real folders of format version 1, which every later release must open and continue."""
+"""The recorded studies are real folders of every format version, which every later release must open and continue."""
 
 import shlex
 
@@ -6,12 +6,13 @@ import pytest
 
 import analysis
 from analysis.record.results import RECORDED
-from study.config.earlier_preset import earlier_settings
-from study.config.sources import load_config
+from analysis.render.files import as_config
+from study.planning.checks import resolve_systems
 from study.planning.identity import check_continues
-from study.planning.protocol import Protocol
+from study.record.protocol import Protocol
 from study.record.state import StudyState
 from study.record.store import Store
+from tests.simulated import config_of
 
 
 @pytest.mark.parametrize("preset", sorted(path.name for path in RECORDED.iterdir() if path.is_dir()))
@@ -20,10 +21,27 @@ def test_a_recorded_study_continues_under_its_command_and_holds_no_text(preset):
     assert results.problems[["premise", "hypotheses"]].isna().all(axis=None)
     words = shlex.split(results.info.command)
     source, overrides = words[words.index("--config") + 1], [word for word in words if "=" in word]
-    config = load_config(source, overrides, earlier_settings(source, results.info))
-    protocol = Protocol(config=config, checksums=results.info.data.checksums, revisions=results.info.revisions)
+    config = config_of(source, overrides, saved=results.info)
+    protocol = Protocol(
+        config=config,
+        systems=resolve_systems(config),
+        checksums=results.info.data.checksums,
+        revisions=results.info.revisions,
+    )
+    assert protocol.systems == results.info.systems
     check_continues(protocol, results.folder)
     state = StudyState(protocol, Store(results.folder))
     planned = [*state.fits.values(), *map(protocol.final_fits, state.winners())]
     assert set(results.fits["fit"]) <= {own.id for fits in planned for fit in fits for own in (fit, fit.start) if own}
     assert (state.fits_left() == 0) == results.info.finished
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in RECORDED.iterdir() if path.is_dir()))
+def test_the_config_that_a_report_writes_gives_the_same_study(name, tmp_path):
+    info = analysis.load(RECORDED / name).info
+    (tmp_path / "config.yaml").write_text(as_config(info))
+    config = config_of(str(tmp_path / "config.yaml"))
+    assert resolve_systems(config) == info.systems
+    assert dict(pin.split("@") for pin in config.revisions) == info.revisions
+    for key in info.config.to_json().keys() & {"data", "test", "subsample", "search", "final"}:
+        assert config.to_json()[key] == info.config.to_json()[key]

@@ -13,6 +13,7 @@ from analysis.notebook import open_study
 from study.config.keys import KEYS
 from study.config.sources import PRESETS
 from trainables import Recipe
+from trainables.upgrade import FROZEN_RECIPE
 
 # Each function's arguments. Those after a star could only be given by name.
 CALLS = {
@@ -92,9 +93,9 @@ def test_a_call_takes_the_arguments_that_it_took(name, arguments):
     assert bound.arguments == {word: word for word in positional + by_name}
 
 
-def test_no_default_of_a_recipe_has_changed():
-    assert Recipe(**RECIPE) == Recipe()
-    assert Recipe().optimizer == "adamw"
+def test_the_values_that_a_fits_id_leaves_out_have_not_changed():
+    assert (RECIPE | {"optimizer": "adamw"}).items() <= FROZEN_RECIPE.items()
+    assert FROZEN_RECIPE.keys() == Recipe().to_json().keys()
 
 
 @pytest.mark.parametrize(("command", "flags"), FLAGS.items())

@@ -3,7 +3,9 @@ import sys
 
 import pytest
 
-from analysis.evidence import gather
+from analysis.gathering.gather import gather
+from analysis.gathering.summary import to_json
+from analysis.text.warnings import all_warnings
 from study import counts
 from study.baselines.cooccurrence import Counts
 from study.baselines.english import Terms, causal_spans
@@ -53,9 +55,9 @@ def test_the_command_writes_a_table_that_the_report_reads(tmp_path, monkeypatch)
     monkeypatch.setattr(sys, "argv", ["counts", "corpus", "--data", "a.csv", "--test", "a.csv", "--window", "1"])
     assert counts.main() == 0
     evidence = gather([tmp_path / "counts.csv"])
-    assert any(warning.startswith("LEAK: 2 of 2") for warning in evidence.warnings)
+    assert any(warning.startswith("LEAK: 2 of 2") for warning in all_warnings(evidence))
     assert "tag_asks_for" in (tmp_path / "counts.csv").read_text()
-    measured = evidence.summary["systems"]
+    measured = to_json(evidence)["systems"]
     assert {name: test["accuracy"] for name, test in measured.items()} == {"PMI_W1": 1, "CS": 1}
     monkeypatch.setattr(sys, "argv", ["counts", "missing.txt", "--data", "sample"])
     assert counts.main() == 2

@@ -6,8 +6,7 @@ import weakref
 
 import pytest
 
-from study.cluster.connect import SHARED_ENVIRONMENT
-from study.memory import collector_paused
+from study.memory import allocator_settings, collector_paused
 
 # The second block keeps the first from being the heap's end.
 FREES_200_MB = """
@@ -56,11 +55,11 @@ def test_garbage_from_a_pause_is_collected_after_it_even_if_it_ends_in_an_error(
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only glibc is told to keep freed memory")
 def test_memory_that_a_worker_has_freed_goes_back_to_the_system():
-    released = subprocess.check_output([sys.executable, "-c", FREES_200_MB], env=os.environ | SHARED_ENVIRONMENT)
+    released = subprocess.check_output([sys.executable, "-c", FREES_200_MB], env=os.environ | allocator_settings())
     assert float(released) == pytest.approx(200, abs=5)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only glibc is told to keep freed memory")
 def test_a_tensor_takes_the_room_of_the_one_before():
-    blocks = subprocess.check_output([sys.executable, "-c", REPLACES_A_TENSOR], env=os.environ | SHARED_ENVIRONMENT)
+    blocks = subprocess.check_output([sys.executable, "-c", REPLACES_A_TENSOR], env=os.environ | allocator_settings())
     assert float(blocks) < 2.5

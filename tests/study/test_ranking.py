@@ -5,10 +5,12 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from analysis.evidence import gather
+from analysis.gathering.gather import gather
+from analysis.text.warnings import all_warnings
 from study.ranking import Ranker
 from tests.tiny import toy_problems, write_xml
 from trainables import Recipe, fit
@@ -42,7 +44,7 @@ def test_two_models_are_one_seed_each_and_an_older_one_goes_by_its_fit(saved, tm
     assert set(frame["seed"]) == {json.loads((OLDER / "scorer.json").read_text())["fit"]}
     evidence = gather([tmp_path / "new.csv", tmp_path / "old.csv"])
     [comparison] = evidence.verdicts("accuracy")
-    assert (comparison.problems, comparison.interval, evidence.warnings[0][:11]) == (80, None, "SAMPLE DATA")
+    assert (comparison.problems, comparison.interval, all_warnings(evidence)[0][:11]) == (80, None, "SAMPLE DATA")
 
 
 def test_a_collapsed_model_says_so(saved, tmp_path):
@@ -83,3 +85,22 @@ def test_a_head_with_two_classes_says_which_counts_as_better_and_the_user_can_ch
     assert first["score"][0] == -second["score"][0] != 0
     with pytest.raises(ValueError, match="classes are relevant and not_relevant, not good"):
         Ranker(tmp_path, better="good")
+
+
+def test_a_frame_is_ranked_and_ties_are_told(saved):
+    frame = pd.DataFrame({"premise": "the cat", "hypothesis": ["ฝนตก", "แดดออก"]})
+    ranked = Ranker(saved[1]).rank_file(frame)
+    assert (ranked["row"].tolist(), ranked["probability"].tolist()) == ([1, 2], [0.5, 0.5])
+    assert "try a multilingual backbone" in " ".join(ranked.attrs["notes"])
+
+
+def test_a_lone_hypothesis_has_no_probability(saved):
+    assert Ranker(saved[1]).rank("the cat", ["sat"])["probability"].isna().all()
+
+
+def test_a_stock_model_that_expects_a_chat_is_refused(bert, tmp_path):
+    tokenizer = AutoTokenizer.from_pretrained(bert, chat_template="{{ messages }}")
+    for part in (AutoModelForSequenceClassification.from_pretrained(bert, num_labels=1), tokenizer):
+        part.save_pretrained(tmp_path)
+    with pytest.raises(ValueError, match="chat template"):
+        Ranker(tmp_path)

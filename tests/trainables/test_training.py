@@ -185,6 +185,6 @@ def test_frozen_embeddings_stay_as_they_are(bert):
 def test_numpys_numbers_give_the_fit_of_pythons(bert):
     plain = recipe(bert, epochs=3, margin=0.5)
     from_numpy = recipe(bert, epochs=np.int64(3), margin=np.float32(0.5))
-    assert digest(from_numpy.changes()) == digest(plain.changes())
+    assert digest(from_numpy.to_json()) == digest(plain.to_json())
     problems = toy_problems(4)
     assert fit(from_numpy, problems, seed=np.int64(1)).history.curve == fit(plain, problems, seed=1).history.curve

@@ -17,7 +17,7 @@ USES_ONEDNN = (
 )
 
 
-def _product(x: Tensor, weight: Tensor) -> Tensor:
+def onednn_product(x: Tensor, weight: Tensor) -> Tensor:
     """x times the weight transposed."""
     product: Tensor = torch.ops.mkldnn._linear_pointwise(x, weight, None, "none", [], "")
     return product
@@ -27,16 +27,16 @@ class _Linear(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         context.save_for_backward(x, weight)
-        output = _product(x, weight)
+        output = onednn_product(x, weight)
         return output if bias is None else output.add_(bias)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
         x, weight = context.saved_tensors
         rows = gradient.reshape(-1, len(weight))
-        of_weight = _product(rows.T, x.reshape(len(rows), -1).T)
+        of_weight = onednn_product(rows.T, x.reshape(len(rows), -1).T)
         of_bias = rows.sum(dim=0) if context.needs_input_grad[2] else None
-        return _product(gradient, weight.T), of_weight, of_bias
+        return onednn_product(gradient, weight.T), of_weight, of_bias
 
 
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:

@@ -5,13 +5,14 @@ import pandas as pd
 import pytest
 
 import analysis
-from analysis.evidence.search_warnings import edge_warnings
 from analysis.measures.tuning import expected_best, importances
-from analysis.record.schema import SavedConfig, SavedRange
 from analysis.record.winners import Contender
+from analysis.text.warnings import edge_warnings
 from tests.simulated import simulate, toy_plan
+from trainables import Recipe
+from trainables.system import Range, System
 
-SPACE = {"learning_rate": SavedRange(low=1e-5, high=1e-3, log=True), "margin": SavedRange(low=0.05, high=5, log=True)}
+SPACE = {"learning_rate": Range(low=1e-5, high=1e-3, log=True), "margin": Range(low=0.05, high=5, log=True)}
 
 
 def test_a_trials_measures_are_those_of_its_folds_together(tmp_path):
@@ -41,6 +42,5 @@ def test_importance_finds_the_setting_that_matters():
 @pytest.mark.parametrize(("rate", "warned"), [(1.1e-5, True), (3e-5, False), (9e-4, True)])
 def test_a_winner_at_the_edge_of_its_range_is_flagged(rate, warned):
     winner = Contender("margin", 0, {"learning_rate": rate, "margin": 0.5}, 0.7)
-    search = {"trials": 1, "folds": 1, "space": SPACE}
-    config = SavedConfig(losses=["margin"], recipe={"epochs": 3}, search=search, final={"seeds": 1})
-    assert len(list(edge_warnings([winner], config))) == warned
+    systems = {"margin": System(name="margin", recipe=Recipe(), space=SPACE)}
+    assert len(list(edge_warnings([winner], systems))) == warned

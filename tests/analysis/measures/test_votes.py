@@ -8,7 +8,7 @@ from scipy.special import softmax
 from scipy.stats import pearsonr, spearmanr
 
 from analysis import plots, summarize
-from analysis.evidence import gather
+from analysis.gathering.gather import gather
 from tests.simulated import simulate, table, toy_plan
 from trainables import read_problems
 from trainables.data.catalog import Dataset, load_dataset

@@ -3,11 +3,14 @@ import re
 import pandas as pd
 import pytest
 
-from analysis.evidence import gather
+import analysis
+from analysis.gathering.gather import gather
+from analysis.gathering.summary import to_json
 from analysis.published.copa import KEY, format_answers
 from analysis.record.files import read_scores
 from analysis.record.results import RECORDED
 from analysis.tables.paper import published
+from tests.simulated import table
 from trainables.data.catalog import load_dataset
 
 CSV = """system,seed,problem,hypothesis,grade,score
@@ -76,14 +79,14 @@ def test_two_files_do_not_merge_into_one_system(tmp_path):
 
 def test_probabilities_are_pointed_out(tmp_path):
     (tmp_path / "a.csv").write_text(CSV.replace("-1.25", "0.1").replace(",3", ",0.9"))
-    assert "look like probabilities" in gather([tmp_path / "a.csv"]).summary["warnings"][0]
+    assert "look like probabilities" in to_json(gather([tmp_path / "a.csv"]))["warnings"][0]
 
 
 def test_our_answers_read_back_with_the_same_accuracy(tmp_path):
     ours = gather([RECORDED / "quick"])
-    (tmp_path / "again.test").write_text(format_answers(ours.systems[0])["1"])
-    summary = gather([tmp_path / "again.test"]).summary
-    assert summary["systems"]["again"]["accuracy"] == ours.summary["systems"]["margin"]["per_seed"][1]["accuracy"]
+    (tmp_path / "again.test").write_text(format_answers(ours.systems[0].problems.index, ours.systems[0].scores[1]))
+    summary = to_json(gather([tmp_path / "again.test"]))
+    assert summary["systems"]["again"]["accuracy"] == to_json(ours)["systems"]["margin"]["per_seed"][1]["accuracy"]
 
 
 def test_a_given_file_is_not_passed_off_as_our_own_run(tmp_path):
@@ -96,9 +99,8 @@ def test_a_given_file_is_not_passed_off_as_our_own_run(tmp_path):
 
 def test_the_published_answers_score_as_published(real_data):
     answers = real_data / "copa" / "answers"
-    summary = gather(
-        [answers / "PMIgutenbergW5.test", answers / "PMIstory_10M_W25.test", answers / "COPA-Sasaki-2017-all.txt"]
-    ).summary
+    names = "PMIgutenbergW5.test", "PMIstory_10M_W25.test", "COPA-Sasaki-2017-all.txt"
+    summary = to_json(gather([answers / name for name in names]))
     assert [test["accuracy"] for test in summary["systems"].values()] == pytest.approx([0.588, 0.654, 0.712])
     compared = [(c["metric"], c["problems"]) for c in summary["comparisons"]]
     assert compared.count(("accuracy", 500)) == 2  # each against the leader
@@ -118,3 +120,21 @@ def test_optional_columns_and_names_are_read_as_a_spreadsheet_spells_them(tmp_pa
     (tmp_path / "a.csv").write_text("\n".join([*rows, "cafe\u0301;0;1;1;0;-1,5;0,75"]))
     finals = read_scores(tmp_path / "a.csv").finals
     assert finals[["system", "train_pair_accuracy"]].to_numpy().tolist() == [["caf\u00e9", 0.75]] * 2
+
+
+@pytest.mark.parametrize("theirs", [["a", "x", "y"], ["a", "b"]])
+def test_systems_that_scored_different_hypotheses_are_not_compared(theirs):
+    rows = [
+        {"system": system, "seed": "", "problem": problem, "hypothesis": name, "grade": name == "a", "score": at}
+        for system, names in {"ours": ["a", "b", "c"], "theirs": theirs}.items()
+        for problem in range(5)
+        for at, name in enumerate(names)
+    ]
+    with pytest.raises(ValueError, match="ours and theirs scored different hypotheses for problem 0"):
+        analysis.summarize(pd.DataFrame(rows))
+
+
+def test_the_share_of_ties_is_given():
+    summary = analysis.summarize(table("coarse", [0, 0, 0, 1, -1]))
+    assert summary["systems"]["coarse"]["ties"] == pytest.approx(0.6)
+    assert "in 60% of the problems, the best hypothesis ties" in summary["warnings"][0]

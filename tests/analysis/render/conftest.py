@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.evidence import gather
+from analysis.gathering.gather import gather
 from analysis.render.page import write_report
 from tests.simulated import calibrated_gaps, simulate, table, toy_plan
 from tests.tiny import toy_problems

@@ -3,8 +3,9 @@
 import pandas as pd
 import pytest
 
-from analysis.evidence import gather
-from analysis.evidence.answers import find_answers
+from analysis.gathering.gather import gather
+from analysis.text.answers import find_answers
+from analysis.text.warnings import all_warnings
 
 
 def scored(system, wrong, *, problems=40, seeds=3, **more):
@@ -46,7 +47,7 @@ def test_a_system_with_one_seed_does_not_cost_the_others_their_verdict(report):
 
 def test_a_system_that_lacks_the_primary_test_set_is_named(report):
     evidence = report(scored("a", [], test="dev"), scored("b", [], test="test"))
-    assert any(warning.startswith("b has scores on test and none on the primary") for warning in evidence.warnings)
+    assert any(warning.startswith("b has scores on test and none on the primary") for warning in all_warnings(evidence))
 
 
 def test_a_system_is_of_log_odds_in_all_its_rows_or_none(report):

@@ -6,13 +6,13 @@ from urllib.parse import unquote
 import pytest
 
 from analysis import plots, tables
-from analysis.evidence import gather
-from analysis.evidence.answers import find_answers
-from analysis.evidence.methods import describe_methods
+from analysis.gathering.gather import gather
 from analysis.record.results import RECORDED
 from analysis.render.brief import describe_briefly
-from analysis.render.glossary import Glossary
-from analysis.render.table import Percent, PValue, Table
+from analysis.tables.table import Percent, PValue, Table
+from analysis.text.answers import find_answers
+from analysis.text.glossary import Glossary
+from analysis.text.methods import describe_methods
 from tests.simulated import export, simulate, toy_plan
 
 PAPER = r"""
@@ -84,7 +84,10 @@ def test_the_recorded_paper_in_brief_and_in_a_paragraph(tmp_path):
         "500 problems (95% interval -6.4 to +0.4)."
     )
     assert (setting, len(rest)) == ("bert-base-uncased on copa: 10 seeds, with fixed settings.", 5)
-    assert "learning rate 3e-05, ξ 0.37, batch size 40" in tables.results(evidence).rows[0]["Fixed settings"]
+    assert (
+        "ξ 0.37, optimizer bert_adam, learning rate 3e-05, batch size 40"
+        in tables.results(evidence).rows[0]["Fixed settings"]
+    )
     methods = describe_methods(evidence, evidence.studies[0])
     assert methods.startswith("We used 500 training problems of copa, and tested on 500 test problems of copa.")
     for fact in ("bert-base-uncased", "No setting was tuned", "10 seeds", "AVX2", "Holm"):

@@ -2,7 +2,7 @@ import numpy as np
 
 import analysis
 from analysis import plots
-from analysis.evidence import gather
+from analysis.gathering.gather import gather
 from tests.simulated import simulate, toy_plan
 
 SYSTEMS = [

@@ -11,7 +11,8 @@ from scipy import stats
 
 import analysis
 from analysis import report, summarize
-from analysis.evidence import gather
+from analysis.gathering.gather import gather
+from analysis.gathering.summary import to_json
 from tests.simulated import calibrated_gaps, simulate, table, toy_plan
 
 
@@ -161,19 +162,18 @@ def test_a_study_its_scores_and_their_file_give_the_same_verdicts(tmp_path):
     assert comparisons[0]["paired"]
     assert comparisons != summarize(scores.query("phase == 'final'"))["comparisons"]
     for name in ("study", "scores.parquet"):
-        assert gather([tmp_path / name]).summary["comparisons"] == comparisons
+        assert to_json(gather([tmp_path / name]))["comparisons"] == comparisons
 
 
 def test_the_report_takes_a_tolerance_and_gives_the_command_that_adds_seeds(tmp_path, monkeypatch, capsys):
-    folder = tmp_path / "my study"
-    store = simulate(toy_plan(folder, "search.trials=0", "final.seeds=4")).store
-    store.update_manifest(command="python -m study.search --config quick final.seeds=4 search.trials=0")
+    folder = tmp_path / "my  study"
+    simulate(toy_plan(folder, "search.trials=0", "final.seeds=4"))
     monkeypatch.setattr(sys, "argv", ["report", str(folder), "--tolerance", "15"])
     assert report.main() == 0
     command = shlex.split(capsys.readouterr().out.partition("python -m study.search")[2].splitlines()[0])
-    seeds = command[3].removeprefix("final.seeds=")
-    flags = "--out", str(folder), "--tolerance", "15"
-    assert command == ["--config", "quick", "search.trials=0", f"final.seeds={seeds}", *flags]
+    seeds = command[2].removeprefix("final.seeds=")
+    assert command == ["--out", str(folder), f"final.seeds={seeds}", "--tolerance", "15"]
+    assert str(tmp_path) not in (folder / "report.html").read_text()
     sentence = json.loads((folder / "summary.json").read_text())["comparisons"][0]["sentence"]
     assert sentence.endswith(f"To show a gap of 15 points, it needs about {seeds} seeds.")
 

@@ -13,9 +13,10 @@ import pytest
 
 from analysis.verdicts.intervals import ALPHA, Trials, estimate_difference, sample_of_mean, search_term
 from analysis.verdicts.needs import find_needs
-from study.config.space import Range, distributions
+from study.config.space import distributions
 from study.execution.searcher import make_sampler
 from study.planning.opening import opening_points
+from trainables.system import Range
 
 PROBLEMS = 500
 SPACE = {"learning_rate": Range(low=1e-5, high=1e-3, log=True), "margin": Range(low=0.05, high=5, log=True)}

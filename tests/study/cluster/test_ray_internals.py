@@ -14,7 +14,6 @@ import ray.train
 from ray.train.v2._internal.exceptions import WorkerHealthCheckFailedError
 
 from study.cluster import ray_internals
-from study.execution.tracking import make_loggers
 from tests.harness import environment, kill_marked
 
 # One private Ray answers all that only a running one can.
@@ -81,18 +80,6 @@ def test_a_placement_group_is_removed_by_its_id(found):
 
 def test_a_running_job_is_listed_and_has_not_ended(found):
     assert (found["job is listed"], found["has ended"]) == (True, False)
-
-
-def test_the_users_settings_reach_the_actor_that_logs_to_wandb(monkeypatch, tmp_path):
-    monkeypatch.setattr(os, "environ", os.environ | {"WANDB_MODE": "offline", "WANDB_ENTITY": "lab"})
-    monkeypatch.setattr("ray.air.integrations.wandb.wandb", object())
-    [logger] = make_loggers("wandb", tmp_path)
-    assert "(self._logger_actor_cls)" in inspect.getsource(type(logger))
-    os.environ.clear()  # as in an actor on a cluster that was started before
-    monkeypatch.setitem(sys.modules, "wandb", object())
-    monkeypatch.chdir(tmp_path)
-    logger._logger_actor_cls(tmp_path, None, [], [])
-    assert os.environ == {"WANDB_MODE": "offline", "WANDB_ENTITY": "lab"}
 
 
 def test_a_runs_request_for_nodes_goes_by_its_id(found):

@@ -6,12 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from study.config.keys import flatten, unflatten
-from study.config.sources import PRESETS, load_config
-from study.config.space import Range, distributions, first_point
+from study.config.sources import PRESETS
+from study.config.space import distributions, first_point
+from tests.simulated import config_of
+from trainables.system import Range
 
 
 def test_the_paper_preset_has_the_published_settings():
-    config = load_config("paper")
+    config = config_of("paper")
     recipe = config.recipe
     assert (recipe.margin, recipe.learning_rate, recipe.batch_size, recipe.weight_decay) == (0.37, 3e-5, 40, 0.02)
     assert (config.losses, config.search.trials, config.final.seeds) == (["margin", "cross_entropy"], 0, 10)
@@ -19,32 +21,30 @@ def test_the_paper_preset_has_the_published_settings():
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_a_presets_first_trial_is_its_recipe_and_its_saved_config_loads_back(preset, tmp_path):
-    config = load_config(preset)
+    config = config_of(preset)
     assert first_point(config.recipe, config.search.space) == {
         name: getattr(config.recipe, name) for name in config.search.space
     }
     (tmp_path / "saved.json").write_text(json.dumps(config.to_json()))
-    assert load_config(str(tmp_path / "saved.json")) == config
+    assert config_of(str(tmp_path / "saved.json")) == config
 
 
 def test_overrides_take_their_fields_types():
-    config = load_config("quick", ["recipe.epochs=2", "recipe.backbone=007", "losses=[ranknet, margin]", "test=a: #b"])
+    config = config_of("quick", ["recipe.epochs=2", "recipe.backbone=007", "losses=[ranknet, margin]", "test=a: #b"])
     assert (config.recipe.epochs, config.recipe.backbone, config.test) == (2, "007", "a: #b")
     assert config.losses == ["ranknet", "margin"]
-    assert load_config("quick", ["recipe.loss=pointwise"]).losses == ["pointwise"]
+    assert config_of("quick", ["recipe.loss=pointwise"]).losses == ["pointwise"]
 
 
 def test_setting_a_searched_field_fixes_it():
-    assert list(load_config("quick", ["recipe.learning_rate=2e-5"]).search.space) == ["margin"]
-    assert list(load_config("quick", ["search.space.margin=null"]).search.space) == ["learning_rate"]
-    space = load_config("quick", ["recipe.margin=1", "search.space.margin.high=2"]).search.space
+    assert list(config_of("quick", ["recipe.learning_rate=2e-5"]).search.space) == ["margin"]
+    assert list(config_of("quick", ["search.space.margin=null"]).search.space) == ["learning_rate"]
+    space = config_of("quick", ["recipe.margin=1", "search.space.margin.high=2"]).search.space
     assert space["margin"] == Range(low=0.05, high=2, log=True)
 
 
 def test_a_range_given_whole_has_its_own_scale():
-    assert load_config("quick", ["search.space.margin={low: 1, high: 2}"]).search.space["margin"] == Range(
-        low=1, high=2
-    )
+    assert config_of("quick", ["search.space.margin={low: 1, high: 2}"]).search.space["margin"] == Range(low=1, high=2)
 
 
 def test_any_field_can_be_searched():
@@ -53,7 +53,7 @@ def test_any_field_can_be_searched():
         "search.space.margin=[0.1, 1]",
         "search.space.backbone=[a, b]",
     ]
-    config = load_config("quick", overrides)
+    config = config_of("quick", overrides)
     point = first_point(config.recipe, config.search.space)
     assert point == {"learning_rate": 1e-4, "epochs": 4, "margin": 0.1, "backbone": "a"}
     assert type(distributions(config.search.space)["epochs"]).__name__ == "IntDistribution"
@@ -96,13 +96,13 @@ def test_any_field_can_be_searched():
 )
 def test_a_mistake_names_its_key(override, message):
     with pytest.raises(ValueError, match=re.escape(message)):
-        load_config("quick", [override])
+        config_of("quick", [override])
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding):
     (tmp_path / "a.yaml").write_text("# café\nrecipe:\n  learning_rate: 2e-5\nsearch:\n", encoding, newline="\r\n")
-    assert load_config(str(tmp_path / "a.yaml")).recipe.learning_rate == 2e-5
+    assert config_of(str(tmp_path / "a.yaml")).recipe.learning_rate == 2e-5
 
 
 @pytest.mark.parametrize(
@@ -123,7 +123,7 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding):
 def test_a_mistake_in_a_file_names_the_file(tmp_path, text, message):
     (tmp_path / "a.yaml").write_text(text)
     with pytest.raises(ValueError, match=rf"a\.yaml.*{message}"):
-        load_config(str(tmp_path / "a.yaml"))
+        config_of(str(tmp_path / "a.yaml"))
 
 
 VALUES = {
@@ -140,8 +140,8 @@ LAYERS = st.fixed_dictionaries({}, optional=VALUES)
 def test_the_last_source_to_set_a_key_wins_and_fixes_it(tmp_path_factory, in_file, overridden):
     file = tmp_path_factory.getbasetemp() / "layer.yaml"
     file.write_text(json.dumps(unflatten(in_file)))
-    config = load_config(str(file), [f"{key}={value}" for key, value in overridden.items()])
-    found, defaults = (dict(flatten(each.to_json())) for each in (config, load_config(None)))
+    config = config_of(str(file), [f"{key}={value}" for key, value in overridden.items()])
+    found, defaults = (dict(flatten(each.to_json())) for each in (config, config_of(None)))
     expected = defaults | in_file | overridden
     assert {key: found[key] for key in VALUES} == {key: expected[key] for key in VALUES}
     assert ("learning_rate" in config.search.space) == ("recipe.learning_rate" not in in_file | overridden)

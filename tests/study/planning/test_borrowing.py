@@ -5,12 +5,11 @@ from dataclasses import replace
 import pytest
 
 import analysis
-from study.config.sources import load_config
 from study.planning.borrowing import borrow, problems_of
 from study.planning.identity import check_continues
-from study.planning.protocol import Setting
+from study.record.protocol import Setting
 from study.stopping import StudyError
-from tests.simulated import begin_study, simulate, toy_plan
+from tests.simulated import config_of, simulate, toy_plan
 from tests.tiny import toy_problems, write_xml
 from trainables import Problem, Recipe, fit, read_problems
 from trainables.data.catalog import Dataset, load_dataset
@@ -20,7 +19,7 @@ from trainables.data.catalog.dataset import subsample
 
 def plan_with(folder, *overrides, data=None, data_dir=None):
     data = data or Dataset(name="toy", train=toy_problems(40), test=toy_problems(30, seed=1))
-    return toy_plan(folder, *overrides, data=borrow(data, load_config(None, overrides), data_dir))
+    return toy_plan(folder, *overrides, data=borrow(data, config_of(None, overrides), data_dir))
 
 
 def test_a_group_goes_if_it_shares_a_premise_its_choices_a_right_pair_or_a_named_group():
@@ -97,7 +96,7 @@ def test_borrowed_data_is_known_by_its_content(tmp_path, field):
     first, moved, edited = plan("a.xml", 2), plan("b.xml", 2), plan("a.xml", 3)
     ids = [p.protocol.final_fits(Setting(system="margin"))[0].id for p in (first, moved, edited, toy_plan(tmp_path))]
     assert (ids[0] == ids[1], len(set(ids))) == (True, 3)
-    begin_study(first)
+    simulate(first)
     check_continues(moved.protocol, first.folder)
     with pytest.raises(ValueError, match=f"recipe.{field} is data with checksum"):
         check_continues(edited.protocol, first.folder)

@@ -2,9 +2,9 @@ import math
 
 import pytest
 
-from study.config.space import Range
 from study.planning.opening import opening_points
 from tests.simulated import begin_study, simulate, toy_plan
+from trainables.system import Range
 
 
 def rates(state, loss):

@@ -1,20 +1,17 @@
 import json
-from dataclasses import replace
 
 import pytest
 import torch
 
 import analysis
 from analysis import tables
-from analysis.evidence import gather
-from study.config.sources import load_config
-from study.planning.checks import load_own_losses
+from analysis.gathering.gather import gather
 from study.planning.identity import check_continues
-from study.planning.protocol import Setting
-from tests.simulated import begin_study, simulate, toy_plan
+from study.record.protocol import Setting
+from tests.simulated import begin_study, config_of, simulate, toy_plan
 from tests.tiny import LISTNET
 from trainables import Recipe
-from trainables.losses.choose import choose_loss
+from trainables.objective import choose_loss
 
 SETTINGS = "losses=[margin, mine.py:listnet]", "search.space.listnet.heat={low: 0.5, high: 8, log: true}"
 
@@ -27,8 +24,7 @@ def file(tmp_path, monkeypatch):
 
 
 def own_plan(folder, *overrides):
-    plan = toy_plan(folder, *SETTINGS, *overrides)
-    return replace(plan, protocol=replace(plan.protocol, own_losses=load_own_losses(plan.config)))
+    return toy_plan(folder, *SETTINGS, *overrides)
 
 
 def test_it_is_the_mean_over_problems_and_sees_no_padding():
@@ -48,7 +44,7 @@ def test_its_options_are_searched_from_their_defaults_and_for_it_alone(tmp_path)
     assert results.trials.query("loss == 'margin'")["listnet.heat"].isna().all()
     assert "listnet.heat" in tables.results(gather([plan.folder])).rows[1]["Best settings"]
     (tmp_path / "saved.json").write_text(json.dumps(results.manifest["config"]))
-    assert load_config("saved.json") == plan.config
+    assert config_of("saved.json") == plan.config
 
 
 def test_an_edit_changes_its_fits_ids_and_a_move_does_not(tmp_path, file):
@@ -66,7 +62,7 @@ def test_an_edit_changes_its_fits_ids_and_a_move_does_not(tmp_path, file):
     simulate(edited)
     file.rename("moved.py")
     assert ids(own_plan(plan.folder, "losses=[margin, moved.py:listnet]")) == ids(edited)
-    with pytest.raises(ValueError, match=r"mine\.py has been edited since listnet was trained"):
+    with pytest.raises(ValueError, match=r"the loss listnet has been edited since listnet was trained"):
         check_continues(plan.protocol, plan.folder)
 
 

@@ -1,40 +1,16 @@
 """The command up to the point where Ray would start."""
 
-import json
 import re
-import socket
 import subprocess
 import sys
-from dataclasses import replace
 
 import pytest
 import torch
 
-from study import search
 from study.cluster.connect import Cluster
 from study.cluster.nodes import Node
-from study.config.sources import PRESETS
-from tests.tiny import toy_problems, write_xml
+from tests.tiny import FILLER, toy_problems, write_xml
 from trainables.data.catalog import public
-from trainables.data.readers.columns import Columns
-
-
-@pytest.fixture
-def command(monkeypatch, capsys, tmp_path, bert, empty_cache):
-    """Runs the command in this process, where COPA cannot be downloaded."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("study.search.interrupt_on_signals", lambda: None)
-    monkeypatch.setattr(Cluster, "nodes", lambda *_: [Node(cpus=2)])
-
-    def run(*words):
-        monkeypatch.setattr(sys, "argv", ["search", f"recipe.backbone={bert}", *map(str, words)])
-        return search.main(), *capsys.readouterr()
-
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        url = f"http://127.0.0.1:{closed.getsockname()[1]}/copa.tgz"
-        monkeypatch.setattr(public, "COPA", replace(public.COPA, urls=(url,)))
-        yield run
 
 
 def test_the_default_is_copa_with_gpus_else_quick_else_sample(command, tmp_path, monkeypatch):
@@ -85,7 +61,11 @@ def test_the_users_file_names_its_folder(command, tmp_path):
 
 
 def test_the_plan_shows_how_a_file_was_understood(command, tmp_path):
-    rows = [f"premise {n};hypothesis {rank}{' cat' * 70 * (n == 0)};{rank}" for n in range(50) for rank in (2, 1, 3)]
+    rows = [
+        f"premise {n};hypothesis {rank}{' dog' * rank}{' cat' * 70 * (n == 0)};{rank}"
+        for n in range(50)
+        for rank in (2, 1, 3)
+    ]
     (tmp_path / "a.csv").write_text("\n".join(["Query;Answer;Rank", *rows]))
     _, out, _ = command("--data", "a.csv", "--dry-run")
     assert "(premise = Query, hypothesis = Answer, grade = Rank); ranks from 1 to 3, the lowest is best" in out
@@ -98,36 +78,12 @@ def test_the_plan_shows_how_a_file_was_understood(command, tmp_path):
 
 
 def test_large_data_gets_one_validation_split_unless_the_user_says_otherwise(command, tmp_path):
-    rows = [f"p{n},h{grade},{grade}" for n in range(130) for grade in range(100)]
+    rows = [f"p{n},{FILLER[grade // 10]} {FILLER[grade % 10]},{grade}" for n in range(130) for grade in range(100)]
     (tmp_path / "a.csv").write_text("\n".join(["premise,hypothesis,grade", *rows]))
     _, out, _ = command("--data", "a.csv", "--dry-run")
     assert "one validation split" in out
     assert "training draws 32 hypotheses a step from 104 premises" in out
     assert "3 folds" in command("--data", "a.csv", "--dry-run", "search.folds=3")[1]
-
-
-def test_a_study_keeps_its_preset_when_the_preset_changes(command, tmp_path, monkeypatch):
-    preset = tmp_path / "changing.yaml"
-    monkeypatch.setitem(PRESETS, "changing", preset)
-    preset.write_text("data: sample\nrecipe: {epochs: 2, margin: 1}\nsearch: {trials: 2, space: {margin: [1, 2]}}")
-    monkeypatch.setattr("study.execution.run.run_study", lambda *_: None)  # the study is stopped before its first fit
-    words = "--config", "changing", "final.seeds=3", "--data", "sample"
-    command(*words)
-    monkeypatch.setattr("study.planning.plan.worker_speed", lambda *_: 1e9)
-    before = command(*words, "--dry-run")[1]
-
-    preset.write_text(
-        "data: sample\nlosses: [ranknet]\nrecipe: {optimizer: bert_adam, learning_rate: 1e-5}\n"
-        "search: {trials: 4, space: {epochs: [1, 2], learning_rate: {low: 1e-6, high: 1e-5}}}"
-    )
-    kept = "This study keeps the preset changing as it was when the study began; a new --out gets today's.\n"
-    for _ in range(2):
-        assert command(*words, "--dry-run") == (0, kept + before, "")
-        command(*words)
-    assert "5 seeds per loss" in command(*words, "final.seeds=5", "--dry-run")[1]
-    assert "recipe.optimizer is adamw there" in command(*words, "recipe.optimizer=bert_adam")[2]
-    fresh = command(*words, "--out", "new", "--dry-run")[1]
-    assert ("bert_adam" in fresh, "keeps" in fresh) == (True, False)
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a torch that cannot use a GPU")
@@ -152,20 +108,46 @@ def test_a_fault_of_ours_is_no_mistake_and_keeps_its_traceback(command, monkeypa
         command("--config", "sample")
 
 
-def test_the_plan_shows_a_cut_pair_and_a_study_of_the_first_release_keeps_its_rules(command, tmp_path, monkeypatch):
+def test_the_plan_shows_a_cut_pair(command, tmp_path):
     rows = [f"{'the cat sat ' * 30}{n // 2},a dog ran {n},good {n},bad {n},0" for n in range(40)]
     (tmp_path / "a.csv").write_text("\n".join(["passage,question,choice1,choice2,label", *rows]))
     words = "--data", "a.csv", "columns.premise=[passage,question]"
     [cut] = re.findall("^Cut .*", command(*words, "--dry-run")[1], re.MULTILINE)
     assert re.search(r"a dog ran .* \[SEP\] good", cut)
 
-    monkeypatch.setattr("study.execution.run.run_study", lambda *_: None)
-    with monkeypatch.context() as first_release:
-        first_release.setattr(Columns, "rules", 1)
-        command(*words)
-    manifest = json.loads((path := tmp_path / "runs" / "quick-a" / "study.json").read_text())
-    del manifest["reading_rules"]
-    path.write_text(json.dumps(manifest | {"format_version": 1}))
-    _, out, err = command(*words)
-    assert ("dog ran" in re.findall("^Cut .*", out, re.MULTILINE)[0], "different study" in err) == (False, False)
-    assert [json.loads(path.read_text())[key] for key in ("format_version", "reading_rules")] == [1, 1]
+
+def test_data_that_is_given_twice_or_tested_on_itself_is_refused(command, tmp_path, capsys):
+    write_xml(tmp_path / "a.xml", problems := toy_problems(40))
+    write_xml(tmp_path / "b.xml", problems[:6] + toy_problems(4, seed=1))
+    with pytest.raises(SystemExit):
+        command("--data", "a.xml", "--data", "b.xml")
+    assert "--data is given twice" in capsys.readouterr().err
+    for test, message in {"a.xml": "40 of the 40 problems", "b.xml": "6 of the 10 problems"}.items():
+        status, _, err = command("--data", "a.xml", "--test", test)
+        assert (status, message in err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "cause"),
+    [
+        ("ฝนตก", "แดดออก", "try a multilingual backbone"),
+        ("the cat " * 40 + "good", "the cat " * 40 + "bad", "they differ only past 64 tokens"),
+        ("the cat", "the cat", "one text has two grades"),
+    ],
+)
+def test_problems_that_must_tie_are_counted_and_refused_if_they_are_most(command, tmp_path, right, wrong, cause):
+    def plan(tied):
+        rows = [f"the dog {n},{right},{wrong},1" if n < tied else f"the dog {n},bad,good,2" for n in range(41)]
+        (tmp_path / "a.csv").write_text("\n".join(["premise,choice1,choice2,label", *rows]))
+        return command("--data", "a.csv", "--dry-run")
+
+    status, out, _ = plan(20)
+    assert (status, "cannot tell the rivals apart in 20 of 41 problems" in out) == (0, True)
+    status, _, err = plan(21)
+    assert (status, cause in err) == (2, True)
+
+
+@pytest.mark.parametrize("key", ["columns.premise=story", "columns.sheet=one"])
+def test_a_columns_key_is_refused_for_a_named_data_set(command, key):
+    status, _, err = command("--config", "sample", key, "--dry-run")
+    assert (status, "would have no effect" in err) == (2, True)

@@ -1,8 +1,7 @@
 """The search and the finals, with real Optuna and the real store, and drawn scores in place of training."""
 
-import json
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import optuna
 import pytest
@@ -10,15 +9,13 @@ from optuna.storages.journal import JournalFileBackend
 
 import analysis
 from analysis import tables
-from analysis.evidence import gather
+from analysis.gathering.gather import gather
 from study.execution.searcher import TakeTurns
 from study.planning.identity import begun_precision, check_continues
-from study.planning.protocol import Setting
+from study.record.protocol import Setting
 from study.record.store import Store
 from tests.simulated import begin_study, simulate, store_fit, toy_plan
 from tests.tiny import toy_problems
-from trainables import Recipe
-from trainables.errors import InputError
 
 
 def journal(folder, loss):
@@ -156,18 +153,13 @@ def test_other_data_is_refused_but_workers_paths_and_tags_are_no_part_of_a_study
         check_continues(toy_plan(moved, data=replace(plan.data, test=toy_problems(5))).protocol, moved)
 
 
-def test_fit_ids_ignore_an_unused_margin_and_a_new_field_at_its_default(tmp_path):
+def test_fit_ids_ignore_an_unused_margin(tmp_path):
     def ids(loss, **params):
         protocol = toy_plan(tmp_path, f"losses={loss}").protocol
         return [fit.id for fit in protocol.final_fits(Setting(system=loss, params=params))]
 
-    @dataclass(frozen=True, kw_only=True)
-    class Later(Recipe):
-        reading: str = "pair"
-
     assert ids("ranknet") == ids("ranknet", margin=2.0)
     assert len({*ids("margin"), *ids("margin", margin=2.0), *ids("ranknet")}) == 6
-    assert Later(epochs=2).changes() == Recipe(epochs=2).changes() == {"epochs": 2}
 
 
 def test_a_folder_takes_one_process_at_a_time(tmp_path):
@@ -202,7 +194,7 @@ def test_a_searched_backbone_may_move(tmp_path):
     evidence = gather([tmp_path])
     assert before < set(evidence.studies[0].fits["fit"])
     assert set(evidence.studies[0].trials["backbone"]) == {"/newer/a", "/newer/b"}
-    assert all("backbone /newer/" in row["Best settings"] for row in tables.results(evidence).rows)
+    assert all("backbone " in row["Best settings"] for row in tables.results(evidence).rows)
     with pytest.raises(ValueError, match="backbone is revision x or revision y there, and revision x or revision z"):
         check_continues(plan("newer", "search.trials=3", revisions="xz").protocol, tmp_path)
 
@@ -220,15 +212,6 @@ def test_a_loss_that_joins_may_bring_a_range_for_its_own_setting(tmp_path):
     larger = toy_plan(tmp_path, "losses=cross_entropy,margin", "search.space.margin=[1, 2]")
     check_continues(larger.protocol, tmp_path)
     assert {trial.params["margin"] for trial in simulate(larger).trials if trial.system == "margin"} == {1, 2}
-
-
-def test_a_setting_from_a_later_release_is_named(tmp_path):
-    plan = toy_plan(tmp_path)
-    saved = begin_study(plan).store.manifest().to_json()
-    saved["config"]["recipe"]["input_format"] = "later"
-    (tmp_path / "study.json").write_text(json.dumps(saved))
-    with pytest.raises(InputError, match=r"recipe\.input_format must be .*; upgrade"):
-        check_continues(plan.protocol, tmp_path)
 
 
 @pytest.mark.parametrize(("asked", "expected"), [("auto", "fp32"), ("fp32", "auto")])

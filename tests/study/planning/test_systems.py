@@ -8,18 +8,18 @@ import pytest
 
 import analysis
 from analysis import tables
-from analysis.evidence import gather
+from analysis.gathering.gather import gather
+from analysis.gathering.summary import to_json
 from analysis.record.results import RECORDED
 from analysis.render.page import write_report
-from study.config.sources import load_config
-from study.config.space import Range
-from study.planning.checks import load_own_losses
+from study.planning.checks import resolve_systems
 from study.planning.identity import check_continues
-from study.planning.protocol import Protocol
 from study.record.export import export_models
-from tests.simulated import begin_study, simulate, toy_plan
+from study.record.protocol import Protocol
+from tests.simulated import begin_study, config_of, simulate, toy_plan
 from tests.tiny import LISTNET, toy_problems, write_xml
 from trainables.data.catalog import load_dataset
+from trainables.system import Range
 
 THREE = "systems={plain: {}, short: {epochs: 1, loss: ranknet}, untrained: {epochs: 0}}"
 
@@ -38,7 +38,7 @@ def test_a_system_inherits_what_it_does_not_set_and_what_it_sets_is_not_searched
           own space: {space: {learning_rate: null, epochs: [1, 2]}}
           dropped: {}
     """)
-    config = load_config(str(file), ["systems.xi-0.5.epochs=7", "systems.plain.warmup=0", "systems.dropped=null"])
+    config = config_of(str(file), ["systems.xi-0.5.epochs=7", "systems.plain.warmup=0", "systems.dropped=null"])
     plain, xi, own = config.contenders.values()
     assert [(each.name, each.loss) for each in (plain, xi, own)] == [
         ("plain", "ranknet"),
@@ -49,7 +49,7 @@ def test_a_system_inherits_what_it_does_not_set_and_what_it_sets_is_not_searched
     assert plain.space == xi.space == {"learning_rate": Range(low=1e-5, high=1e-4, log=True)}
     assert own.space == {"epochs": [1, 2]}
     file.write_text(json.dumps(config.to_json()))
-    assert load_config(str(file)) == config
+    assert config_of(str(file)) == config
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_a_system_inherits_what_it_does_not_set_and_what_it_sets_is_not_searched
 )
 def test_a_mistake_is_named(override, message):
     with pytest.raises(ValueError, match=message):
-        load_config(None, [override])
+        config_of(None, [override])
 
 
 def test_each_system_gets_the_same_search_and_an_untrained_one_is_scored_once(tmp_path):
@@ -88,8 +88,8 @@ def test_each_system_gets_the_same_search_and_an_untrained_one_is_scored_once(tm
     assert results.trials[["system", "loss"]].to_numpy().tolist() == [["plain", "margin"], ["short", "ranknet"]] * 2
     assert results.trials["learning_rate"][2] == results.trials["learning_rate"][3]
     assert Counter(results.fits.query("phase == 'final'")["system"]) == {"plain": 2, "short": 2, "untrained": 1}
-    assert list(results.models) == list(evidence.summary["systems"]) == ["plain", "short", "untrained"]
-    assert evidence.summary["systems"]["untrained"]["per_seed"][0]["seed"] is None
+    assert list(results.models) == list(to_json(evidence)["systems"]) == ["plain", "short", "untrained"]
+    assert to_json(evidence)["systems"]["untrained"]["per_seed"][0]["seed"] is None
     assert [each.interval is not None for each in evidence.verdicts("accuracy")] == [True] * 3
     assert "without training on it" in (results.models["untrained"] / "README.md").read_text()
     assert "short" in write_report(evidence, tmp_path).read_text()
@@ -125,16 +125,21 @@ def test_systems_with_one_recipe_share_its_fits_and_each_has_its_scores_and_its_
 def test_a_system_sets_the_options_of_the_users_loss(tmp_path):
     (tmp_path / "mine.py").write_text(LISTNET)
     loss, space = f"losses={tmp_path / 'mine.py'}:listnet", "search.space.listnet.heat=[1, 3]"
-    config = load_config(None, [loss, space, "systems={searched: {}, hot: {loss_options: {heat: 9}}}"])
-    assert [recipe.loss_options for recipe in load_own_losses(config).values()] == [{"heat": 1}, {"heat": 9}]
+    config = config_of(None, [loss, space, "systems={searched: {}, hot: {loss_options: {heat: 9}}}"])
+    assert [system.recipe.loss_options for system in resolve_systems(config).values()] == [{"heat": 1}, {"heat": 9}]
     assert "listnet.heat" not in config.contenders["hot"].space
 
 
 def test_the_ingredients_are_the_fits_that_were_recorded_one_by_one():
-    config = load_config("ingredients")
+    config = config_of("ingredients")
     for name in config.systems:
         results = analysis.load(RECORDED / f"dev-{name}")
-        protocol = Protocol(config=config, checksums=results.info.data.checksums, revisions=results.info.revisions)
+        protocol = Protocol(
+            config=config,
+            systems=resolve_systems(config),
+            checksums=results.info.data.checksums,
+            revisions=results.info.revisions,
+        )
         planned = {fit.id for fit in protocol.search_fits(protocol.first_setting(name))}
         assert planned == set(results.fits.query("phase == 'search'")["fit"])
 
@@ -158,7 +163,7 @@ def test_a_test_set_that_joins_reruns_only_the_finals_and_gets_its_own_verdict(t
     simulate(larger, lambda fit: {"skill": 9 if fit.system == "margin" else 0})
 
     evidence = gather([tmp_path])
-    summary = evidence.summary
+    summary = to_json(evidence)
     assert (summary, summary["warnings"]) == (analysis.summarize(evidence.studies[0].scores), [])
     assert summary["tests"]["toy"] == {"systems": summary["systems"], "comparisons": summary["comparisons"]}
     assert [summary["tests"]["other"]["systems"]["margin"][key] for key in ("seeds", "problems", "pairs")] == [
@@ -177,7 +182,7 @@ def test_a_test_set_that_joins_reruns_only_the_finals_and_gets_its_own_verdict(t
     theirs.assign(system="theirs")[["system", "seed", "problem", "hypothesis", "grade", "score"]].to_csv(
         tmp_path / "a.csv"
     )
-    joined = gather([tmp_path, tmp_path / "a.csv"]).summary
+    joined = to_json(gather([tmp_path, tmp_path / "a.csv"]))
     assert ("theirs" in joined["systems"], "theirs" in joined["tests"]["other"]["systems"]) == (False, True)
 
 
@@ -188,18 +193,18 @@ def test_each_test_set_has_its_columns_its_name_and_its_overlap(tmp_path):
         f"Story,A,B,label\n{seen.premise},{','.join(seen.hypotheses)},{'AB'[seen.grades[1]]}"
     )
     overrides = ["tests.b.columns.premise=Story", "tests.own={}", "tests.named=sample"]
-    config = load_config(None, overrides, test=[str(tmp_path / "b.csv")])
+    config = config_of(None, overrides, test=[str(tmp_path / "b.csv")])
     data = load_dataset(str(train), tests=config.test_sources)
     assert {name: len(problems) for name, problems in data.tests.items()} == {"b": 1, "own": 2, "named": 80}
     assert "0 of 80 test problems of named occur in the training split, and 0 share a premise with it" in data.notes
     assert data.caveat.startswith("SAMPLE DATA")
-    whole = load_dataset(str(train), tests=load_config(None, overrides[:1], test=config.test).test_sources)
+    whole = load_dataset(str(train), tests=config_of(None, overrides[:1], test=config.test).test_sources)
     assert (len(whole.train), whole.caveat) == (10, "LEAK: 1 of 1 test problems also occur in the training split.")
 
 
 def test_yaml_merges_one_system_into_another_and_a_test_named_after_a_data_set_is_that():
     systems = "systems={a: &a {epochs: 1, loss_options: }, b: {<<: *a, loss: ranknet}}"
-    config = load_config(None, [systems, "tests={sample: {}, copa: {}}"], data="copa")
+    config = config_of(None, [systems, "tests={sample: {}, copa: {}}"], data="copa")
     assert [(s.name, s.loss, s.recipe.epochs) for s in config.contenders.values()] == [
         ("a", "margin", 1),
         ("b", "ranknet", 1),

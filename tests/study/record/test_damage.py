@@ -85,12 +85,12 @@ def test_a_running_study_says_how_far_it_has_come(tmp_path):
     state = begin_study(plan := toy_plan(tmp_path))
     state.add_trial("margin", {"learning_rate": 1e-4, "margin": 1.0})
     store_fit(plan, state.store, state.fits[0][0])
-    assert "unfinished, with 1 of 12 fits done" in analysis.load(tmp_path).warnings[0]
+    assert "unfinished, with 1 of up to 12 fits done" in analysis.load(tmp_path).warnings[0]
 
 
 @pytest.mark.parametrize(
     ("broken", "kept"),
-    [("analysis.evidence.gather", "models/margin"), ("study.record.export._describe", "report.html")],
+    [("analysis.gathering.gather.gather", "models/margin"), ("study.record.export._describe", "report.html")],
 )
 def test_neither_the_report_nor_the_export_can_cost_the_other(folder, run, monkeypatch, broken, kept):
     (folder / "weights").mkdir()

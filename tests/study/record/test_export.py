@@ -13,13 +13,16 @@ import pandas as pd
 import pytest
 
 import analysis
-from analysis.evidence import gather
+from analysis.gathering.gather import gather
+from analysis.gathering.summary import to_json
+from analysis.text.advice import recommendations
+from analysis.text.warnings import all_warnings
 from study import score
 from study.execution.worker import run_fit
-from study.planning.protocol import Setting
 from study.ranking import Ranker
 from study.record.candidates import Candidate
 from study.record.export import export_models
+from study.record.protocol import Setting
 from tests.simulated import begin_study, simulate, toy_plan
 from tests.tiny import toy_problems
 from trainables.about import About, read_about
@@ -45,7 +48,7 @@ def test_the_first_seed_that_did_not_collapse_is_exported_whatever_its_test_scor
     assert {loss: fit["seed"] for loss, fit in models.items()} == {"margin": 0, "cross_entropy": 1}
     assert len(list(tmp_path.rglob("w"))) == 2
     assert "collapsed: it learned next to nothing" in (tmp_path / "models" / "margin" / "README.md").read_text()
-    assert "Recommended model: models/cross_entropy" in evidence.recommendations[-1]
+    assert "Recommended model: models/cross_entropy" in recommendations(evidence)[-1]
 
 
 def test_an_extended_study_keeps_its_model_until_the_winner_changes(tmp_path):
@@ -60,7 +63,7 @@ def test_an_extended_study_keeps_its_model_until_the_winner_changes(tmp_path):
     after, evidence = finish(toy_plan(tmp_path, "search.trials=3", "final.seeds=3"), behave)
     assert after["margin"].name == before["margin"].name
     assert (after["cross_entropy"]["trial"], after["cross_entropy"]["seed"]) == (5, 0)
-    assert "models/cross_entropy, which did best in validation." in evidence.recommendations[-1]
+    assert "models/cross_entropy, which did best in validation." in recommendations(evidence)[-1]
 
 
 @pytest.mark.parametrize(
@@ -68,7 +71,7 @@ def test_an_extended_study_keeps_its_model_until_the_winner_changes(tmp_path):
 )
 def test_without_a_search_the_first_loss_is_recommended(tmp_path, losses, why):
     _, evidence = finish(toy_plan(tmp_path, f"losses={losses}", "search.trials=0"), lambda _: {})
-    assert f"models/margin, {why}" in evidence.recommendations[-1]
+    assert f"models/margin, {why}" in recommendations(evidence)[-1]
 
 
 @pytest.mark.parametrize(
@@ -78,20 +81,20 @@ def test_without_a_search_the_first_loss_is_recommended(tmp_path, losses, why):
 def test_the_recommendation_says_why_it_passes_over_the_first_loss(tmp_path, fault, why):
     plan = toy_plan(tmp_path, "search.trials=0")
     _, evidence = finish(plan, lambda fit: fault if fit.recipe.loss == "margin" else {})
-    assert f"models/cross_entropy, since {why}." in evidence.recommendations[-1]
+    assert f"models/cross_entropy, since {why}." in recommendations(evidence)[-1]
 
 
 @pytest.mark.parametrize(("skill", "support"), [(9, "The test bears that out."), (-9, "cross_entropy did better.")])
 def test_the_recommendation_says_what_the_test_makes_of_it(tmp_path, skill, support):
     plan = toy_plan(tmp_path, "search.trials=0", "final.seeds=5")
     _, evidence = finish(plan, lambda fit: {"skill": skill if fit.system == "margin" else 0})
-    assert evidence.recommendations[-1].endswith(support)
+    assert recommendations(evidence)[-1].endswith(support)
 
 
 def test_on_a_tie_the_recommended_settings_and_model_are_the_same_losss(tmp_path):
     # Cross-entropy's first trial is perfect, and so is margin's second, which comes later.
     _, evidence = finish(toy_plan(tmp_path), lambda fit: {"skill": 0 if fit.trial == 0 else 99})
-    settings, model = evidence.recommendations
+    settings, model = recommendations(evidence)
     assert "the cross_entropy loss did best" in settings
     assert model == (
         "Recommended model: models/cross_entropy, which did best in validation. "
@@ -134,8 +137,8 @@ def test_a_model_that_is_cut_off_is_not_recommended_and_the_report_says_so(study
     folder = shutil.copytree(study.folder, tmp_path / "copy")
     os.truncate(path := folder / "models" / "margin" / file, path.stat().st_size - 10)
     evidence = gather([folder])
-    assert (evidence.studies[0].models, evidence.recommendations) == ({}, [])
-    assert any(warning.startswith(f"models/margin/{file} is damaged") for warning in evidence.warnings)
+    assert (evidence.studies[0].models, recommendations(evidence)) == ({}, [])
+    assert any(warning.startswith(f"models/margin/{file} is damaged") for warning in all_warnings(evidence))
 
 
 def test_weights_that_are_cut_off_are_not_exported(tmp_path):
@@ -170,8 +173,8 @@ def test_stock_libraries_give_the_scores_that_the_study_evaluated(study):
     np.testing.assert_allclose(ours["score"], card["scores"], atol=1e-5)
     np.testing.assert_allclose(ours["probability"], card["probabilities"], atol=1e-3)
     about = json.loads((folder / "scorer.json").read_text())
-    assert (about["format_version"], about["seed"]) == (2, 0)
-    assert about["temperature"] == gather([study.folder]).summary["systems"]["margin"]["temperature"]
+    assert (about["format_version"], about["seed"]) == (3, 0)
+    assert about["temperature"] == to_json(gather([study.folder]))["systems"]["margin"]["temperature"]
 
 
 @pytest.fixture
@@ -204,7 +207,7 @@ def test_a_labelled_file_gives_a_table_that_the_report_reads(study, command, tmp
     status, _, err = command("a.csv", "columns.premise=story", "--out", "scores.csv")
     assert (status, "pairs were truncated to 20 tokens" in err) == (0, True)
     assert pd.read_csv("scores.csv")["text"].tolist() == [row[2] for row in rows[:-1]] + ["'=HYPERLINK(1)"]
-    [ours], [theirs] = (gather([path]).summary["systems"].values() for path in (study.folder, tmp_path / "scores.csv"))
+    [ours], [theirs] = (to_json(gather([path]))["systems"].values() for path in (study.folder, tmp_path / "scores.csv"))
     assert (theirs["pairs"], theirs["nll"]) == (36, pytest.approx(ours["nll"], abs=1e-5))
 
 
@@ -213,7 +216,7 @@ def test_an_unlabelled_file_is_scored_without_ray(study, tmp_path):
     (tmp_path / "a.csv").write_text("query,answer\nthe cat,sat good\nthe dog,ran\nthe cat,sat bad\n")
     words = ["-X", "importtime", "-m", "study.score", study.folder / "models" / "margin", tmp_path / "a.csv"]
     frame = Ranker(words[-2]).rank_file(words[-1])
-    assert (frame["row"].tolist(), frame["probability"][1]) == ([2, 3, 4], 1)
+    assert (frame["row"].tolist(), frame["probability"].isna().tolist()) == ([2, 3, 4], [False, True, False])
     done = subprocess.run([sys.executable, *words], capture_output=True, text=True, check=True)
     assert done.stdout.startswith("row,problem,premise,text,score,probability,rank\n2,1,the cat,sat good,")
     assert "ray" not in {line.split()[-1] for line in done.stderr.splitlines()}
@@ -259,7 +262,7 @@ def test_each_input_format_learns_and_its_card_gives_the_scores(backbones, tmp_p
     state.store.save_fit(run_fit(fit, data.train, {"": data.test}))
     export_models(state, plan.data)
     evidence = gather([plan.folder])
-    assert evidence.summary["systems"]["margin"]["accuracy"] >= 0.9
+    assert to_json(evidence)["systems"]["margin"]["accuracy"] >= 0.9
 
     folder, problem = tmp_path / "models" / "margin", data.test[0]
     [code] = re.findall(r"```python\n(.*?)```", (folder / "README.md").read_text(), re.DOTALL)
@@ -296,11 +299,11 @@ def test_a_model_from_the_hub_keeps_its_input_format_and_temperature(tmp_path, m
 
 def test_mistakes_in_scoring(study, command, bert, tmp_path):
     flags = "--premise", "a", "--hypothesis", "b"
-    (tmp_path / "scorer.json").write_text('{"format_version": 3}')
+    (tmp_path / "scorer.json").write_text('{"format_version": 99}')
     for (status, out, err), message in [
         (command(*flags, model=bert), "no trained classification head"),
         (command(*flags, model=study.folder), "is a study; name one of its models"),
-        (command(*flags, model=tmp_path), "format version 3"),
+        (command(*flags, model=tmp_path), "format version 99"),
         (command("--premise", " ", "--hypothesis", "b"), "the premise is empty"),
         (command("a.csv", "--out", "a.csv"), "would overwrite the input"),
         (command("missing.csv"), "no such file"),

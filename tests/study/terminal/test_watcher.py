@@ -3,10 +3,10 @@ from dataclasses import replace
 import pytest
 
 from analysis.record.schema import Phase
-from study.execution.status import FitStatus, status_file, write_status
-from study.planning.protocol import Job, Setting
-from study.record.work import deal_finals
+from study.planning.work import deal_finals
+from study.record.protocol import Job, Setting
 from study.terminal.forecast import Forecast, Task, finish_time
+from study.terminal.status import FitStatus, status_file, write_status
 from study.terminal.watcher import Watcher
 from tests.simulated import begin_study, simulate, store_fit, toy_plan
 from tests.tiny import toy_problems

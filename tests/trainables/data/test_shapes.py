@@ -11,7 +11,7 @@ from trainables import read_problems
 from trainables.data.catalog import TestSource as Source
 from trainables.data.catalog import load_dataset
 from trainables.data.readers import read_file
-from trainables.data.readers.columns import Columns, under_rules
+from trainables.data.readers.columns import Columns
 
 # Each row's premise, its two choices, and which of them is right.
 ROWS = [("It rained.", "Wet.", "Dry.", 0), ("It froze.", "Steam.", "Ice.", 1), ("It burnt.", "Ash.", "Snow.", 0)]
@@ -88,10 +88,9 @@ def test_each_shape_gives_the_right_answers(write, shape, tmp_path):
         {"meta": {"options": ["x", "y"]}},
     ],
 )
-@pytest.mark.parametrize("rules", [1, 2])
-def test_remarks_on_graded_hypotheses_are_no_choices(write, remarks, rules):
+def test_remarks_on_graded_hypotheses_are_no_choices(write, remarks):
     records = [{"question": "q", "answer": text, "score": n, **remarks} for n, text in enumerate(["bad", "good"])]
-    [problem] = read_file(write("a.jsonl", records), under_rules(Columns(), rules)).problems()
+    [problem] = read_file(write("a.jsonl", records), Columns()).problems()
     assert (problem.hypotheses, problem.grades) == (("bad", "good"), (0, 1))
 
 
@@ -125,7 +124,7 @@ def test_ties_are_not_skipped_into_the_wrong_style(write):
 def test_an_instruction_is_no_premise_and_a_long_question_is_no_passage(write):
     asks = ["Which of these is the likelier cause?", "Which of these is the likelier effect?"]
     records = [{"prompt": asks[0], "input": p, "chosen": a, "rejected": b} for p, a, b, _ in ROWS]
-    with pytest.raises(ValueError, match=r"'prompt' is the same in every row.*columns\.premise=\[prompt,input\]"):
+    with pytest.raises(ValueError, match=r"both 'prompt' and 'input' could be.*columns\.premise=\[input,prompt\]"):
         read_problems(write("a.jsonl", records))
     records[0]["prompt"] = asks[1]
     problems = read_problems(write("a.jsonl", records), columns={"premise": ["input", "prompt"]})
@@ -187,21 +186,19 @@ def test_bad_rows_stop_the_reading_unless_they_are_skipped_and_then_are_listed(w
 
 def test_the_encoding_is_named_and_can_be_given(tmp_path):
     (path := tmp_path / "a.csv").write_bytes("premise,choice1,choice2,label\nДождь,Лужи,Жара,0".encode("cp1251"))  # noqa: RUF001
-    assert "read as Windows-1252 (if that is wrong, set columns.encoding)" in read_file(path, Columns()).describe()
+    assert "read as Windows-1251 (if that is wrong, set columns.encoding)" in read_file(path, Columns()).describe()
     assert right_answers(read_problems(path, columns={"encoding": "cp1251"})) == [("Дождь", "Лужи")]
     for encoding, message in [("utf-8", "line 2 is not utf-8, at byte 30"), ("utf-9", "no encoding called 'utf-9'")]:
         with pytest.raises(ValueError, match=message):
             read_problems(path, columns={"encoding": encoding})
 
 
-def test_questions_on_one_passage_share_a_group_but_not_under_the_first_rules(write):
+def test_questions_on_one_passage_share_a_group(write):
     rows = [f"A long story about shed {n // 2}.,Who {n % 2}?,a{n},b{n},0" for n in range(40)]
     path, columns = str(write("a.csv", ["passage,question,A,B,label", *rows])), Columns(premise=["passage", "question"])
     data = load_dataset(path, columns=columns)
     assert not {p.passage for p in data.train} & {p.passage for p in data.test}
     assert "40 share a premise or a passage" in load_dataset(path, tests={"b": Source(path)}, columns=columns).notes[-1]
-    first = load_dataset(path, columns=under_rules(columns, 1))
-    assert ({p.passage for p in first.train}, len({p.group for p in first.train + first.test})) == ({""}, 40)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from torch.nn import functional
 from trainables import Recipe
 from trainables.losses import LOSSES, Loss
 from trainables.losses import builtin as losses
-from trainables.losses.choose import choose_loss
+from trainables.objective import choose_loss
 
 # Gaps: 1, 3 and 2 in the first problem, and -0.5 in the second, whose last score is padding.
 SCORES = torch.tensor([[2.0, 1.0, -1.0], [0.5, 0.0, 99.0]])
@@ -56,6 +56,6 @@ def test_a_second_loss_with_a_margin_gets_it_and_keeps_it_in_its_fit_id(monkeypa
     monkeypatch.setitem(LOSSES, "hinge", Loss(settings=("margin",)))
     monkeypatch.setattr(losses, "hinge", losses.margin, raising=False)
     recipe = Recipe(loss="hinge", margin=1.5)
-    assert recipe.changes() == {"loss": "hinge", "margin": 1.5}
+    assert recipe.in_effect()["margin"] == 1.5
     assert choose_loss(recipe, lowest=1, highest=5)(SCORES, GRADES) == pytest.approx((0.5 + 2) / 4)
-    assert Recipe(loss="ranknet", margin=1.5).changes() == {"loss": "ranknet"}
+    assert "margin" not in Recipe(loss="ranknet", margin=1.5).in_effect()

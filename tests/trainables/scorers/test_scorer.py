@@ -57,13 +57,13 @@ def test_special_tokens_in_the_text_are_text(backbones, family):
     assert plain.tokens.count(scorer.tokenizer.sep_token_id) == tricky.tokens.count(scorer.tokenizer.sep_token_id)
 
 
-@pytest.mark.parametrize("product", [None, kernels.by_numpy, kernels.by_onednn])
+@pytest.mark.parametrize("onednn", [False, True])
 @pytest.mark.parametrize("input_format", ["pair", "cloze"])
 @pytest.mark.parametrize("family", PACKED_LOGITS)
-def test_the_quick_pass_gives_the_stock_scores_and_gradients(backbones, family, input_format, product, monkeypatch):
-    if product is kernels.by_onednn and not torch.backends.mkldnn.is_available():
+def test_the_quick_pass_gives_the_stock_scores_and_gradients(backbones, family, input_format, onednn, monkeypatch):
+    if onednn and not torch.backends.mkldnn.is_available():
         pytest.skip("needs a torch with oneDNN")
-    monkeypatch.setattr(kernels, "PRODUCT", product)
+    monkeypatch.setattr(kernels, "USES_ONEDNN", onednn)
     check_quick_pass(Scorer(str(backbones(family, input_format == "cloze")), max_length=64, input_format=input_format))
 
 

@@ -5,7 +5,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from trainables.speed.bf16 import PRODUCTS
-from trainables.speed.kernels import by_onednn
+from trainables.speed.kernels import onednn_product
 
 
 def test_torch_knows_whether_bf16_is_native():
@@ -15,8 +15,8 @@ def test_torch_knows_whether_bf16_is_native():
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs a torch with oneDNN")
 def test_onednn_multiplies_by_the_weight_transposed_whatever_the_strides():
     x, weight = torch.tensor([[1.0, 2.0], [3.0, 4.0]]), torch.tensor([[1.0, 0.0], [1.0, 1.0]])
-    assert by_onednn(x, weight).tolist() == [[1, 3], [3, 7]]
-    assert by_onednn(x.T, weight.T).tolist() == [[4, 3], [6, 4]]
+    assert onednn_product(x, weight).tolist() == [[1, 3], [3, 7]]
+    assert onednn_product(x.T, weight.T).tolist() == [[4, 3], [6, 4]]
 
 
 def test_a_dispatch_mode_sees_the_products_of_autocast_and_of_its_gradients():

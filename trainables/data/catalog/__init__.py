@@ -1,19 +1,36 @@
 """From `--data` and `--test` to a data set: a named one, the user's files, or one on the Hub."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 
 from trainables.data.catalog.dataset import ITS_TEST, Dataset, count_overlap, hold_out, subsample
 from trainables.data.catalog.public import NAMED
-from trainables.data.readers import hub, is_like_a_file, read_file, read_frame
+from trainables.data.readers import InMemory, check_keys_apply, hub, is_like_a_file, read, read_file, read_frame
 from trainables.data.readers.columns import Columns
 from trainables.data.readers.items import Reading
-from trainables.errors import InputError, did_you_mean
+from trainables.errors import InputError, blaming, did_you_mean
 from trainables.problem import Problem
+from trainables.recipe import NONE
 
-__all__ = ["NAMED", "Dataset", "TestSource", "load_dataset", "load_test_split", "load_training_split", "name_of"]
+__all__ = [
+    "FROM_PYTHON",
+    "NAMED",
+    "Dataset",
+    "InMemory",
+    "TestSource",
+    "check_columns",
+    "load_dataset",
+    "load_test_split",
+    "load_training_split",
+    "name_of",
+]
+
+FROM_PYTHON = "python:"  # starts the name by which a config knows data that is in memory
+Given = Mapping[str, InMemory]  # by such names
+NOTHING: Given = {}
 
 
 @dataclass(frozen=True)
@@ -28,6 +45,7 @@ def load_dataset(
     data: str,
     *,
     tests: Mapping[str, TestSource] | None = None,
+    in_memory: Given = NOTHING,
     data_dir: Path | None = None,
     columns: Columns = Columns(),  # noqa: B008
     most_train: int | None = None,
@@ -38,9 +56,14 @@ def load_dataset(
     `tests` take the place of its own test split.
     """
     needs_own_test = not tests or any(not source.data for source in tests.values())
-    dataset = NAMED[data](data_dir) if data in NAMED else _own(data, columns, with_test=needs_own_test)
+    dataset = NAMED[data](data_dir) if data in NAMED else _own(data, columns, in_memory, with_test=needs_own_test)
     if tests:
-        dataset = _tested_on(dataset, tests, data_dir, columns)
+        load = partial(load_test_split, data_dir=data_dir, in_memory=in_memory)
+        lenders = {
+            name: load(test.data, columns=test.columns or columns) if test.data else dataset
+            for name, test in tests.items()
+        }
+        dataset = _tested_on(dataset, lenders)
     for name, problems in (("training", dataset.train), *(("test", test) for test in dataset.tests.values())):
         if not problems:
             raise InputError(f"the {name} split of {data} is empty")
@@ -49,30 +72,40 @@ def load_dataset(
 
 def load_training_split(data: str, *, data_dir: Path | None, columns: Columns) -> list[Problem]:
     """The problems that a data set can lend to another's training. Of a file, that is all of them."""
-    return NAMED[data](data_dir).train if data in NAMED else _own(data, columns, with_test=False).train
+    return NAMED[data](data_dir).train if data in NAMED else _own(data, columns, NOTHING, with_test=False).train
 
 
-def load_test_split(data: str, *, data_dir: Path | None, columns: Columns) -> Dataset:
+def load_test_split(data: str, *, data_dir: Path | None, columns: Columns, in_memory: Given = NOTHING) -> Dataset:
     """A data set for its test split. Of a file, that is all its problems."""
-    if Path(data).expanduser().is_file():
-        whole = _own(data, columns, with_test=False)
+    if data in in_memory or Path(data).expanduser().is_file():
+        whole = _own(data, columns, in_memory, with_test=False)
         return replace(whole, train=[], test=whole.train)
-    return NAMED[data](data_dir) if data in NAMED else _own(data, columns, with_test=True)
+    return NAMED[data](data_dir) if data in NAMED else _own(data, columns, in_memory, with_test=True)
+
+
+def check_columns(columns: Columns, names: Iterable[str], tests: Mapping[str, TestSource], in_memory: Given) -> None:
+    """Refuses a `columns` key that has no bearing on any of the data that it is for."""
+
+    def source(name: str | None) -> object:
+        if not name or name in (*NAMED, NONE):
+            return None
+        return Path(name) if Path(name).expanduser().is_file() else in_memory.get(name, name)
+
+    inheriting = (test.data for test in tests.values() if not test.columns)
+    check_keys_apply(columns, map(source, [*names, *inheriting]))
+    for name, test in tests.items():
+        if test.columns:
+            with blaming(f"tests.{name}"):
+                check_keys_apply(test.columns, [source(test.data)])
 
 
 def name_of(data: str) -> str:
     """What a data set goes by. A file goes by its stem."""
-    path = Path(data)
+    path = Path(data.removeprefix(FROM_PYTHON))
     return path.stem if is_like_a_file(path) else path.name.replace(":", "-")
 
 
-def _tested_on(dataset: Dataset, sources: Mapping[str, TestSource], data_dir: Path | None, columns: Columns) -> Dataset:
-    lenders = {
-        name: load_test_split(source.data, data_dir=data_dir, columns=source.columns or columns)
-        if source.data
-        else dataset
-        for name, source in sources.items()
-    }
+def _tested_on(dataset: Dataset, lenders: Mapping[str, Dataset]) -> Dataset:
     tested = dataset.with_tests({name: lender.test for name, lender in lenders.items()})
     for (a, first), (b, second) in combinations(tested.test_checksums.items(), 2):
         if first == second:
@@ -81,13 +114,17 @@ def _tested_on(dataset: Dataset, sources: Mapping[str, TestSource], data_dir: Pa
         tested = replace(tested, recast=None, notes=tuple(note for note in tested.notes if ITS_TEST not in note))
     for name, lender in lenders.items():
         notes = [note if not lender.train else f"{name}: {note}" for note in lender.notes if note not in tested.notes]
-        tested = tested.noting(*notes, caveat=lender.caveat)
+        tested = tested.noting(*notes, *lender.caveats)
     return tested
 
 
-def _own(data: str, columns: Columns, *, with_test: bool) -> Dataset:
+def _own(data: str, columns: Columns, in_memory: Given, *, with_test: bool) -> Dataset:
     """A file or a Hub data set. If it must have a test split and has none, one is held out."""
-    readings = _read(data, columns, with_test=with_test)
+    readings = (
+        [read(in_memory[data], columns, name=name_of(data))]
+        if data in in_memory
+        else _read(data, columns, with_test=with_test)
+    )
     train, *test = (reading.problems() for reading in readings)
     if with_test and not test:
         dataset = hold_out(name_of(data), train)
@@ -102,6 +139,8 @@ def _read(data: str, columns: Columns, *, with_test: bool) -> list[Reading]:
     path = Path(data).expanduser()
     if path.is_file():
         return [read_file(path, columns)]
+    if data.startswith(FROM_PYTHON):
+        raise InputError(f"this study's {name_of(data)} was given from Python; pass it to study.run again")
     if hub.is_hub_data(data):
         return _read_hub(str(path), columns, with_test=with_test)
     hint = did_you_mean(data.lower(), NAMED)

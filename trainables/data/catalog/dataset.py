@@ -1,34 +1,30 @@
 """A training split and a test split, and what must be said of them."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from trainables.caveat import Caveat
 from trainables.data.splits import split, take_groups
 from trainables.errors import InputError
 from trainables.problem import Problem, checksum
 from trainables.text import loosely
 
 COPA_TEST_CHECKSUM = "be76eb198dc876c1"
-CAVEAT = re.compile(r"[A-Z][A-Z0-9 -]+: .*\.", re.DOTALL)  # the form by which a report tells several apart
 ITS_TEST = "the test split"  # a note with these words does not hold once another takes that split's place
 HELD_OUT = f"a fifth of the groups is held out as {ITS_TEST}"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Dataset:
-    """A study's data. `notes` appear in the plan and once in the report.
-
-    `caveat` goes with every result. It holds any number of sentences of the form "LABEL IN CAPITALS: text."
-    """
+    """A study's data. `notes` appear in the plan and once in the report, and `caveats` go with every result."""
 
     name: str
     train: list[Problem]
     test: list[Problem]
     test_name: str = ""  # by default, the data's own
     other_tests: Mapping[str, list[Problem]] = field(default_factory=dict)  # those after the primary one, by name
-    caveat: str = ""
+    caveats: tuple[Caveat, ...] = ()
     notes: tuple[str, ...] = ()
     recast: str | None = None  # the paper's task that this is
     fills_blank: bool = False  # each hypothesis is its premise, with a blank filled in
@@ -63,11 +59,15 @@ class Dataset:
     def benchmark(self) -> str | None:
         return next(iter(self.benchmarks.values()))
 
-    def noting(self, *notes: str, caveat: str = "") -> "Dataset":
-        """A copy with more notes, and perhaps one more caveat."""
-        assert not caveat or CAVEAT.fullmatch(caveat), caveat
-        caveats = self.caveat if caveat in self.caveat else f"{self.caveat} {caveat}".strip()
-        return replace(self, notes=(*self.notes, *notes), caveat=caveats)
+    @property
+    def caveat(self) -> str:
+        return " ".join(map(str, self.caveats))
+
+    def noting(self, *remarks: str | Caveat) -> "Dataset":
+        """A copy with more notes and caveats."""
+        notes = (remark for remark in remarks if isinstance(remark, str))
+        caveats = (remark for remark in remarks if isinstance(remark, Caveat) and remark not in self.caveats)
+        return replace(self, notes=(*self.notes, *notes), caveats=(*self.caveats, *caveats))
 
 
 def hold_out(name: str, problems: Sequence[Problem]) -> Dataset:
@@ -88,7 +88,7 @@ def subsample(data: Dataset, *, train: int | None, test: int | None) -> Dataset:
     splits = [("training", smaller.train, data.train)]
     splits += [(name if data.other_tests else "test", tests[name], data.tests[name]) for name in tests]
     cuts = [f"{len(part):,} of {len(whole):,} {name}" for name, part, whole in splits if len(part) < len(whole)]
-    return smaller.noting(caveat=f"SUBSAMPLE: {' and '.join(cuts)} problems.") if cuts else data
+    return smaller.noting(Caveat("SUBSAMPLE", f"{' and '.join(cuts)} problems.")) if cuts else data
 
 
 def count_overlap(data: Dataset) -> Dataset:
@@ -101,7 +101,7 @@ def count_overlap(data: Dataset) -> Dataset:
         note = f"{sum(leaked):,} {of_all} occur in the training split, and {shared:,} share {part} with it"
         data = data.noting(note)
         if any(leaked):
-            data = data.noting(caveat=f"LEAK: {sum(leaked):,} {of_all} also occur in the training split.")
+            data = data.noting(Caveat("LEAK", f"{sum(leaked):,} {of_all} also occur in the training split."))
             problems = [
                 replace(problem, tags={**problem.tags, "in_training": "yes" if seen else "no"})
                 for problem, seen in zip(problems, leaked, strict=True)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from trainables.caveat import Caveat
 from trainables.data.catalog import recasts
 from trainables.data.catalog.dataset import Dataset, hold_out
 from trainables.data.download import Source, UnavailableError, fetch, find
@@ -72,7 +73,7 @@ def _copa(data_dir: Path | None) -> Dataset:
     train, test = map(read_problems, fetch(COPA, data_dir))
     data = Dataset(name="copa", train=train, test=test)
     if not data.benchmark:
-        return data.noting(caveat="NOT OFFICIAL COPA: this copa-test.xml differs from the published one.")
+        return data.noting(Caveat("NOT OFFICIAL COPA", "this copa-test.xml differs from the published one."))
     try:
         subsets = json.loads(read_text(fetch(COPA_SUBSETS, data_dir)[0]))
     except UnavailableError:
@@ -128,15 +129,17 @@ def _mnli(name: str, data_dir: Path | None) -> Dataset:
         train, test = recasts.split_pairs(problems[0])
     else:
         train, test = problems if len(problems) == 2 else recasts.split_premises(*problems)
-    caveat = "MULTINLI DEV ONLY: both splits come from the matched dev set." if len(readings) == 1 else ""
-    return Dataset(name=name, train=train, test=test, recast=name).noting(caveat=caveat)
+    caveats = (Caveat("MULTINLI DEV ONLY", "both splits come from the matched dev set."),) if len(readings) == 1 else ()
+    return Dataset(name=name, train=train, test=test, recast=name, caveats=caveats)
 
 
 def _winogrande(data_dir: Path | None) -> Dataset:
     readings = _from_hub("allenai/winogrande:winogrande_debiased", "validation", data_dir, "winogrande", "dev.jsonl")
     problems = [reading.problems() for reading in readings]
     if len(problems) == 1:
-        data = hold_out("winogrande", *problems).noting(caveat="WINOGRANDE DEV ONLY: both splits come from dev.jsonl.")
+        data = hold_out("winogrande", *problems).noting(
+            Caveat("WINOGRANDE DEV ONLY", "both splits come from dev.jsonl.")
+        )
     else:
         data = Dataset(name="winogrande", train=problems[0], test=problems[1], notes=("the test split is the dev set",))
     return replace(data, fills_blank=True).noting(FILLED)
@@ -158,8 +161,10 @@ def _from_hub(name: str, test: str, data_dir: Path | None, folder: str, dev: str
 
 def _sample(data_dir: Path | None) -> Dataset:
     train, test = (read_problems(Path(__file__).parents[1] / "sample" / f"{part}.xml") for part in ("train", "test"))
-    caveat = "SAMPLE DATA: model-written, model-labelled items for trying the tool. These are not COPA results."
-    return Dataset(name="sample", train=train, test=test).noting(caveat=caveat)
+    caveat = Caveat(
+        "SAMPLE DATA", "model-written, model-labelled items for trying the tool. These are not COPA results."
+    )
+    return Dataset(name="sample", train=train, test=test, caveats=(caveat,))
 
 
 NAMED: dict[str, Callable[[Path | None], Dataset]] = {

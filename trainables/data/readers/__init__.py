@@ -1,5 +1,6 @@
 """From files to problems. A fault in a file is an InputError that names the file and the row."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, replace
 from os import PathLike
@@ -13,11 +14,11 @@ from trainables.data.readers.choices import read_choices
 from trainables.data.readers.columns import Columns
 from trainables.data.readers.copa import parse_copa
 from trainables.data.readers.faults import BadRowsError, Faults, check_few, describe_skipped
-from trainables.data.readers.items import Reading, check_size
+from trainables.data.readers.items import Item, Reading, check_size
 from trainables.data.readers.judgments import read_judgments
 from trainables.data.readers.label_file import join_labels
 from trainables.data.readers.premises import check_whole_premise
-from trainables.data.readers.records import from_pandas, open_nested, parse_json, read_parquet
+from trainables.data.readers.records import from_arrow, from_pandas, open_nested, parse_json, read_parquet
 from trainables.data.readers.rows import Table, parse_delimited, read_workbook
 from trainables.errors import InputError, blaming
 from trainables.problem import Problem
@@ -31,24 +32,44 @@ LAYOUTS = {
     **dict.fromkeys([".parquet", ".pq"], "parquet"),
     ".xml": "xml",
 }
+InMemory = pd.DataFrame | list[Problem]
 FIRST_CHARACTERS = {"<": "xml", "{": "json", "[": "json"}
 TO_CONVERT = (".xls", ".ods", ".numbers", ".zip", ".gz", ".tgz")
 
 
-def read_problems(
-    path: str | PathLike[str] | pd.DataFrame, *, columns: Mapping[str, Any] | None = None
-) -> list[Problem]:
-    """The labelled problems of a file or a data frame. `columns` holds the config's `columns` settings."""
-    source, settings = path if isinstance(path, pd.DataFrame) else Path(path), parse_columns(columns)
+def read_problems(path: object, *, columns: Mapping[str, Any] | None = None) -> list[Problem]:
+    """The labelled problems of a file, a data frame or a `datasets.Dataset`. `columns` is as in a config."""
+    source, settings = Path(path) if isinstance(path, str | PathLike) else in_memory(path), parse_columns(columns)
     check_keys_apply(settings, [source])
     return read(source, settings).problems()
 
 
-def read(source: Path | pd.DataFrame, columns: Columns) -> Reading:
-    """All that a file or a data frame holds, labelled or not."""
+def in_memory(data: Any) -> InMemory:
+    """A data frame, a `datasets.Dataset`, or a list of problems or of rows, as what `read` takes."""
+    if isinstance(data, pd.DataFrame):
+        return from_pandas(data)
+    if hasattr(data, "with_format") and hasattr(data, "num_rows") and hasattr(data, "features"):
+        return from_arrow(data.with_format("arrow")[:].replace_schema_metadata(data.features.arrow_schema.metadata))
+    if isinstance(data, list | tuple) and data and all(isinstance(each, Problem) for each in data):
+        repeated = [name for name, uses in Counter(problem.id for problem in data).items() if uses > 1]
+        if repeated:
+            raise InputError(f"more than one problem has the id {repeated[0]}")
+        return list(data)
+    if isinstance(data, list | tuple) and all(isinstance(each, Mapping) for each in data):
+        return from_pandas(pd.DataFrame(list(data), dtype=object))
+    raise InputError(
+        f"data is a name, a path, a data frame, a datasets.Dataset or a list of problems, not a {type(data).__name__}"
+    )
+
+
+def read(source: Path | InMemory, columns: Columns, *, name: str = "the data frame") -> Reading:
+    """All that a file or data in memory holds, labelled or not."""
     if isinstance(source, Path):
         return read_file(source, columns)
-    return read_frame(from_pandas(source), columns, source="the data frame")
+    if isinstance(source, pd.DataFrame):
+        return read_frame(source, columns, source=name)
+    items = [Item.of(problem, row) for row, problem in enumerate(source, 1)]
+    return Reading(source=name, items=items, understood=f"{len(items):,} problems, as they were given")
 
 
 def parse_columns(settings: Mapping[str, Any] | None) -> Columns:
@@ -102,9 +123,9 @@ def check_keys_apply(columns: Columns, sources: Iterable[object]) -> None:
 
 
 def _keys_ignored_by(source: object, columns: Columns) -> set[str]:
-    """`source` is a file's path, a table, or None for data that is read in its own fixed way."""
+    """`source` is a file's path, a table, or else problems, or None for a named data set."""
     layout = LAYOUTS.get(source.suffix.lower(), "delimited") if isinstance(source, Path) else "table"
-    if source is None or layout == "xml":
+    if source is None or isinstance(source, list) or layout == "xml":
         return set(columns.changes()) - ({"encoding"} if layout == "xml" else set())
     ignored = {
         "delimited": {"sheet"},

@@ -1,0 +1,100 @@
+"""Bringing study folders and files of scores into one table."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.gathering.load import load
+from analysis.gathering.summary import examine
+from analysis.record.files import ScoreFile, read_scores
+from analysis.record.scores import TAG, as_text, clean_scores, constant, join_tables, or_else, search_rows
+from analysis.text.score_warnings import probability_warning
+from analysis.verdicts.evidence import Evidence
+from analysis.verdicts.matching import grade_clashes
+from analysis.verdicts.tolerance import TOLERANCE
+from trainables.errors import InputError
+
+
+def gather(paths: Sequence[Path], *, baseline: str | None = None, tolerance: float = TOLERANCE) -> Evidence:
+    """Reads and compares study folders and files of scores."""
+    paths = list({path.resolve(): path for path in paths}.values())
+    folders = [path for path in paths if path.is_dir()]
+    studies = [load(folder, name=name) for folder, name in zip(folders, _names(folders), strict=True)]
+    files = [read_scores(path) for path in paths if not path.is_dir()]
+
+    ours = [clean_scores(study.scores) for study in studies]
+    _check_names(files, taken={name for scores in ours for name in scores["system"].unique()})
+    known = [scores for scores in [*ours, *(file.finals for file in files)] if _has_fingerprints(scores)]
+    tables = ours + [_identify(file.finals, known) for file in files]
+    # Files may hold seeds of one system, which must agree.
+    finals = tables[0] if len(tables) == 1 else clean_scores(join_tables(tables))
+    searched = pd.concat([search_rows(study.scores) for study in studies] + [file.searched for file in files])
+
+    evidence = examine(finals, searched, baseline, tolerance, with_leader=True)
+    of_files = [probability_warning(system) for file in files for system in file.like_probabilities]
+    return replace(evidence, studies=studies, score_warnings=list(dict.fromkeys(evidence.score_warnings + of_files)))
+
+
+def _names(folders: Sequence[Path]) -> list[str | None]:
+    """Folder names, or longer paths where those are alike. A lone study needs none."""
+    if len(folders) < 2:
+        return [None] * len(folders)
+    paths = [folder.resolve() for folder in folders]
+    if len({path.name for path in paths}) == len(paths):
+        return [path.name for path in paths]
+    common = os.path.commonpath([path.parent for path in paths])
+    return [str(path.relative_to(common)) for path in paths]
+
+
+def _check_names(files: Sequence[ScoreFile], taken: set[str]) -> None:
+    """Refuses a name that a study uses, or that two files use with the same seed."""
+    sources: dict[tuple[str, str, str], Path] = {}
+    for file in files:
+        for system, seed, test in file.finals[["system", "seed", "test"]].drop_duplicates().to_numpy():
+            source = sources.setdefault((system, seed, test), file.path)
+            if source != file.path:
+                raise InputError(f"{source} and {file.path} both hold a system called {system}; rename one")
+            if system in taken:
+                raise InputError(f"{file.path}: the study already has a system called {system}; rename it in this file")
+
+
+def _has_fingerprints(scores: pd.DataFrame) -> bool:
+    return bool((scores["fingerprint"] != "").any())
+
+
+def _identify(table: pd.DataFrame, known: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Gives a table what it lacks of the known test set that it matches best: its name, fingerprints and tags.
+
+    Two data sets may use the same ids, so the grades must agree too.
+    """
+    has_fingerprints, has_tests = _has_fingerprints(table), bool((table["test"] != "").any())
+    if not known or (has_fingerprints and has_tests):
+        return table
+    if table["test"].nunique() > 1:
+        return join_tables([_identify(part, known) for _, part in table.groupby("test", sort=False)])
+
+    def likeness(other: pd.DataFrame) -> tuple[bool, int]:
+        column = "fingerprint" if has_fingerprints else "problem"
+        shared = len(set(table[column].unique()) & set(other[column].unique()))
+        return shared > 0 and (has_fingerprints or not grade_clashes(table, other)), shared
+
+    tests = [part for scores in known if scores is not table for _, part in scores.groupby("test", sort=False)]
+    if not tests:
+        return table
+    match = max(tests, key=likeness)
+    if not has_tests and likeness(match)[0]:
+        table = table.assign(test=constant(match["test"].iloc[0], table.index))
+    if has_fingerprints:
+        return table
+    of_problem = match.drop_duplicates("problem").astype({"problem": str}).set_index("problem")
+    lacking = [
+        "fingerprint",
+        "benchmark",
+        *(tag for tag in map(str, match) if tag.startswith(TAG) and tag not in table),
+    ]
+    lent = {column: as_text(table["problem"].map(of_problem[column].astype(str))) for column in lacking}
+    lent["fingerprint"] = or_else(lent["fingerprint"], constant("unknown to every study", table.index))
+    return table.assign(**lent)

@@ -1,0 +1,25 @@
+"""What the commands' options share."""
+
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
+
+from analysis.verdicts.tolerance import TOLERANCE, check_tolerance
+
+
+class Once(Action):
+    """Refuses an option that is given twice, since only one of its values could count."""
+
+    def __call__(self, parser: ArgumentParser, args: Namespace, value: object, option: str | None = None) -> None:
+        if getattr(args, self.dest) is not None:
+            parser.error(f"{option} is given twice, and takes one value")
+        setattr(args, self.dest, value)
+
+
+def add_tolerance_option(parser: ArgumentParser) -> None:
+    def points(text: str) -> float:
+        try:
+            return check_tolerance(float(text))
+        except ValueError:
+            raise ArgumentTypeError(f"give a number of points above 0 and below 100, not {text!r}") from None
+
+    meaning = f"systems closer than this are equivalent; default: {TOLERANCE:g}"
+    parser.add_argument("--tolerance", metavar="POINTS", type=points, default=TOLERANCE, help=meaning)

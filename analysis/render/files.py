@@ -1,0 +1,78 @@
+"""The files that go with a report's page: tables, figures, answers and configs."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from urllib.parse import quote
+
+import yaml
+
+from analysis.plots.chart import Chart
+from analysis.published.copa import format_answers
+from analysis.record.results import Results
+from analysis.record.schema import Manifest
+from analysis.tables.latex import fits_a_page
+from analysis.tables.table import Table
+from analysis.verdicts.evidence import Evidence
+from trainables.problem import digest
+
+Block = Table | Chart
+File = tuple[str, str | bytes]
+
+MOST_PAPER_COLUMNS = 14
+LONGEST_NAME = 180
+OF_THE_MACHINE = ("workers", "tracker")  # these settings change no result
+
+
+def paths_of(block: Block) -> dict[str, str]:
+    """A block's files, by what its links call them. A table that no page of a paper would hold has no LaTeX."""
+    if isinstance(block, Chart):
+        names = _file_names(f"{block.name}-{panel}" if panel else block.name for panel in block.panels).values()
+        return {f"{panel} PDF".strip(): f"figures/{name}.pdf" for panel, name in zip(block.panels, names, strict=True)}
+    paths = {"CSV": f"tables/{block.name}.csv", "Markdown": f"tables/{block.name}.md"}
+    if len(block.columns) <= MOST_PAPER_COLUMNS and fits_a_page(block.cells()):
+        paths["LaTeX"] = f"tables/{block.name}.tex"
+    return paths
+
+
+def files_of(block: Block) -> Iterator[File]:
+    paths = paths_of(block)
+    if isinstance(block, Chart):
+        yield from zip(paths.values(), (block.render(panel, "pdf") for panel in block.panels), strict=True)
+        return
+    yield paths["CSV"], block.to_csv().encode("utf-8-sig", "replace")  # or Excel garbles ξ
+    yield paths["Markdown"], block.to_markdown()
+    if "LaTeX" in paths:
+        yield paths["LaTeX"], block.to_latex()
+
+
+def copa_answers(evidence: Evidence) -> Iterator[File]:
+    systems = [system for findings in evidence.tests.values() for system in findings.systems]
+    names = _file_names(system.name for system in systems)
+    for system in systems:
+        if system.study and system.is_on_copa_test:
+            for seed, scores in zip(system.seeds, system.scores, strict=True):
+                yield f"answers/{names[system.name]}-seed{seed}.test", format_answers(system.problems.index, scores)
+
+
+def config_path(evidence: Evidence, study: Results) -> str:
+    names = _file_names(each.name for each in evidence.studies)
+    return "config.yaml" if len(names) == 1 else f"configs/{names[study.name]}.yaml"
+
+
+def as_config(manifest: Manifest) -> str:
+    """A config that leaves nothing to a preset or a default, and so gives this study in any later release."""
+    settings = {key: value for key, value in manifest.config.to_json().items() if key not in OF_THE_MACHINE}
+    of_the_hub = [f"{name}@{commit}" for name, commit in manifest.revisions.items() if not Path(name).is_absolute()]
+    whole = {"format_version": manifest.format_version, **settings, "revisions": of_the_hub}
+    return yaml.safe_dump(whole, sort_keys=False, allow_unicode=True)
+
+
+def _file_names(names: Iterable[str]) -> dict[str, str]:
+    """For each name, one that stays in its folder. A hash tells apart those that would be cut, or be alike."""
+    plain = {name: quote(name.replace("/", "--").replace(" ", "-").replace("ξ", "margin"), safe="") for name in names}
+    uses = Counter(map(str.casefold, plain.values()))
+    return {
+        name: own if uses[own.casefold()] == 1 and len(own) <= LONGEST_NAME else f"{own[:LONGEST_NAME]}-{digest(name)}"
+        for name, own in plain.items()
+    }

@@ -1,0 +1,147 @@
+"""A table that reads the same in the terminal, a notebook, a page, a spreadsheet and a paper."""
+
+import csv
+import html
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from analysis.tables import latex
+from analysis.text.absent import nothing_to_show
+from analysis.text.wording import escape_markdown, one_line
+from trainables.text import printable
+
+LONG = 30  # characters; a cell with more gets room, so that its row is not very high
+
+
+class Percent(float):
+    """A number that is a percentage already, and so shows to one place."""
+
+
+class PValue(float):
+    """A number that is never shown as zero."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table:
+    """Rows of cells with a title and a note. A cell is text, a number, an interval as a pair, or None.
+
+    Numbers show as `formats` says, or else to three places.
+    """
+
+    name: str
+    title: str
+    note: str
+    caveat: str = ""  # goes into every format
+    rows: Sequence[Mapping[str, Any]]
+    formats: Mapping[str, str] = field(default_factory=dict)
+    naming_columns: int = 1  # how many of the first columns it takes to tell the rows apart
+    why_empty: str = ""
+
+    def __bool__(self) -> bool:
+        return bool(self.rows)
+
+    @property
+    def caption(self) -> str:
+        return f"{self.caveat} {self.note}".strip()
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """The names of the columns that have anything in them."""
+        names = dict.fromkeys(name for row in self.rows for name in row)
+        return [name for name in names if any(not _is_empty(row.get(name)) for row in self.rows)]
+
+    @cached_property
+    def text_columns(self) -> set[str]:
+        return {name for name in self.columns if any(isinstance(row.get(name), str) for row in self.rows)}
+
+    @property
+    def words(self) -> str:
+        """The text that it shows, in which the page looks for terms to explain."""
+        return " ".join(cell for row in [self.columns, *self.cells()] for cell in row)
+
+    def cells(self) -> list[list[str]]:
+        def show(name: str, value: Any) -> str:
+            if _is_empty(value):
+                return "\N{EN DASH}"
+            if isinstance(value, tuple):
+                return " to ".join(show(name, end) for end in value)
+            if isinstance(value, PValue) and value < 0.001:
+                return "<0.001"
+            if isinstance(value, float):
+                return format(value, self.formats.get(name, "z.1f" if isinstance(value, Percent) else "z.3f"))
+            return one_line(str(value))
+
+        columns = self.columns
+        return [[show(name, row.get(name)) for name in columns] for row in self.rows]
+
+    def to_csv(self) -> str:
+        """The unrounded values, with an interval in two columns."""
+        columns: dict[str, list[Any]] = {}
+        for name in self.columns:
+            values = [row.get(name) for row in self.rows]
+            if any(isinstance(value, tuple) for value in values):
+                columns[f"{name}, low"] = [value and value[0] for value in values]
+                columns[f"{name}, high"] = [value and value[1] for value in values]
+            else:
+                columns[name] = values
+        if self.caveat:
+            columns["Caveat"] = [self.caveat] * len(self.rows)
+
+        text = io.StringIO()
+        writer = csv.writer(text)
+        for cells in [columns, *zip(*columns.values(), strict=True)]:
+            writer.writerow(None if _is_empty(cell) else defuse(cell) for cell in cells)
+        return text.getvalue()
+
+    def to_markdown(self) -> str:
+        def line(cells: Sequence[str]) -> str:
+            return "| " + " | ".join(map(escape_markdown, cells)) + " |"
+
+        rule = "|" + "".join("---|" if name in self.text_columns else "--:|" for name in self.columns)
+        lines = [line(self.columns), rule, *map(line, self.cells())]
+        return "\n".join([f"**{escape_markdown(self.title)}**", "", *lines, "", escape_markdown(self.caption), ""])
+
+    def to_latex(self) -> str:
+        return latex.to_latex(
+            name=self.name,
+            caption=f"{self.title}. {self.caption}",
+            columns=self.columns,
+            rows=self.cells(),
+            are_text=[name in self.text_columns for name in self.columns],
+        )
+
+    def to_html(self) -> str:
+        """The columns that name a row become one cell, which stays in view while the others scroll."""
+        named = self.naming_columns
+        kinds = ["text" if name in self.text_columns else "number" for name in self.columns[named:]]
+
+        def line(tag: str, cells: Sequence[str]) -> str:
+            name, *others = (html.escape(one_line(cell)) for cell in (" · ".join(cells[:named]), *cells[named:]))
+            classes = (f"{kind} long" if len(cell) > LONG else kind for kind, cell in zip(kinds, others, strict=True))
+            inside = (f'<{tag} class="{kind}">{cell}</{tag}>' for kind, cell in zip(classes, others, strict=True))
+            return f'<tr><{tag} class="name">{name}</{tag}>{"".join(inside)}</tr>'
+
+        body = "\n".join(line("td", cells) for cells in self.cells())
+        return f"<table><thead>{line('th', self.columns)}</thead>\n<tbody>{body}</tbody></table>"
+
+    def _repr_markdown_(self) -> str:
+        return self.to_markdown() if self else nothing_to_show(self.title, self.why_empty)
+
+    def __repr__(self) -> str:
+        return f"<Table: {self.title}>"
+
+
+def _is_empty(value: Any) -> bool:
+    return not isinstance(value, tuple) and (pd.isna(value) or value == "")
+
+
+def defuse(value: Any) -> Any:
+    """Spells out control characters, and puts a quote before text that a spreadsheet would run as a formula."""
+    if not isinstance(value, str):
+        return value
+    return printable(f"'{value}" if value.lstrip().startswith(tuple("=+-@")) else value)

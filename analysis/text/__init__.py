@@ -1,0 +1,1 @@
+"""Every sentence and warning of a report."""

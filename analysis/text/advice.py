@@ -1,0 +1,123 @@
+"""What a study recommends: its best settings, the model to take, and the command that would settle it."""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from analysis.measures.metrics import METRICS
+from analysis.record.folder import exported_fit
+from analysis.record.results import Results
+from analysis.text.answers import find_answers
+from analysis.text.wording import describe_settings, listed
+from analysis.verdicts.comparison import Comparison
+from analysis.verdicts.evidence import Evidence
+from analysis.verdicts.tolerance import TOLERANCE
+
+ONCE = "Add them once, since each further look risks a false alarm"
+
+
+class Step(NamedTuple):
+    """What to do next, with any command to paste."""
+
+    words: str
+    command: str = ""
+
+
+def next_steps(evidence: Evidence, *, with_paths: bool = False) -> list[Step]:
+    """The model to take, and what would settle an open verdict. Without test scores, what did best in validation.
+
+    Only `with_paths` does a step name an absolute path.
+    """
+    if not evidence.systems:
+        return list(map(Step, best_settings(evidence)))
+    commands = []
+    for study in evidence.studies:
+        folder = study.folder if with_paths or not study.folder.is_absolute() else Path("PATH", "TO", study.folder.name)
+        commands.append(recommend_seeds(study, evidence.within(study, "pair_accuracy"), folder))
+    other_needs = [Step(answer.to_settle) for answer in find_answers(evidence) if answer.to_settle]
+    to_settle = [step for step in commands if step] or other_needs[:1]
+    return [*map(Step, models_to_take(evidence, with_paths=with_paths)), *to_settle]
+
+
+def recommendations(evidence: Evidence) -> list[str]:
+    return best_settings(evidence) + models_to_take(evidence)
+
+
+def best_settings(evidence: Evidence) -> list[str]:
+    """Each search's best trial of all."""
+    return [describe_best_trial(study, named=len(evidence.studies) > 1) for study in evidence.studies if study.winners]
+
+
+def models_to_take(evidence: Evidence, *, with_paths: bool = False) -> list[str]:
+    """Each study's model to take away. Its folder is given from the study's, or else `with_paths` from here."""
+    sentences = []
+    for study in filter(lambda study: study.models, evidence.studies):
+        system, why = choose_model(study)
+        place = study.models[system] if with_paths else evidence.label(study, f"models/{system}")
+        support = describe_support(evidence.label(study, system), evidence.within(study, "pair_accuracy"), study)
+        sentences.append(f"Recommended model: {place}, {why}. {support}".strip())
+    return sentences
+
+
+def describe_best_trial(study: Results, *, named: bool) -> str:
+    """The search's best trial of all, in a sentence. The study must have a winner."""
+    best = next(iter(study.winners.values()))
+    search = f"In the search of {study.name}" if named else "In the search"
+    system = best.system if study.info.config.systems else f"the {best.system} loss"
+    metric = METRICS[study.metric]
+    return (
+        f"{search}, {system} did best, with {describe_settings(best.params)}: {metric.describe(best.value)} "
+        f"{metric.label} in validation. That is no verdict, since the best of several trials is partly luck."
+    )
+
+
+def choose_model(study: Results) -> tuple[str, str]:
+    """The system whose model to take, and why. No test score plays a part, so that its own stays a fair estimate."""
+    models = study.models
+    systems, unit = study.info.systems, study.info.unit
+    trained_first = sorted(systems, key=lambda system: not systems[system].is_trained)
+    best_first = list(dict.fromkeys([*study.winners, *trained_first]))
+    collapsed = set(study.fits["fit"][study.fits["collapsed"]])
+    saved = [system for system in best_first if system in models]
+    sound = [system for system in saved if exported_fit(models[system]) not in collapsed]
+    favourite, chosen = best_first[0], (sound or saved)[0]
+
+    if not sound:
+        why = "but every model collapsed in training, so expect little of it"
+    elif favourite not in models:
+        why = f"since {favourite} has no saved model"
+    elif favourite != chosen:
+        why = f"since {favourite}'s model collapsed"
+    elif len(best_first) == 1:
+        why = f"the study's only {unit}"
+    elif study.winners:
+        why = "which did best in validation"
+    else:
+        trained = "" if chosen == next(iter(systems)) else "trained "
+        why = f"the first {trained}{unit} listed, since no search ranked them"
+    return chosen, why
+
+
+def describe_support(system: str, comparisons: Sequence[Comparison], study: Results) -> str:
+    """What the test says of a choice that was made without it."""
+    own = [comparison for comparison in comparisons if system in (comparison.a, comparison.b)]
+    stronger = [each.b if each.a == system else each.a for each in own if each.loser == system]
+    if stronger:
+        return f"But on the test, {listed(stronger, 3)} did better."
+    if own and all(comparison.loser for comparison in own):
+        return "The test bears that out."
+    return "The test does not show that it is the best." if len(study.info.systems) > 1 else ""
+
+
+def recommend_seeds(study: Results, comparisons: Sequence[Comparison], folder: Path) -> Step | None:
+    """The command that adds seeds, if that alone would settle any of the study's comparisons."""
+    needs = [comparison.needs for comparison in comparisons if comparison.needs]
+    seeds = max((need.seeds or 0 for need in needs if not need.problems), default=0)
+    if seeds <= study.info.config.final.seeds:
+        return None
+    words = ["python", "-m", "study.search", "--out", str(folder), f"final.seeds={seeds}"]
+    tolerance = f"{100 * comparisons[0].tolerance:g}"
+    if tolerance != f"{TOLERANCE:g}":
+        words += ["--tolerance", tolerance]
+    return Step(f"About {seeds} seeds should settle it. {ONCE}:", shlex.join(words))

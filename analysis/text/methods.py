@@ -1,0 +1,132 @@
+"""A paragraph on how a study was run, made from its record, for a paper."""
+
+from collections import Counter
+from typing import Any
+
+from analysis.measures.metrics import METRICS
+from analysis.record.results import Results
+from analysis.record.schema import OPENING_TRIALS, Phase
+from analysis.text.wording import count, describe_settings, describe_space, describe_value, duration, listed
+from analysis.verdicts.evidence import Evidence
+from trainables.recipe import Recipe
+from trainables.system import System, in_common
+
+STATED = ("optimizer", "learning_rate", "margin", "batch_size", "epochs")  # even where they are the usual ones
+
+
+def fixed_settings(study: Results, name: str) -> dict[str, Any]:
+    """A system's main settings, and any others that set it apart, but for those that its search chose."""
+    systems, usual = study.info.systems, Recipe().to_json()
+    system = systems[name]
+
+    def is_notable(setting: str, value: object) -> bool:
+        differs = any(other.fixed.get(setting, value) != value for other in systems.values())
+        if setting == "loss":
+            return value != name
+        return differs or (setting != "backbone" and (setting in STATED or value != usual.get(setting)))
+
+    return {setting: value for setting, value in system.fixed.items() if is_notable(setting, value)}
+
+
+def describe_backbones(*systems: System) -> str:
+    names = (name for system in systems for name in system.choices("backbone"))
+    return " or ".join(map(describe_value, dict.fromkeys(names)))
+
+
+def describe_methods(evidence: Evidence, study: Results) -> str:
+    parts = (_data(study), _models(study), _search(study), _finals(study), _compute(study), _test(evidence, study))
+    return " ".join(filter(None, parts))
+
+
+def _data(study: Results) -> str:
+    sizes, data = Counter(study.problems["test"]), study.info.data
+    tests = listed([f"{count(sizes[name], 'test problem')} of {name}" for name in data.tests])
+    tested = f"tested on {tests}" if study.info.config.final.seeds else "scored no test set"
+    used = f"We used {count(sizes[''], 'training problem')} of {data.name}, and {tested}."
+    return " ".join([used, *map(str, data.caveats)])
+
+
+def _models(study: Results) -> str:
+    """Every setting that has an effect: once if all trained systems share it, and else with each system."""
+    systems, revisions = study.info.systems.values(), study.info.revisions
+    backbones = [f"{describe_value(name)} (revision {revision[:8]})" for name, revision in revisions.items()]
+    shared = in_common([system.fixed for system in systems if system.is_trained])
+    shared.pop("backbone", None)
+
+    def describe(system: System) -> str:
+        plain = {"loss": system.name} | (shared if system.is_trained else {})
+        if len(revisions) == 1:
+            plain["backbone"] = next(iter(revisions))
+        own = {name: value for name, value in system.fixed.items() if (name, value) not in plain.items()}
+        return f"{system.name} ({describe_settings(own)})" if own else system.name
+
+    units = "systems" if study.info.config.systems else "losses"
+    sentences = [f"The scorer was {listed(backbones)}, with these {units}: {listed(list(map(describe, systems)))}."]
+    if shared:
+        sentences.append(f"Each trained system had {describe_settings(shared)}.")
+    if not all(system.recipe.is_used_as_it_is for system in systems):
+        sentences.append("The learning rate warmed up and then fell, both linearly.")
+    return " ".join(sentences)
+
+
+def _search(study: Results) -> str:
+    if study.trials.empty:
+        return "No setting was tuned."
+    searchers: dict[str, list[str]] = {}  # by what they searched
+    for name, system in study.info.systems.items():
+        if system.is_trained:
+            searchers.setdefault(describe_space(system.space) if system.space else "nothing", []).append(name)
+    trials = max(Counter(study.trials["system"]).values())
+    sampler = ", with Optuna's TPE sampler after the first few" if trials > OPENING_TRIALS else ""
+    folds = study.info.config.search.folds
+    validation = f"{folds}-fold cross-validation on" if folds > 1 else "a held-out fifth of"
+    searched = "; ".join(f"{listed(names)} searched {space}" for space, names in searchers.items())
+    chosen = [f"{describe_settings(best.params)} for {name}" for name, best in study.winners.items() if best.params]
+    outcome = f" The best had {'; '.join(chosen)}." if chosen else ""
+    return (
+        f"Each trained system had {count(trials, 'trial')}, judged by {METRICS[study.metric].label} in "
+        f"{validation} the training problems{sampler}: {searched}.{outcome}"
+    )
+
+
+def _finals(study: Results) -> str:
+    finals = study.fits[study.fits["phase"] == Phase.FINAL]
+    if finals.empty:
+        return ""
+    if not study.info.trains_any:
+        return "Each system was scored once, and none was fitted to the training problems."
+    seeds = count(study.info.config.final.seeds, "seed")
+    collapsed, failed = finals["collapsed"].sum(), finals["failed"].sum()
+    troubles = "None of these runs collapsed or failed."
+    if collapsed or failed:
+        troubles = f"Of these {len(finals)} runs, {collapsed} collapsed and were kept, and {failed} failed."
+    return (
+        f"Each trained system was fitted to all training problems under the same {seeds}. {troubles} "
+        "No choice was made by a test score."
+    )
+
+
+def _compute(study: Results) -> str:
+    fits, versions = study.fits.drop_duplicates("fit"), study.info.versions
+    if fits["device"].isna().all():
+        return ""
+    devices, precisions = (listed(list(fits[column].dropna().unique())) for column in ("device", "precision"))
+    libraries = listed([f"{name} {version}" for name, version in versions.items() if name != "python"])
+    return (
+        f"The study's {count(len(fits), 'run')} took {duration(fits['seconds'].sum())} of workers' time on {devices}"
+        f"{f' in {precisions}' if precisions else ''}{f', with {libraries}' if libraries else ''}."
+    )
+
+
+def _test(evidence: Evidence, study: Results) -> str:
+    if not evidence.within(study):
+        return ""
+    terms = ["the test problems", "the seeds (paired between systems)"]
+    if len(study.trials) > len(study.winners):
+        terms.append("the search (by resampling its trials)")
+    return (
+        "Differences are tested with a two-sided t test at 5%. Its variance is the sum of terms for "
+        f"{listed(terms)}, with Welch-Satterthwaite degrees of freedom. p-values are "
+        "Holm-corrected over the pairs of systems. Two systems count as equivalent if the 95% interval of their "
+        f"difference lies within {evidence.tolerance:g} points of zero."
+    )

@@ -1,0 +1,85 @@
+"""A loss that the user wrote: a function of one problem's scores and grades."""
+
+import ast
+import inspect
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from trainables.errors import InputError
+from trainables.problem import digest
+from trainables.recipe import Recipe
+
+
+@cache
+def _function(source: str, name: str) -> Callable[..., Any]:
+    """Runs the user's file and returns the function. The source travels in the recipe, so a worker needs no copy."""
+    module = ModuleType(f"own_loss_{digest(source)}")
+    sys.modules[module.__name__] = module  # as dataclasses expect
+    exec(compile(source, "its file", "exec"), vars(module))
+    function = getattr(module, name, None)
+    if not callable(function):
+        raise LookupError(f"its file has no function called {name}")
+    return function  # type: ignore[no-any-return]
+
+
+def own_loss(recipe: Recipe, scores: Tensor, grades: Tensor) -> Tensor:
+    """The mean over problems. Each is given without padding, which a softmax would count."""
+    # The function runs on the CPU, where the plan tried it, and where the tensors that it makes itself are.
+    device, scores, grades = scores.device, scores.cpu(), grades.cpu()
+    with _naming_the_line(recipe):
+        function = recipe.loss_function or _function(recipe.loss_source, recipe.loss)
+        real = ~grades.isnan()
+        values = [
+            function(score_row[kept], grade_row[kept].float(), **recipe.loss_options)
+            for score_row, grade_row, kept in zip(scores, grades, real, strict=True)
+        ]
+        if not all(isinstance(value, Tensor) and value.numel() == 1 and value.requires_grad for value in values):
+            raise TypeError("it must return one number, as a tensor computed from the scores")
+    return torch.stack([value.reshape(()) for value in values]).mean().to(device)
+
+
+def default_options(recipe: Recipe) -> dict[str, Any]:
+    """The function's arguments that have a default."""
+    with _naming_the_line(recipe):
+        arguments = inspect.signature(_function(recipe.loss_source, recipe.loss)).parameters.values()
+    return {argument.name: argument.default for argument in arguments if argument.default is not argument.empty}
+
+
+def check_own_loss(recipe: Recipe) -> None:
+    """Tries the loss on two small problems, so that a mistake shows before any fit."""
+    for name in _imports(recipe.loss_source):
+        if Path(f"{name}.py").is_file() or (Path(name, "__init__.py").is_file() and name != __package__):
+            raise InputError(f"the loss {recipe.loss} imports your own {name}; only one file is shipped and tracked")
+    scores = torch.tensor([[0.3, -0.5, 0.1], [-0.2, 0.4, 0.0]], requires_grad=True)
+    value = own_loss(recipe, scores, torch.tensor([[1.0, 0.0, 0.0], [1.0, 0.0, torch.nan]]))
+    with _naming_the_line(recipe):
+        if not (value + torch.autograd.grad(value, scores)[0].sum()).isfinite():
+            raise ArithmeticError("its value or gradient is not finite on scores such as 0.3, -0.5 and 0.1")
+
+
+def _imports(source: str) -> Iterator[str]:
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.partition(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            yield node.module.partition(".")[0]
+
+
+@contextmanager
+def _naming_the_line(recipe: Recipe) -> Iterator[None]:
+    """Turns whatever the user's function raises into a message that says where."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:  # the user's code can raise anything
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == "its file"]
+        where = f" in line {lines[-1]}" if lines else ""
+        raise InputError(f"the loss {recipe.loss} fails{where}: {type(error).__name__}: {error}") from error
