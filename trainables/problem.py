@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import random
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -94,3 +95,15 @@ def checksum(problems: Iterable[Problem]) -> str:
         later = [part for part in (list(map(float, p.votes or ())), p.passage) if part]  # older ones have neither
         contents.append([p.id, p.premise, p.hypotheses, list(map(float, p.grades)), p.asks_for, p.group, *later])
     return digest(contents)
+
+
+def draw_hypotheses(grades: Sequence[float], most: int, sampler: random.Random) -> list[int]:
+    """The hypotheses that one step trains on: all, or a best one, a worse one and others at random."""
+    if len(grades) <= most:
+        return list(range(len(grades)))
+    shuffled = sampler.sample(range(len(grades)), len(grades))
+    top = max(grades)
+    best = next(at for at in shuffled if grades[at] == top)
+    worse = next(at for at in shuffled if grades[at] < top)
+    others = [at for at in shuffled if at not in (best, worse)]
+    return sorted([best, worse, *others[: most - 2]])

@@ -12,6 +12,7 @@ from trainables.losses.sources import name_of_function, read_own_loss
 from trainables.scorers import INPUT_FORMATS
 
 OPTIMIZERS = ("adamw", "bert_adam")
+HEADS = ("fitted", "random")
 PRECISIONS = ("auto", "fp32", "bf16")
 BORROWING = ("extra_data", "intermediate")
 INTERMEDIATE_FIELDS = ("intermediate", "intermediate_size", "intermediate_epochs")
@@ -50,6 +51,7 @@ class Recipe:
     precision: str = "auto"
     max_hypotheses: int = 32
     input_format: str = "pair"
+    head: str = "random"
     # These name other data, which a study fetches.
     extra_data: str = NONE
     intermediate: str = NONE
@@ -79,6 +81,7 @@ class Recipe:
         self._require("optimizer", self.optimizer in OPTIMIZERS, f"one of {', '.join(OPTIMIZERS)}")
         self._require("precision", self.precision in PRECISIONS, f"one of {', '.join(PRECISIONS)}")
         self._require("input_format", self.input_format in INPUT_FORMATS, f"one of {', '.join(INPUT_FORMATS)}")
+        self._require("head", self.head in HEADS, f"one of {', '.join(HEADS)}")
         self._require("warmup", 0 <= self.warmup <= 1, "a share of the steps, from 0 to 1")
         self._require("weight_decay", 0 <= self.weight_decay < math.inf, "zero or more")
         for name in ("margin", "learning_rate", "max_grad_norm"):
@@ -115,6 +118,8 @@ class Recipe:
         unused = {*OF_OWN_LOSS, *(INTERMEDIATE_FIELDS if self.intermediate == NONE else ())}
         if self.extra_data == NONE or not self.epochs:
             unused.add("extra_data")
+        if not INPUT_FORMATS[self.input_format].has_new_head:
+            unused.add("head")
         used = {name: value for name, value in self.to_json().items() if name not in unused}
         options = {f"{self.loss}.{name}": value for name, value in self.loss_options.items()}
         return {name: value for name, value in used.items() if applies(name, self.loss)} | options

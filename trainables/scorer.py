@@ -1,8 +1,8 @@
 """The scorer F(premise, hypothesis)."""
 
 import tempfile
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from os import PathLike
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from trainables.scorers import INPUT_FORMATS
 from trainables.scorers.base import Logits
 from trainables.scorers.encoding import Pair, padded_logits, unpadded_logits
 from trainables.speed.kernels import CpuKernels
-from trainables.speed.memory import shrink_to_fit
+from trainables.speed.memory import SCORING_TOKENS, shrink_to_fit, within_memory
 from trainables.speed.packing import PACKED_LOGITS
 
 SCORING_BATCH = 64
@@ -39,8 +39,12 @@ class Scorer:
         revision: str | None = None,
         trained: bool = False,
         input_format: str | None = None,
+        keep_head: bool = False,
     ) -> None:
-        """Loads a backbone. The input format is by default the one that it was saved with, or else `pair`."""
+        """Loads a backbone. The input format is by default the one that it was saved with, or else `pair`.
+
+        One that is to be used as it is must be `trained`. Any other gets a random head, unless it is to `keep_head`.
+        """
         folder = Path(backbone).expanduser()
         self._source = folder.resolve() if folder.is_dir() else None
         name = str(folder if self._source else backbone)
@@ -49,7 +53,7 @@ class Scorer:
         if input_format not in INPUT_FORMATS:
             raise InputError(f"input_format must be one of {', '.join(INPUT_FORMATS)}, not {input_format!r}")
         self.reader = INPUT_FORMATS[input_format].reader(
-            name, max_length=max_length, revision=revision, trained=trained
+            name, max_length=max_length, revision=revision, trained=trained, keep_head=keep_head
         )
         self.model, self.tokenizer = self.reader.model, self.reader.tokenizer
         saved_as = getattr(self.model.config, "input_format", input_format)
@@ -85,8 +89,16 @@ class Scorer:
 
     def forward(self, pairs: Sequence[Pair]) -> Tensor:
         """Differentiable scores, by the quickest way that gives each pair the score that it has alone."""
-        with CpuKernels() if self.model.device.type == "cpu" else nullcontext():
+        with self._kernels():
             return self.reader.score(pairs, self._logits)
+
+    def logits(self, pairs: Sequence[Pair]) -> Tensor:
+        """The head's own outputs, by the same way."""
+        with self._kernels():
+            return self._logits(self.model, pairs, self.tokenizer.pad_token_id)
+
+    def _kernels(self) -> AbstractContextManager[object]:
+        return CpuKernels() if self.model.device.type == "cpu" else nullcontext()
 
     def padded(self, pairs: Sequence[Pair]) -> Tensor:
         """Differentiable scores, by the stock model's own way."""
@@ -95,18 +107,23 @@ class Scorer:
     def score(self, problems: Sequence[Question]) -> list[NDArray[np.float32]]:
         """One array of raw scores per problem, in fp32 because bf16 makes ties."""
         encoded = self.encode(problems)
-        # Equal pairs are scored once, so they tie exactly. Sorted by length, batches need little padding.
-        pairs = sorted({pair for problem in encoded for pair in problem}, key=lambda pair: (-len(pair.tokens), pair))
+        scores = self.read_all({pair for problem in encoded for pair in problem}, self.forward)
+        return [np.array([scores[pair].item() for pair in problem], dtype=np.float32) for problem in encoded]
 
-        def in_batches(size: int) -> list[float]:
-            batches = (pairs[start : start + size] for start in range(0, len(pairs), size))
-            return [score for batch in batches for score in self.forward(batch).tolist()]
+    def read_all(self, pairs: set[Pair], read: Callable[[Sequence[Pair]], Tensor]) -> dict[Pair, Tensor]:
+        """Each pair's row of what `read` gives. Equal pairs are read once, so they tie exactly."""
+        by_length = sorted(pairs, key=lambda pair: (-len(pair.tokens), pair))  # so that batches need little padding
+
+        def in_batches(size: int) -> list[Tensor]:
+            rows: list[Tensor] = []
+            while batch := by_length[len(rows) : len(rows) + size]:
+                rows.extend(read(batch[: within_memory(size, batch, self.model.device, tokens=SCORING_TOKENS)]).cpu())
+            return rows
 
         self.model.eval()
         with torch.inference_mode():
-            values, _ = shrink_to_fit(in_batches, SCORING_BATCH)
-        scores = dict(zip(pairs, values, strict=True))
-        return [np.array([scores[pair] for pair in problem], dtype=np.float32) for problem in encoded]
+            rows, _ = shrink_to_fit(in_batches, SCORING_BATCH)
+        return dict(zip(by_length, rows, strict=True))
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Writes a Hugging Face folder that `Scorer.load`, `study.score` and `Ranker` read. It has no temperature."""

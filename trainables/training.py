@@ -13,17 +13,18 @@ from torch.utils.checkpoint import checkpoint
 
 from trainables.errors import InputError
 from trainables.hardware import choose_precision, send
+from trainables.head import fit_head
 from trainables.history import Step
 from trainables.losses.builtin import gaps, outranks
 from trainables.objective import Objective, choose_loss
 from trainables.optimizers import OPTIMIZERS
 from trainables.parallel import Forward, Wrap, shared_forward
-from trainables.problem import Problem
+from trainables.problem import Problem, draw_hypotheses
 from trainables.recipe import Recipe
 from trainables.scorer import Scorer
 from trainables.scorers.encoding import Pair, stack
 from trainables.speed.bf16 import emulated_where_needed
-from trainables.speed.memory import shrink_to_fit
+from trainables.speed.memory import TRAINING_TOKENS, shrink_to_fit, within_memory
 from trainables.speed.vocabulary import only_tokens_in_use
 
 
@@ -34,10 +35,12 @@ def fit(
     *,
     revision: str | None = None,
     on_step: Callable[[int, int], None] | None = None,
+    on_batch: Callable[[], None] = lambda: None,
     ddp: Wrap | None = None,
 ) -> Scorer:
     """Fine-tunes a scorer, calling on_step(steps done, steps). Raises FloatingPointError if it diverges.
 
+    `on_batch` is a sign of life while the head is fitted.
     With `ddp`, which wraps a module in DistributedDataParallel, the processes of the group share every step.
     With no epochs, the backbone is loaded as it is, and must have a trained head.
     """
@@ -54,7 +57,9 @@ def fit(
     start = time.perf_counter()
     seed = int(seed)  # it may be numpy's
     torch.manual_seed(seed)
-    scorer = load()
+    scorer = load(keep_head=recipe.head == "fitted")
+    if recipe.head == "fitted":
+        fit_head(scorer, problems, on_batch)
     scorer.history.seed = seed
     scorer.history.precision = choose_precision(recipe.precision, scorer.model.device)
     encoded = scorer.encode(problems)
@@ -132,18 +137,6 @@ def _draw_batch(
     return pairs, pad_sequence(rows, batch_first=True, padding_value=math.nan)
 
 
-def draw_hypotheses(grades: Sequence[float], most: int, sampler: random.Random) -> list[int]:
-    """The hypotheses that one step trains on: all, or a best one, a worse one and others at random."""
-    if len(grades) <= most:
-        return list(range(len(grades)))
-    shuffled = sampler.sample(range(len(grades)), len(grades))
-    top = max(grades)
-    best = next(at for at in shuffled if grades[at] == top)
-    worse = next(at for at in shuffled if grades[at] < top)
-    others = [at for at in shuffled if at not in (best, worse)]
-    return sorted([best, worse, *others[: most - 2]])
-
-
 def backward(
     scorer: Scorer, forward: Forward, loss: Objective, batch: Sequence[Sequence[Pair]], grades: Tensor, at_once: int
 ) -> tuple[Tensor, Tensor]:
@@ -153,6 +146,7 @@ def backward(
     places: dict[Pair, int] = {}
     order = stack([[places.setdefault(pair, len(places)) for pair in problem] for problem in batch], 0)
     pairs = list(places)
+    at_once = within_memory(at_once, pairs, grades.device, tokens=TRAINING_TOKENS)
     with torch.autocast(grades.device.type, torch.bfloat16, enabled=scorer.history.precision == "bf16"):
         if len(pairs) <= at_once:
             flat = forward(pairs)

@@ -34,6 +34,7 @@ FROZEN_RECIPE: Json = {
     "precision": "auto",
     "max_hypotheses": 32,
     "input_format": "pair",
+    "head": "random",
     "extra_data": "none",
     "intermediate": "none",
     "intermediate_size": 2000,

@@ -97,7 +97,7 @@ def _run_fits(assignment: Assignment, shared: bool) -> None:
                 best=best,
                 examples=payload.examples,
                 on_step=reporter.report,
-                on_scoring=reporter.beat,
+                on_batch=reporter.beat,
                 ddp=_ddp if shared else None,
             )
             ray.train.report({"finished": replace(finished, fit=fit)} if is_first_worker else {})
@@ -121,7 +121,7 @@ def run_fit(
     best: Candidate | None = None,
     examples: Sequence[Problem] = (),
     on_step: Callable[[int, int], None] | None = None,
-    on_scoring: Callable[[], None] = lambda: None,
+    on_batch: Callable[[], None] = lambda: None,
     ddp: "Wrap | None" = None,
 ) -> Finished:
     """Trains and scores one fit. Outside the search, it brings its weights along if they beat the `best` so far."""
@@ -138,11 +138,13 @@ def run_fit(
         return outcome.model_copy(update=facts | {"seconds": time.perf_counter() - start})
 
     try:
-        scorer = trainables.fit(fit.recipe, train, fit.seed, revision=fit.revision, on_step=on_step, ddp=ddp)
+        scorer = trainables.fit(
+            fit.recipe, train, fit.seed, revision=fit.revision, on_step=on_step, on_batch=on_batch, ddp=ddp
+        )
         if fit.recipe.epochs:
             facts = ("curve", "train_pair_accuracy", "precision")
             outcome = outcome.model_copy(update={name: getattr(scorer.history, name) for name in facts})
-        scorer.model.register_forward_hook(lambda *_: on_scoring())
+        scorer.model.register_forward_hook(lambda *_: on_batch())
         problems = [problem for test in held_out.values() for problem in test]
         scored = shared_score(scorer, problems) if ddp else scorer.score(problems)
         scores = [float(score) for problem in scored for score in problem]

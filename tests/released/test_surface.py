@@ -27,6 +27,8 @@ CALLS = {
     "study.ranking:Ranker": "model",
     "study.ranking:Ranker.rank": "self premise hypotheses * asks_for",
     "study.ranking:Ranker.rank_file": "self path * columns asks_for",
+    "study:run": "config * data tests out settings",
+    "trainables:Scorer.load": "folder",
     "analysis:load": "folder * name",
     "analysis:summarize": "scores * baseline",
     "analysis.notebook:open_study": "name * recorded",

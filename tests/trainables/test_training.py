@@ -12,9 +12,9 @@ from tests.tiny import FAMILIES, save_steady, toy_problems
 from trainables import Problem, Recipe, Scorer, fit
 from trainables.hardware import choose_precision
 from trainables.losses import LOSSES
-from trainables.problem import digest
+from trainables.problem import digest, draw_hypotheses
 from trainables.speed.vocabulary import only_tokens_in_use
-from trainables.training import draw_hypotheses, rate_factor
+from trainables.training import rate_factor
 
 
 def recipe(backbone, **changes):

@@ -14,6 +14,7 @@ class InputFormat:
 
     place: str
     sees_premise: bool = True  # or it is a baseline, which gets a study of its own
+    has_new_head: bool = True  # or it reads a language model's own, on which recipe.head has no effect
 
     @property
     def reader(self) -> "type[Reader]":
@@ -24,7 +25,7 @@ class InputFormat:
 INPUT_FORMATS = {
     "pair": InputFormat("pair:SentencePair"),
     "joined": InputFormat("joined:Joined"),
-    "cloze": InputFormat("cloze:Cloze"),
-    "likelihood": InputFormat("likelihood:Likelihood"),
+    "cloze": InputFormat("cloze:Cloze", has_new_head=False),
+    "likelihood": InputFormat("likelihood:Likelihood", has_new_head=False),
     "hypothesis": InputFormat("hypothesis:HypothesisOnly", sees_premise=False),
 }

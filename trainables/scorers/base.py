@@ -41,8 +41,16 @@ class Reader(ABC):
 
     usage: ClassVar[Usage]
 
-    def __init__(self, backbone: str, *, max_length: int, revision: str | None = None, trained: bool = False) -> None:
-        self.trained = trained
+    def __init__(
+        self,
+        backbone: str,
+        *,
+        max_length: int,
+        revision: str | None = None,
+        trained: bool = False,
+        keep_head: bool = False,
+    ) -> None:
+        self.trained, self.keeps_head = trained, trained or keep_head
         self.model, self.tokenizer = load_backbone(backbone, revision, self.load_model, trained=trained)
         self.max_length = min(max_length, length_limit(self.model, self.tokenizer))
         self.head_tokens: list[int] = []  # those whose embeddings the head reads, so that training must update them

@@ -17,7 +17,7 @@ FOR_A_DECODER = "For a language model, set recipe.input_format=likelihood."
 
 
 class Classifier(Reader):
-    """A reader with a classification head. For training, a head with several outputs gives way to a new one."""
+    """A reader with a classification head. Unless it is kept, a head with several outputs gives way to a new one."""
 
     def __init__(self, backbone: str, **options: Any) -> None:
         super().__init__(backbone, **options)
@@ -30,19 +30,26 @@ class Classifier(Reader):
             )
         if getattr(self.model.config, "pad_token_id", None) is None:  # a decoder's head finds a text's end by it
             self.model.config.pad_token_id = self.tokenizer.pad_token_id
-        self.readout = torch.tensor(_readout(self.model))
+        readout = _readout(self.model)
+        if self.trained and not readout:
+            classes = ", ".join(_labels(self.model)[:10]).lower()
+            raise InputError(f"{self.model.name_or_path} has the classes {classes}, which give no one score")
+        self.has_trained_head = bool(readout) and not self._new_weights
+        # A head that would be kept, but has nothing to say, starts from zero.
+        is_blank = self.keeps_head and not self.has_trained_head
+        self.readout = torch.zeros(self.model.config.num_labels) if is_blank else torch.tensor(readout)
 
     def load_model(self, name: str, **source: Any) -> PreTrainedModel:
-        if not self.trained:
+        if not self.keeps_head:
             source |= {"num_labels": 1, "problem_type": None, "ignore_mismatched_sizes": True}
-        model, new_weights = load_weights(AutoModelForSequenceClassification, name, **source)
-        if self.trained and new_weights:
+        model, self._new_weights = load_weights(AutoModelForSequenceClassification, name, **source)
+        if self.trained and self._new_weights:
             raise InputError("it has no trained classification head, so its scores would be random")
         return model
 
     @property
     def remark(self) -> str:
-        if len(self.readout) == 1:
+        if len(self.readout) == 1 or not self.trained:
             return ""
         better, worse = (_labels(self.model)[int(at)] for at in (self.readout.argmax(), self.readout.argmin()))
         return f"its class {better} counts as better than its class {worse}"
@@ -55,11 +62,16 @@ class Classifier(Reader):
             raise InputError(f"the model's classes are {' and '.join(_labels(self.model))}, not {label}")
         self.readout = torch.tensor([1.0 if own == label.lower() else -1.0 for own in labels])
 
+    @property
+    def last_layer(self) -> torch.nn.Linear:
+        *_, last = (module for module in self.model.modules() if isinstance(module, torch.nn.Linear))
+        return last
+
     def give_one_output(self) -> None:
         """Folds the readout into the last layer of a stock head that has several outputs."""
-        if len(self.readout) == 1:
+        if self.readout.tolist() == [1]:
             return
-        *_, last = (module for module in self.model.modules() if isinstance(module, torch.nn.Linear))
+        last = self.last_layer
         for parameter in last.parameters():
             parameter.data = self.readout.to(parameter.device)[None] @ parameter.data
         last.out_features, self.readout = 1, torch.ones(1)
@@ -75,12 +87,12 @@ def _labels(model: PreTrainedModel) -> list[str]:
 
 
 def _readout(model: PreTrainedModel) -> list[float]:
-    """The weights that make one score of a head's outputs: of several, the log-odds of the best class to the worst."""
+    """The weights that make one score of a head's outputs, if any do: the log-odds of the best class to the worst."""
     labels = [label.lower() for label in _labels(model)]
     if len(labels) == 1:
         return [1.0]
     if {"entailment", "contradiction"} <= set(labels):
         return [{"entailment": 1.0, "contradiction": -1.0}.get(label, 0.0) for label in labels]
     if len(labels) > 2:
-        raise InputError(f"{model.name_or_path} has the classes {', '.join(labels[:10])}, which give no one score")
+        return []
     return [1.0, -1.0] if labels[0] == "entailment" else [-1.0, 1.0]

@@ -1,11 +1,22 @@
-"""Doing the same work in smaller pieces when the GPU's memory runs out."""
+"""Doing the same work in smaller pieces when memory would run out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import torch
 
+from trainables.scorers.encoding import Pair
+
 T = TypeVar("T")
+
+SHORT = 128  # tokens; any batch of such pairs is left whole
+TRAINING_TOKENS, SCORING_TOKENS = 1536, 4096  # of longer pairs, at once
+
+
+def within_memory(size: int, pairs: Sequence[Pair], device: torch.device, *, tokens: int) -> int:
+    """How many of these pairs to take at once. A GPU says when it is full, but a CPU's process would be killed."""
+    longest = max(len(pair.tokens) for pair in pairs)
+    return size if longest <= SHORT or device.type != "cpu" else max(1, min(size, tokens // longest))
 
 
 def shrink_to_fit(work: Callable[[int], T], size: int) -> tuple[T, int]:
