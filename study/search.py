@@ -19,11 +19,13 @@ presets:
            SmolLM2-135M by likelihood: untrained, and under two losses
   chaosnli three losses against the votes of 100 people, on DeBERTa-v3-base
   paper    the published settings, no search, 10 seeds per loss
-  quick    MiniLM on COPA, for a laptop
+  heads    the same with a fitted head
+  quick    a small NLI model on COPA, for a laptop
+  large    a large NLI model, for your own data on GPUs
   xi       five margins and cross-entropy, cross-validated on the dev split
   mnli1, mnli2, joci1, joci2, joci
            the paper's other tasks at its settings, on BERT-base
-  sample   a MiniLM ranker on the package's model-written items; needs no data set
+  sample   a small NLI model on the package's model-written items; needs no data set
 
 keys include recipe.backbone, recipe.epochs, losses, systems, search.trials,
 search.folds, search.minutes and final.seeds; docs/configuration.md has them all.
@@ -36,7 +38,12 @@ def parse_arguments() -> argparse.Namespace:
         "python -m study.search", description=__doc__, epilog=EPILOG, formatter_class=argparse.RawTextHelpFormatter
     )
     add = parser.add_argument
-    add("--config", metavar="PRESET|FILE", action=Once, help="default: copa with GPUs, else quick, else sample")
+    add(
+        "--config",
+        metavar="PRESET|FILE",
+        action=Once,
+        help="default: with GPUs copa, or large on your data; else quick, else sample",
+    )
     add(
         "--data",
         metavar="NAME|FILE",

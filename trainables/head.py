@@ -22,6 +22,7 @@ MOST_HYPOTHESES = 4  # of one problem
 FOLDS = 5
 PENALTIES = torch.logspace(2, -3, 11, dtype=torch.float64)  # for differences whose mean square is 1
 STEPS = 100
+NEW_WEIGHT = 0.02  # the standard deviation that a new layer is drawn with
 
 
 def fit_head(scorer: Scorer, problems: Sequence[Problem], on_batch: Callable[[], None]) -> None:
@@ -45,6 +46,8 @@ def fit_head(scorer: Scorer, problems: Sequence[Problem], on_batch: Callable[[],
     differences, own = better - worse, layer.weight.detach()[0].cpu().double()
     own = own * _regress((differences @ own)[:, None], torch.zeros(len(folds)), torch.tensor(folds))
     weight = own + _regress(differences, differences @ own, torch.tensor(folds))
+    # Training hardly changes the layer's size, so one smaller than a new layer would keep every gap below the margin.
+    weight *= max(1, NEW_WEIGHT * len(weight) ** 0.5 / float(weight.norm() or 1))
     layer.weight.data[0] = weight
     if layer.bias is not None:  # centred scores suit a pointwise loss, and the others cannot tell
         layer.bias.data[0] = -((better + worse) @ weight).mean() / 2

@@ -32,26 +32,26 @@ LEAST = {
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    """The settings of one fit. The defaults are the paper's COPA recipe, but for the optimiser.
+    """The settings of one fit. The defaults train BERT-base steadily on a few hundred problems.
 
     `loss` is a built-in one's name, FILE.py:FUNCTION, or a function.
     """
 
     backbone: str = "google-bert/bert-base-uncased"
     loss: str = "margin"
-    margin: float = 0.37
+    margin: float = 1.0
     optimizer: str = "adamw"
     learning_rate: float = 3e-5
-    batch_size: int = 40
+    batch_size: int = 16
     epochs: int = 3
     weight_decay: float = 0.02
     warmup: float = 0.1
     max_grad_norm: float = 1.0
-    max_length: int = 128
+    max_length: int = 512
     precision: str = "auto"
     max_hypotheses: int = 32
     input_format: str = "pair"
-    head: str = "random"
+    head: str = "fitted"
     # These name other data, which a study fetches.
     extra_data: str = NONE
     intermediate: str = NONE

@@ -148,7 +148,11 @@ def _config(saved: Json) -> Json:
     tests = {
         name: {key: value for key, value in test.items() if value} for name, test in saved.get("tests", {}).items()
     }
-    return {"systems": {}, "loss_files": {}} | saved | {"recipe": recipe, "tests": tests}
+    return (
+        {"systems": {}, "loss_files": {}, "overlap": "keep", "untrained": False}
+        | saved
+        | {"recipe": recipe, "tests": tests}
+    )
 
 
 def _system(name: str, given: Json, settings: Json, fits: list[Json]) -> Json:

@@ -34,7 +34,7 @@ def next_steps(evidence: Evidence, *, with_paths: bool = False) -> list[Step]:
     commands = []
     for study in evidence.studies:
         folder = study.folder if with_paths or not study.folder.is_absolute() else Path("PATH", "TO", study.folder.name)
-        commands.append(recommend_seeds(study, evidence.within(study, "pair_accuracy"), folder))
+        commands.append(recommend_seeds(study, evidence.among_contenders(study), folder))
     other_needs = [Step(answer.to_settle) for answer in find_answers(evidence) if answer.to_settle]
     to_settle = [step for step in commands if step] or other_needs[:1]
     return [*map(Step, models_to_take(evidence, with_paths=with_paths)), *to_settle]
@@ -65,9 +65,11 @@ def describe_best_trial(study: Results, *, named: bool) -> str:
     best = next(iter(study.winners.values()))
     search = f"In the search of {study.name}" if named else "In the search"
     system = best.system if study.info.config.systems else f"the {best.system} loss"
-    metric = METRICS[study.metric]
+    metric, how = METRICS[study.metric], f", with {describe_settings(best.params)}"
+    if not study.info.systems[best.system].is_trained:
+        system, how = "the untrained backbone", ""
     return (
-        f"{search}, {system} did best, with {describe_settings(best.params)}: {metric.describe(best.value)} "
+        f"{search}, {system} did best{how}: {metric.describe(best.value)} "
         f"{metric.label} in validation. That is no verdict, since the best of several trials is partly luck."
     )
 
@@ -77,7 +79,10 @@ def choose_model(study: Results) -> tuple[str, str]:
     models = study.models
     systems, unit = study.info.systems, study.info.unit
     trained_first = sorted(systems, key=lambda system: not systems[system].is_trained)
-    best_first = list(dict.fromkeys([*study.winners, *trained_first]))
+    sign = METRICS[study.metric].sign
+    # Training must beat an untrained system, and not only draw with it.
+    ranked = sorted(study.winners.values(), key=lambda best: (-sign * best.value, systems[best.system].is_trained))
+    best_first = list(dict.fromkeys([*(best.system for best in ranked), *trained_first]))
     collapsed = set(study.fits["fit"][study.fits["collapsed"]])
     saved = [system for system in best_first if system in models]
     sound = [system for system in saved if exported_fit(models[system]) not in collapsed]
@@ -91,6 +96,8 @@ def choose_model(study: Results) -> tuple[str, str]:
         why = f"since {favourite}'s model collapsed"
     elif len(best_first) == 1:
         why = f"the study's only {unit}"
+    elif not systems[chosen].is_trained and chosen in study.winners:
+        why = "since no trained system beat it in validation"
     elif study.winners:
         why = "which did best in validation"
     else:

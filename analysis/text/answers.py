@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from analysis.measures.metrics import METRICS
@@ -42,8 +42,12 @@ def find_answers(evidence: Evidence) -> list[Answer]:
         within = evidence.within(study, "pair_accuracy")
         setting = describe_setting(study)
         if names:
-            leader = max(names, key=lambda name: _accuracy(evidence, name))
-            answers.append(_answer(evidence, leader, within, setting))
+            contenders = evidence.contenders(study)
+            leader = max(contenders, key=lambda name: _accuracy(evidence, name))
+            answer = _answer(evidence, leader, evidence.among_contenders(study), setting)
+            of_training = [each for each in within if {each.a, each.b}.intersection(contenders) == {leader}]
+            more = [answer.more, *(_of_training(leader, comparison) for comparison in of_training)]
+            answers.append(replace(answer, more=" ".join(filter(None, more))))
         else:
             headline = f"There is no verdict: {study.name} has no test scores{'' if study.info.finished else ' yet'}."
             answers.append(Answer(headline=headline, setting=setting))
@@ -108,6 +112,15 @@ def _answer(evidence: Evidence, system: str, among: Sequence[Comparison], settin
         to_settle=describe_needs(needs[0]) if needs else "",
         comparisons=among if len(among) <= MOST_NAMES else own,
     )
+
+
+def _of_training(system: str, comparison: Comparison) -> str:
+    """Whether a trained system beat an untrained one."""
+    means = dict(zip((comparison.a, comparison.b), map(ACCURACY.describe, comparison.means), strict=True))
+    ours = means.pop(system)
+    [(untrained, theirs)] = means.items()
+    outcome = {untrained: "Training helped", system: "Training did harm"}.get(comparison.loser or "")
+    return f"{outcome or 'Training was not shown to help'}: {system} gets {ours}, and {untrained} {theirs}."
 
 
 def _beyond_accuracy(evidence: Evidence, system: str, own: Sequence[Comparison]) -> str:

@@ -124,9 +124,11 @@ def _test(evidence: Evidence, study: Results) -> str:
     terms = ["the test problems", "the seeds (paired between systems)"]
     if len(study.trials) > len(study.winners):
         terms.append("the search (by resampling its trials)")
+    has_both = len({system.recipe.is_used_as_it_is for system in study.info.systems.values()}) > 1
+    apart = ", and separately over those with an untrained system" if has_both else ""
     return (
         "Differences are tested with a two-sided t test at 5%. Its variance is the sum of terms for "
         f"{listed(terms)}, with Welch-Satterthwaite degrees of freedom. p-values are "
-        "Holm-corrected over the pairs of systems. Two systems count as equivalent if the 95% interval of their "
-        f"difference lies within {evidence.tolerance:g} points of zero."
+        f"Holm-corrected over the pairs of systems{apart}. Two systems count as equivalent if the 95% interval of "
+        f"their difference lies within {evidence.tolerance:g} points of zero."
     )

@@ -49,6 +49,16 @@ class Evidence(Findings):
         names = {system.name for system in self.systems if system.study == study.name}
         return [comparison for comparison in self.verdicts(*metrics) if {comparison.a, comparison.b} <= names]
 
+    def contenders(self, study: Results) -> list[str]:
+        """The systems that a study's question is about: its trained ones, if it has several, and else all."""
+        own = [system for system in self.systems if system.study == study.name]
+        trained = [system for system in own if not system.is_untrained]
+        return [system.name for system in (trained if len(trained) > 1 else own)]
+
+    def among_contenders(self, study: Results) -> list[Comparison]:
+        names = set(self.contenders(study))
+        return [comparison for comparison in self.verdicts("pair_accuracy") if {comparison.a, comparison.b} <= names]
+
     @property
     def unit(self) -> str:
         """What the contenders are called."""

@@ -21,7 +21,7 @@ class Family(NamedTuple):
 
 
 def pair_up(systems: Sequence[SystemScores], baseline: str | None, *, with_leader: bool = False) -> list[Family]:
-    """The pairs within each study, and then all the others.
+    """The pairs within each study, and then all the others. Those with an untrained system cost the rest no power.
 
     With a baseline, each system is paired with it alone. Otherwise one without a study is paired with every other, or
     only `with_leader`.
@@ -30,11 +30,12 @@ def pair_up(systems: Sequence[SystemScores], baseline: str | None, *, with_leade
         pairs = [(a, b) for a, b in combinations(systems, 2) if a.study == b.study or not (a.study and b.study)]
     else:
         pairs = [(a, b) for a in systems for b in systems if b.name == baseline != a.name]
-    by_study: dict[str, list[tuple[SystemScores, SystemScores]]] = {}
+    by_study: dict[tuple[str, bool] | None, list[tuple[SystemScores, SystemScores]]] = {}
     for a, b in pairs:
-        is_within = a.study == b.study and a.trained_in == b.trained_in
-        by_study.setdefault(a.trained_in if is_within else "", []).append((a, b))
-    others = by_study.pop("", [])
+        is_within = a.study == b.study and a.trained_in == b.trained_in != ""
+        family = (a.trained_in, a.is_untrained or b.is_untrained) if is_within else None
+        by_study.setdefault(family, []).append((a, b))
+    others = by_study.pop(None, [])
     kept = _with_leaders(others, systems) if with_leader and baseline is None else Family(others)
     return [*map(Family, by_study.values()), kept]
 

@@ -131,6 +131,11 @@ class SystemScores:
         return str(self.rows["log_odds"].iloc[0]).lower() not in FALSE
 
     @property
+    def is_untrained(self) -> bool:
+        """Whether it is a study's backbone, scored as it is."""
+        return bool(self.trained_in) and self.seeds == [""]
+
+    @property
     def has_one_seed(self) -> bool:
         """Whether it was trained once, so that how much it varies is unknown."""
         return len(self.seeds) == 1 and self.seeds != [""]

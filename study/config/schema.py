@@ -18,6 +18,8 @@ from trainables.recipe import NONE, OF_OWN_LOSS, Recipe
 from trainables.scorers import INPUT_FORMATS
 from trainables.system import Range, System
 
+UNTRAINED = "untrained"
+
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
@@ -82,9 +84,11 @@ class Config(Section):
     tests: dict[str, TestSource] = {}
     columns: Columns = Columns()
     subsample: Subsample = Subsample()
+    overlap: Literal["drop", "keep"] = "drop"
     losses: list[str] = Field(default=["margin", "cross_entropy"], min_length=1)
     loss_sources: dict[str, str] = {}  # the code of the user's own losses, by name
     systems: dict[str, SystemSettings] = {}
+    untrained: bool | None = None  # by default, where the backbone has a trained head
     recipe: Recipe = Recipe()
     search: Search = Search()
     final: Final = Final()
@@ -184,10 +188,19 @@ class Config(Section):
     def contenders(self) -> dict[str, System]:
         """The systems by name, as far as the settings alone resolve them. Without `systems`, one for each loss."""
         systems = self.systems or {loss: SystemSettings(loss=loss) for loss in self.losses}
-        return {
+        contenders = {
             name: settings.resolve(name, self._recipe_under(settings.loss or self.losses[0]), self.search.space)
             for name, settings in systems.items()
         }
+        if self.untrained:
+            contenders.setdefault(UNTRAINED, System(name=UNTRAINED, recipe=self.untrained_recipe, space={}))
+        return contenders
+
+    @property
+    def untrained_recipe(self) -> Recipe:
+        """The backbone as it was published. A classification head reads pairs."""
+        input_format = "pair" if INPUT_FORMATS[self.recipe.input_format].has_new_head else self.recipe.input_format
+        return replace(self.recipe, epochs=0, input_format=input_format, extra_data=NONE, intermediate=NONE)
 
     def _recipe_under(self, loss: str) -> Recipe:
         return replace(self.recipe, loss=loss, loss_source=self.loss_sources.get(loss, ""))

@@ -1,7 +1,7 @@
 """Trying the folder, the data, the user's losses and the backbones once, so that faults show before any fit."""
 
 import importlib.util
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from analysis.measures.metrics import METRICS
 from analysis.record.folder import read_problems, read_records, read_trials
 from analysis.text.study_warnings import damaged_models
-from study.config.schema import Config
+from study.config.schema import UNTRAINED, Config
 from study.config.space import first_point
 from study.planning.cost import sample
 from trainables.data.catalog import Dataset
@@ -62,6 +62,44 @@ def check_metric(metric: str, data: Dataset) -> None:
         raise InputError(f"search.metric: {metric} needs people's votes, which {data.name} lacks; see columns.votes")
 
 
+def with_untrained(config: Config, known: Mapping[str, str]) -> Config:
+    """Decides whether the study also scores its backbone untrained, unless the user has."""
+    if config.untrained is not None:
+        return config
+    recipe, systems = config.untrained_recipe, config.contenders.values()
+    has_one = any(system.recipe.is_used_as_it_is or system.name.casefold() == UNTRAINED for system in systems)
+    is_possible = not has_one and config.sees_premise and recipe.backbone in config.backbones
+    try:
+        if is_possible:
+            reader = INPUT_FORMATS[recipe.input_format].reader
+            reader(recipe.backbone, max_length=recipe.max_length, revision=known.get(recipe.backbone), trained=True)
+    except InputError:  # it has no trained head; any other fault shows when it is loaded for training
+        is_possible = False
+    return config.model_copy(update={"untrained": is_possible})
+
+
+def unsearched_options(systems: Iterable[System], trials: int) -> Iterator[str]:
+    """A remark on each number that a loss of the user's could have tuned, as the margin loss has ξ."""
+    for system in systems:
+        if trials and system.is_trained and system.loss not in LOSSES:
+            from trainables.own_loss import default_options
+
+            for option, value in default_options(system.recipe).items():
+                name = f"{system.loss}.{option}"
+                if (
+                    type(value) in (int, float)
+                    and option not in system.recipe.loss_options
+                    and name not in system.space
+                ):
+                    span = (
+                        f"{{low: {value / 10:g}, high: {value * 10:g}, log: true}}"
+                        if value > 0
+                        else "{low: A, high: B}"
+                    )
+                    values = span if type(value) is float else f"[{value}, {value + 1}]"
+                    yield f"{name} stays at {value:g}. To tune it too, add 'search.space.{name}={values}'."
+
+
 def resolve_systems(config: Config) -> dict[str, System]:
     """The systems as a study records them. Each loss of the user's is tried, and without trials nothing is searched."""
     systems = config.contenders.values()
@@ -94,7 +132,7 @@ def inspect_backbone(name: str, config: Config, data: Dataset, known: Mapping[st
     parameters, operations, example = 0, 0.0, ""
     notes, refusals, revision = [], [], known.get(name)
     for use in sorted(_uses(name, config)):
-        with blaming("epochs is 0") if use.as_it_is else nullcontext():
+        with blaming("untrained" if config.untrained else "epochs is 0") if use.as_it_is else nullcontext():
             reader = INPUT_FORMATS[use.input_format].reader(
                 name, max_length=use.max_length, revision=revision, trained=use.as_it_is
             )

@@ -18,6 +18,8 @@ from study.planning.checks import (
     check_metric,
     inspect_backbone,
     resolve_systems,
+    unsearched_options,
+    with_untrained,
 )
 from study.planning.cost import Cost, worker_speed
 from study.planning.identity import begun_precision, check_continues
@@ -91,10 +93,12 @@ def make_plan(request: Request, cluster: Cluster) -> Plan:
         check_metric(config.search.metric, study.data)
     data = borrow(study.data, config, request.data_dir)
     check_leaks(data, config, begun=saved.data.checksums.values() if saved else ())
-    systems = resolve_systems(config)
 
     begun = saved.revisions if saved else {}
     known = begun | dict(pin.rsplit("@", 1) for pin in config.revisions)
+    config = with_untrained(config, known)
+    systems = resolve_systems(config)
+    remarks += dict.fromkeys(unsearched_options(systems.values(), config.search.trials))
     backbones = {name: inspect_backbone(name, config, data, known) for name in config.backbones}
     for backbone in backbones.values():
         if backbone.refusals and backbone.revision not in begun.values():
@@ -112,7 +116,7 @@ def make_plan(request: Request, cluster: Cluster) -> Plan:
         cluster.nodes(config.workers.wait_minutes),
         config.workers,
         parameters=max(backbone.parameters for backbone in backbones.values()),
-        trials=max(len(protocol.searched) * config.search.trials, protocol.count_finals()),
+        trials=max(sum(map(protocol.most_trials, systems)), protocol.count_finals()),
         can_grow=bool(cluster.address),
     )
     if not cluster.is_described and config.workers.count is None:

@@ -20,6 +20,7 @@ from trainables.errors import InputError
 from trainables.recipe import BORROWING
 
 LARGE = 10_000  # hypotheses in the training split, of which a fifth is enough to validate on
+HUGE = 100_000
 FULL_STUDY = "The full study is --config copa"
 
 
@@ -67,8 +68,8 @@ def find_study(request: Request, cluster: Cluster) -> Study:
 
     config = load_config(source, changes, saved=saved)
     data = _load_data(request, config)
-    if request.source is None and not saved and sum(len(problem.hypotheses) for problem in data.train) >= LARGE:
-        changes = {"search.folds": 1} | changes
+    if request.source is None and not saved:
+        changes = _sized_to(data, config) | changes
         config = load_config(source, changes)
     return Study(
         config=_with_absolute_backbones(config),
@@ -99,8 +100,18 @@ def _choose_preset(request: Request, cluster: Cluster) -> tuple[str, str]:
         reason = f"Chose the preset sample because COPA {absent}cannot be downloaded."
         return "sample", f"{reason} {FULL_STUDY}, which says where to put the files."
     if asked.gpus or (asked.gpus is None and any(node.gpus for node in cluster.nodes(asked.wait_minutes))):
+        if "data" in request.changes:
+            return "large", "Chose the preset large, for a good scorer of your data, because there are GPUs."
         return "copa", "Chose the preset copa, the full study, because there are GPUs."
     return "quick", f"Chose the preset quick because there is no GPU. {FULL_STUDY}."
+
+
+def _sized_to(data: Dataset, config: Config) -> Settings:
+    """A smaller search for larger data."""
+    hypotheses = sum(len(problem.hypotheses) for problem in data.train)
+    if hypotheses >= HUGE:
+        return {"search.folds": 1, "search.trials": min(config.search.trials, 3)}
+    return {"search.folds": 1} if hypotheses >= LARGE else {}
 
 
 def _folder(source: Source, config: Config) -> Path:
@@ -123,6 +134,7 @@ def _load_data(request: Request, config: Config) -> Dataset:
         in_memory=request.in_memory,
         data_dir=request.data_dir,
         columns=config.columns,
+        drop_overlap=config.overlap == "drop",
         most_train=config.subsample.train,
         most_test=config.subsample.test,
     )

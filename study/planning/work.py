@@ -15,7 +15,7 @@ def expected_search(state: StudyState) -> Iterator[Job]:
     owed = state.owed()
     for system in owed:
         if not state.protocol.systems[system].space:  # its trials would all repeat the first
-            owed[system] = int(owed[system] == state.config.search.trials)
+            owed[system] = int(owed[system] == state.protocol.most_trials(system))
     for turn in range(max(owed.values(), default=0)):
         yield from (Job(state.protocol.first_setting(system)) for system in owed if turn < owed[system])
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from analysis.record.schema import Phase
-from study.config.schema import Config
+from study.config.schema import UNTRAINED, Config
 from study.config.space import first_point
 from trainables.losses import applies
 from trainables.problem import digest
@@ -64,7 +64,13 @@ class Protocol:
     @property
     def searched(self) -> list[str]:
         """The systems that get trials."""
-        return [name for name, system in self.systems.items() if system.is_trained and self.config.search.trials]
+        return [name for name in self.systems if self.most_trials(name)]
+
+    def most_trials(self, system: str) -> int:
+        """The study's own untrained system gets one, so that validation can show whether training helped."""
+        if self.systems[system].is_trained:
+            return self.config.search.trials
+        return min(self.config.search.trials, int(system == UNTRAINED and bool(self.config.untrained)))
 
     def first_setting(self, system: str) -> Setting:
         """What a system's search begins with."""
@@ -128,6 +134,8 @@ class Protocol:
         identity = {name: value for name, value in used.items() if value != FROZEN_RECIPE[name]}
         if recipe.intermediate == NONE:
             identity = {name: value for name, value in identity.items() if name not in INTERMEDIATE_FIELDS}
+        if "head" not in recipe.in_effect():
+            identity.pop("head", None)
         identity["backbone"] = self.revisions[recipe.backbone]
         for name, data in recipe.borrows.items():
             identity[name] = self.checksums[f"{name}={data}"]

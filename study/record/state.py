@@ -112,7 +112,10 @@ class StudyState:
         target = search.trials
         if search.minutes and self.search_seconds >= 60 * search.minutes:
             target = min(target, max(given.values(), default=1))
-        return {system: max(0, target - given[system]) for system in self.protocol.searched}
+        return {
+            system: max(0, min(target, self.protocol.most_trials(system)) - given[system])
+            for system in self.protocol.searched
+        }
 
     def searching(self) -> set[str]:
         """The systems whose search has not ended."""

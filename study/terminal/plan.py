@@ -16,7 +16,7 @@ from trainables.recipe import NONE, Recipe
 from trainables.system import Space, System, in_common
 
 SHOWN_ELSEWHERE = ("backbone", "loss", "precision")
-SHOWN_IF_SET = ("optimizer", "max_hypotheses", "input_format")  # only if they differ from their defaults
+SHOWN_IF_SET = ("optimizer", "max_hypotheses", "input_format", "head")  # only if they differ from their defaults
 INDENT = " " * 10
 
 
@@ -32,6 +32,9 @@ def show_plan(plan: Plan, state: StudyState) -> None:
         "Backbone": ", ".join(config.backbones),
         "Losses": "" if config.systems else ", ".join(config.losses),
         "Systems": "\n".join(_system(plan, plan.protocol.systems[name]) for name in config.systems),
+        "Untrained": "the backbone is also scored as it is; untrained=false leaves that out"
+        if config.untrained
+        else "",
         "Recipe": _recipe(plan),
         "Search": _search(plan),
         "Finals": f"{count(seeds, 'seed')} per {_unit(config)}" if seeds else "none; the test split is not scored",
@@ -79,7 +82,7 @@ def _unit(config: Config) -> str:
 
 def _shared_settings(plan: Plan) -> dict[str, Any]:
     """The settings on which all trained systems agree. Losses differ in no other than those that only one has."""
-    fixed = [system.fixed for system in plan.protocol.systems.values() if system.is_trained or not plan.config.systems]
+    fixed = [system.fixed for system in plan.protocol.systems.values() if system.is_trained]
     return in_common(fixed) if plan.config.systems else {name: value for own in fixed for name, value in own.items()}
 
 

@@ -3,12 +3,11 @@ data: copa
 losses: [margin, cross_entropy, pointwise]
 recipe:
   backbone: google-bert/bert-base-uncased
-  optimizer: bert_adam
 search:
   trials: 25
   folds: 10
   space:
-    learning_rate: {low: 1e-5, high: 6e-5, log: true}
+    learning_rate: {low: 1e-5, high: 1e-4, log: true}
     margin: {low: 0.05, high: 5, log: true}
 final:
   seeds: 10

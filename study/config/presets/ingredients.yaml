@@ -1,6 +1,7 @@
 # What each ingredient gives on RoBERTa-base, cross-validated on COPA's dev split. Nothing is tuned or tested.
 data: copa
 losses: [cross_entropy]
+untrained: false
 systems:
   pair: {input_format: pair}
   joined: {input_format: joined}
@@ -13,6 +14,8 @@ recipe:
   learning_rate: 2e-5
   margin: 1
   batch_size: 16
+  head: random
+  max_length: 128
 search:
   trials: 1
   folds: 2

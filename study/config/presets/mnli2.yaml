@@ -7,6 +7,8 @@ recipe:
   margin: 0.2
   learning_rate: 2e-5
   batch_size: 50
+  head: random
+  max_length: 128
 search:
   trials: 0
   folds: 1

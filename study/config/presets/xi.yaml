@@ -15,6 +15,8 @@ recipe:
   batch_size: 40
   weight_decay: 0.02
   epochs: 3
+  head: random
+  max_length: 128
 search:
   trials: 1
   folds: 3

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import combinations
 from pathlib import Path
 
-from trainables.data.catalog.dataset import ITS_TEST, Dataset, count_overlap, hold_out, subsample
+from trainables.data.catalog.dataset import ITS_TEST, Dataset, count_overlap, hold_out, subsample, without_test_problems
 from trainables.data.catalog.public import NAMED
 from trainables.data.readers import InMemory, check_keys_apply, hub, is_like_a_file, read, read_file, read_frame
 from trainables.data.readers.columns import Columns
@@ -48,6 +48,7 @@ def load_dataset(
     in_memory: Given = NOTHING,
     data_dir: Path | None = None,
     columns: Columns = Columns(),  # noqa: B008
+    drop_overlap: bool = False,
     most_train: int | None = None,
     most_test: int | None = None,
 ) -> Dataset:
@@ -67,6 +68,7 @@ def load_dataset(
     for name, problems in (("training", dataset.train), *(("test", test) for test in dataset.tests.values())):
         if not problems:
             raise InputError(f"the {name} split of {data} is empty")
+    dataset = without_test_problems(dataset) if drop_overlap else dataset
     return count_overlap(subsample(dataset, train=most_train, test=most_test))
 
 

@@ -91,6 +91,16 @@ def subsample(data: Dataset, *, train: int | None, test: int | None) -> Dataset:
     return smaller.noting(Caveat("SUBSAMPLE", f"{' and '.join(cuts)} problems.")) if cuts else data
 
 
+def without_test_problems(data: Dataset) -> Dataset:
+    """Leaves out the training problems that occur in the primary test set. If that is most of it, it is no test."""
+    occurs, _ = find_overlap(data.train, data.test)
+    if not any(occurs) or all(occurs) or 2 * sum(find_overlap(data.test, data.train)[0]) > len(data.test):
+        return data
+    train = [problem for problem, is_tested in zip(data.train, occurs, strict=True) if not is_tested]
+    note = f"{sum(occurs):,} training problems occur in the test set, and are left out (overlap=keep keeps them)"
+    return replace(data, train=train).noting(note)
+
+
 def count_overlap(data: Dataset) -> Dataset:
     """Tells of test problems that the training split gives away, and tags them. None is removed."""
     tests = {}
