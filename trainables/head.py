@@ -77,7 +77,8 @@ def _regress(differences: Tensor, offset: Tensor, folds: Tensor) -> Tensor:
 
     def solve(is_used: Tensor) -> Tensor:
         """A column of weights for each penalty. The loss curves by a quarter at most, so no step overshoots."""
-        rows, weights = rotated[is_used], rotated.new_zeros(len(axes), len(PENALTIES))
+        rows = rotated[is_used]
+        weights: Tensor = rotated.new_zeros(len(axes), len(PENALTIES))
         for _ in range(STEPS):
             slope = PENALTIES * weights - rows.T @ torch.sigmoid(-offset[is_used, None] - rows @ weights)
             weights -= slope / (curvatures[:, None] / 4 + PENALTIES)

@@ -37,7 +37,7 @@ class Classifier(Reader):
         self.has_trained_head = bool(readout) and not self._new_weights
         # A head that would be kept, but has nothing to say, starts from zero.
         is_blank = self.keeps_head and not self.has_trained_head
-        self.readout = torch.zeros(self.model.config.num_labels) if is_blank else torch.tensor(readout)
+        self.readout = torch.zeros(len(_labels(self.model))) if is_blank else torch.tensor(readout)
 
     def load_model(self, name: str, **source: Any) -> PreTrainedModel:
         if not self.keeps_head:

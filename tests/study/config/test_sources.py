@@ -53,9 +53,9 @@ def test_any_field_can_be_searched():
         "search.space.margin=[0.1, 1]",
         "search.space.backbone=[a, b]",
     ]
-    config = config_of("quick", overrides)
+    config = config_of("paper", [*overrides, "search.trials=1"])
     point = first_point(config.recipe, config.search.space)
-    assert point == {"learning_rate": 1e-4, "epochs": 4, "margin": 0.1, "backbone": "a"}
+    assert point == {"learning_rate": 3e-5, "epochs": 4, "margin": 0.1, "backbone": "a"}
     assert type(distributions(config.search.space)["epochs"]).__name__ == "IntDistribution"
     assert config.backbones == ["a", "b"]
 
