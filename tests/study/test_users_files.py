@@ -111,7 +111,7 @@ def test_a_system_that_reuses_a_superseded_winners_fits_gets_a_model(simulated):
     words = "--config", "sample", "--out", "s", "final.seeds=2", "systems.a.loss=margin"
     simulated(*words, "search.trials=1")
     simulated(*words, "search.trials=2", behave=lambda fit: {"skill": 99})
-    first = "systems.b={loss: margin, learning_rate: 2e-5, margin: 1}"
+    first = "systems.b={loss: margin, learning_rate: 1e-4, margin: 1}"
     simulated(*words, "search.trials=2", first)
     results = analysis.load("s")
     assert set(results.models) == {"a", "b"}

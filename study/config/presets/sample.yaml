@@ -1,19 +1,14 @@
-# A trial run on the model-written items that ship with the package. It needs no data set.
-# They are too few to train a new head, so the backbone is a MiniLM that already has one, for ranking passages.
+# A trial run of the recipe of quick, on the model-written items that ship with the package. It needs no data set.
 data: sample
 losses: [margin, cross_entropy]
 recipe:
-  backbone: cross-encoder/ms-marco-MiniLM-L6-v2
-  optimizer: bert_adam
-  learning_rate: 2e-5
-  margin: 1
-  batch_size: 16
-  epochs: 8
+  backbone: cross-encoder/nli-deberta-v3-xsmall
+  learning_rate: 1e-4
 search:
   trials: 2
   folds: 2
   space:
-    learning_rate: {low: 6e-6, high: 2.5e-5, log: true}
-    margin: {low: 0.5, high: 4, log: true}
+    learning_rate: {low: 5e-5, high: 2e-4, log: true}
+    margin: {low: 0.5, high: 8, log: true}
 final:
   seeds: 3

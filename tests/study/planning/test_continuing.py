@@ -102,7 +102,7 @@ def test_the_methods_name_what_each_system_set_and_searched(simulated):
     methods = Path("s/methods.md").read_text().replace("\\", "")
     assert "a (loss margin, ξ 0.125, warmup 0.1, max_grad_norm 5) and b (loss ranknet, max_grad_norm 1)" in methods
     assert "max_hypotheses 7" in methods
-    rate = "learning rate 6e-06 to 2.5e-05 (log)"
+    rate = "learning rate 5e-05 to 0.0002 (log)"
     assert f"a searched {rate}; b searched {rate}, warmup 0 or 0.5." in methods
 
 
