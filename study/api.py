@@ -42,15 +42,21 @@ def run(
     The study runs in a child process, since Ray changes the environment, the signals and the output of its own. Only a
     program that ends with the study should ask for it `in_process`.
     """
+    if not isinstance(config, str | PathLike | Mapping | None) or not isinstance(settings, Mapping | None):
+        raise InputError("config is a preset, a file or a mapping, and settings a mapping such as {'search.trials': 2}")
     objects = _Objects()
     source = objects.plain(config)
     changes = objects.plain(settings or {})
+    if (data is not None and "data" in changes) or (tests is not None and "test" in changes):
+        raise InputError("the data or its test is given twice, once among the settings")
     if data is not None:
         changes["data"] = objects.data(data, "data")
     if isinstance(tests, Mapping):
-        changes["tests"] = {name: objects.test(test, name) for name, test in tests.items()}
+        changes["tests"] = {name: objects.test(test, str(name)) for name, test in tests.items()}
     elif isinstance(tests, list | tuple) and all(isinstance(test, str | PathLike) for test in tests):
         changes["test"] = objects.plain(tests)
+    elif isinstance(tests, list | tuple) and any(hasattr(test, "shape") for test in tests):
+        raise InputError("give several test sets as a mapping of names to them")
     elif tests is not None:
         changes["test"] = objects.data(tests, "test")
     data_dir = data_dir or os.environ.get("PLAUSIBILITY_DATA")

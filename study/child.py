@@ -22,7 +22,7 @@ def conduct_in_child(request: Request) -> Path:
     with tempfile.TemporaryDirectory(prefix="study") as letters:
         Path(letters, "request").write_bytes(pickle.dumps(request))
         with subprocess.Popen(
-            [sys.executable, "-u", "-m", __name__, letters],
+            [sys.executable, "-u", "-P", "-m", __name__, letters],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

@@ -9,7 +9,7 @@ import pandas as pd
 
 import analysis
 from analysis.record.schema import Outcome
-from study.config.sources import as_settings, load_config, parse_overrides
+from study.config.sources import DEFAULT_SPACE, as_settings, load_config, parse_overrides
 from study.planning.borrowing import problems_of
 from study.planning.checks import resolve_systems
 from study.planning.cost import Cost
@@ -21,6 +21,12 @@ from study.record.state import StudyState
 from study.record.store import Finished, Store, score_columns
 from tests.tiny import toy_problems
 from trainables.data.catalog import Dataset
+
+# Scores are drawn by a fit's id, so they would change with any default.
+PINNED = {
+    "recipe": {"margin": 0.37, "batch_size": 40, "max_length": 128, "head": "random"},
+    "search": {"space": DEFAULT_SPACE},
+}
 
 
 def table(system, gaps, *, seeds=None):
@@ -50,7 +56,7 @@ def config_of(source, overrides=(), *, saved=None, **flags):
 
 
 def toy_plan(folder, *overrides, data=None, revision="abc"):
-    config = config_of(None, ["search.trials=2", "search.folds=2", "final.seeds=2", *overrides])
+    config = config_of(PINNED, ["search.trials=2", "search.folds=2", "final.seeds=2", *overrides])
     data = data or Dataset(name="toy", train=toy_problems(40), test=toy_problems(30, seed=1))
     revisions = dict.fromkeys(config.backbones, revision)
     protocol = Protocol(config=config, systems=resolve_systems(config), checksums=data.checksums, revisions=revisions)

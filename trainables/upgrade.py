@@ -5,6 +5,7 @@ defaults or rules, since those may change.
 """
 
 import hashlib
+import html
 import json
 import re
 from collections.abc import Callable, Collection, Iterable
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from trainables.errors import InputError
+from trainables.text import letters_and_digits
 
 Json = dict[str, Any]
 
@@ -120,6 +122,8 @@ def written_files(folder: Path) -> list[tuple[str, str, str]]:
     written = []
     with suppress(OSError, ValueError):
         names = (folder / OLD_LIST).read_text().splitlines()
+        if "methods.md" in names and _has_other_methods(folder):
+            names.remove("methods.md")
         written += _unedited("report", [*names, OLD_LIST], folder / OLD_LIST)
     with suppress(OSError, ValueError, KeyError, TypeError):
         model = json.loads((folder / "scorer.json").read_bytes())
@@ -127,9 +131,19 @@ def written_files(folder: Path) -> list[tuple[str, str, str]]:
             card = ["README.md"] if model.get("fit") else []
             written += _unedited("model", [*OLD_MODEL_FILES.split(), *card], folder / "scorer.json")
     with suppress(OSError, ValueError, KeyError, TypeError):
-        if json.loads((folder / "study.json").read_bytes())["format_version"] < 3:
+        if not written and json.loads((folder / "study.json").read_bytes())["format_version"] < 3:
             written += _unedited("report", ["summary.json"], folder / "summary.json")
     return written
+
+
+def _has_other_methods(folder: Path) -> bool:
+    """Whether methods.md says anything that the page does not. Unlike a file's time, this survives a copy."""
+    try:
+        page, methods = ((folder / name).read_text("utf-8") for name in ("report.html", "methods.md"))
+    except OSError:
+        return False
+    shown = {letters_and_digits(html.unescape(text)) for text in re.findall(r'<p>(.*) <a href="methods.md">', page)}
+    return shown != set(map(letters_and_digits, methods.strip().split("\n\n")))
 
 
 def _unedited(writer: str, names: Iterable[str], last_written: Path) -> list[tuple[str, str, str]]:

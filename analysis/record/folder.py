@@ -1,6 +1,8 @@
 """Reading the files of a study folder."""
 
 import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -114,3 +116,11 @@ def _as_record(kind: type[R], content: dict[str, Any], path: Path, remedy: str) 
         fault = error.errors()[0]
         key = ".".join(map(str, fault["loc"]))
         raise InputError(f"{path} is damaged ({key}: {fault['msg']}); {remedy}") from error
+
+
+def by_place(trials: Iterable[TrialRecord]) -> Iterator[tuple[int, TrialRecord]]:
+    """Each trial, after its place among its system's, from 1."""
+    seen: Counter[str] = Counter()
+    for trial in trials:
+        seen[trial.system] += 1
+        yield seen[trial.system], trial

@@ -144,12 +144,6 @@ class Manifest(Record):
     def trains_any(self) -> bool:
         return any(system.is_trained for system in self.systems.values())
 
-    def as_begun(self, stored: set[str]) -> "Manifest":
-        """The study without any extension that none of these fits is of."""
-        if self.earlier and stored <= set(self.earlier.fits):
-            return self.earlier.manifest.as_begun(stored)
-        return self
-
     def last_finished(self) -> "Earlier | None":
         """The finished study that this one extends, if there is one."""
         if self.earlier and not self.earlier.manifest.finished:

@@ -6,7 +6,7 @@ from analysis.record.schema import COLLAPSED_BELOW
 
 # Each term's pattern, and what it means.
 TERMS = {
-    r"\b[Ss]eeds?\b": "A seed is one run's share of chance: it sets a new head, the order of the data and the dropout.",
+    r"\b[Ss]eeds?\b": "A seed is one run's luck: it sets the data's order, the dropout and any random head.",
     r"[Pp]air accuracy": "Pair accuracy is how often the better of two hypotheses gets the higher score.",
     r"95% interval": "An interval allows for the luck of the test problems, the seeds and any search.",
     r"[Ii]nconclusive": "Inconclusive does not mean equal.",

@@ -40,8 +40,7 @@ def load_config(source: Source, changes: Settings, *, saved: Manifest | None = N
     else:
         settings = dict(flatten(DEFAULT_SPACE, "search.space."))
     settings = _overlay(settings, given)
-    if not saved:  # from which the system may be gone already
-        _check_dropped(changes, settings)
+    _check_dropped(changes, _read(source) | settings, may_be_gone=saved is not None)
     settings = _overlay(settings, changes)
     settings = {key: None if value in NULLS else value for key, value in settings.items()}
     try:
@@ -150,12 +149,14 @@ def _check_size(text: str) -> None:
             raise yaml.YAMLError(f"it has more than {MOST_VALUES:,} values, counting what its aliases repeat")
 
 
-def _check_dropped(changes: Settings, settings: Settings) -> None:
+def _check_dropped(changes: Settings, settings: Settings, *, may_be_gone: bool) -> None:
     """Refuses to drop a system that is not there, since the one that was meant would run."""
     systems = [key for key in settings if re.fullmatch(r"systems\.[^.]+", key)]
     for key, value in changes.items():
         if value is None and key.startswith("systems.") and key not in systems:
-            raise InputError(f"there is no {key} to drop.{did_you_mean(key, systems)}".replace(DOT, "."))
+            hint = did_you_mean(key.removeprefix("systems."), (name.removeprefix("systems.") for name in systems))
+            if hint or not may_be_gone:
+                raise InputError(f"there is no {key} to drop.{hint}".replace(DOT, "."))
 
 
 def _overlay(base: Settings, layer: Settings) -> Settings:

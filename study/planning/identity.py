@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from analysis.record.folder import read_fit, read_records, read_trials
+from analysis.record.folder import by_place, read_fit, read_records, read_trials
 from analysis.record.schema import FitRecord, Manifest
 from study.record.protocol import Protocol, Setting
-from study.record.state import MOVABLE, by_place
+from study.record.state import MOVABLE
 from study.record.store import Store
 from trainables.errors import InputError
 from trainables.losses import applies

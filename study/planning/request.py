@@ -54,12 +54,13 @@ class Study:
 def find_study(request: Request, cluster: Cluster) -> Study:
     """Chooses the preset, finds the folder, and fetches the data."""
     source, changes, remarks = request.source, request.changes, []
-    if source is None and not (request.out and _saved(request.out, request)):
+    if source is None and not (request.out and Store(request.out).exists()):
         source, reason = _choose_preset(request, cluster)
         remarks.append(reason)
     folder = request.out or _folder(source, load_config(source, changes))
-    store, saved = Store(folder), _saved(folder, request)
+    store = Store(folder)
     manifest = store.manifest()
+    saved = store.begun() if source is None or stored_fits(folder) else None  # without a fit, a config replaces it
     if not manifest and not store.is_free():
         raise InputError(f"{folder} holds something other than a study; choose a new or empty folder with --out")
     # The text stays out of a folder until the user says otherwise, whatever else changes.
@@ -71,6 +72,8 @@ def find_study(request: Request, cluster: Cluster) -> Study:
     if request.source is None and not saved:
         changes = _sized_to(data, config) | changes
         config = load_config(source, changes)
+    if saved and saved != manifest:
+        remarks.append("The last extension has no stored fit, so it counts only as far as it is asked for again.")
     return Study(
         config=_with_absolute_backbones(config),
         data=data,
@@ -80,12 +83,6 @@ def find_study(request: Request, cluster: Cluster) -> Study:
         command=saved.command if saved and source is None else _command(source, changes),
         remarks=remarks,
     )
-
-
-def _saved(folder: Path, request: Request) -> Manifest | None:
-    """The study to continue. Until one has a stored fit, any request that says more than its folder replaces it."""
-    is_replaced = (request.source is not None or request.changes) and not stored_fits(folder)
-    return None if is_replaced else Store(folder).begun()
 
 
 def _choose_preset(request: Request, cluster: Cluster) -> tuple[str, str]:

@@ -38,10 +38,16 @@ def export_models(state: StudyState, data: Dataset) -> None:
         if not store.has_weights(fit.id):  # they are in another system's model, which may be replaced
             store.save_weights(fit.id, _read_weights(store, fit))
     scores = load(store.folder).scores
+    refusals = []
     for fit in chosen:
         own = scores[(scores["fit"] == fit.id) & (scores["system"] == fit.system)]
         description = _describe(fit, store.record(fit.id), data, own, state.config)
-        _replace_model(model_folder(store, fit.system), _read_weights(store, fit) | description)
+        try:
+            _replace_model(model_folder(store, fit.system), _read_weights(store, fit) | description)
+        except InputError as error:
+            refusals.append(f"{fit.system}'s new model waits: {error}")
+    if refusals:
+        raise InputError("\n".join([*refusals, "The same command then exports it."]))
     store.delete_weights()
 
 
@@ -53,7 +59,7 @@ def _read_weights(store: Store, fit: Fit) -> dict[str, bytes]:
 
 def _replace_model(folder: Path, files: dict[str, bytes]) -> None:
     if (folder / ABOUT).exists() and not exported_fit(folder):
-        raise InputError(f"{folder} holds a model that the study did not export; move it, and run the same command")
+        raise InputError(f"{folder} holds a model that the study did not export. Move that away.")
     model = OwnFiles(folder, Writer.MODEL)
     model.claim(path.name for path in damaged_files(folder, model.names()))  # cut off, and not edited
     model.replace_all(files)

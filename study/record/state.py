@@ -1,11 +1,11 @@
 """Where a study stands: its trials, their values, and what is still to run. All of it derives from the folder."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from analysis.record.folder import read_records, read_trials, stored_fits
-from analysis.record.schema import Earlier, Manifest, TrialRecord, TrialState
+from analysis.record.folder import by_place, read_records, read_trials, stored_fits
+from analysis.record.schema import Earlier, Manifest, TrialState
 from analysis.record.winners import Contender, find_winners, trial_state
 from study.record.candidates import Candidate, best_candidate
 from study.record.protocol import Fit, Protocol, Setting
@@ -178,14 +178,6 @@ class StudyState:
 
     def fits_left(self) -> int:
         return self.count_fits().left
-
-
-def by_place(trials: Iterable[TrialRecord]) -> Iterator[tuple[int, TrialRecord]]:
-    """Each trial, after its place among its system's, from 1."""
-    seen: Counter[str] = Counter()
-    for trial in trials:
-        seen[trial.system] += 1
-        yield seen[trial.system], trial
 
 
 def _relocate(params: Mapping[str, Any], earlier: System, system: System) -> dict[str, Any]:

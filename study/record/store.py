@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import re
 import shutil
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -14,15 +15,24 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from analysis.record.damage import damaged_files
-from analysis.record.folder import fit_path, read_fit, read_manifest, read_records, read_trials, stored_fits, trial_path
-from analysis.record.schema import SCORES, FitRecord, Manifest, Outcome, Record, TrialRecord
+from analysis.record.folder import (
+    by_place,
+    fit_path,
+    read_fit,
+    read_manifest,
+    read_records,
+    read_trials,
+    stored_fits,
+    trial_path,
+)
+from analysis.record.schema import SCORES, Earlier, FitRecord, Manifest, Outcome, Record, TrialRecord
 from analysis.record.winners import trial_value
 from study.record.protocol import Fit, Setting
 from study.stopping import StudyError
 from trainables.data.catalog import Dataset
 from trainables.errors import InputError
 from trainables.files import PARTIAL, OwnFiles, Writer, write_atomically
-from trainables.problem import Problem
+from trainables.problem import GROUP_PREFIX, Problem, digest
 
 
 def score_columns(scored: Mapping[str, Sequence[Problem]], scores: Sequence[float]) -> dict[str, list[Any]]:
@@ -39,6 +49,12 @@ def score_columns(scored: Mapping[str, Sequence[Problem]], scores: Sequence[floa
     if any(problem.votes for _, problem, _ in rows):
         columns["votes"] = [float(problem.votes[index]) if problem.votes else None for _, problem, index in rows]
     return columns
+
+
+def _without_text(group: str) -> str:
+    """A group's name, or its hash if the user's column of groups holds text, such as a passage."""
+    is_text = group.startswith(GROUP_PREFIX) and not re.fullmatch(r"[!-~]*", group.removeprefix(GROUP_PREFIX))
+    return digest(group) if is_text else group
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,7 +122,25 @@ class Store:
     def begun(self) -> Manifest | None:
         """The study without any extension that has no stored fit yet."""
         saved = self.manifest()
-        return saved.as_begun(stored_fits(self.folder)) if saved else None
+        while saved and saved.earlier and not self._has_fit_beyond(saved.earlier, saved):
+            saved = saved.earlier.manifest
+        return saved
+
+    def _has_fit_beyond(self, earlier: Earlier, extended: Manifest) -> bool:
+        """Whether a fit is stored that the earlier study would not have run."""
+        before, search = earlier.manifest, earlier.manifest.config.search
+        places = {trial.trial: place for place, trial in by_place(read_trials(self.folder))}
+
+        def is_its_own(fit: FitRecord) -> bool:
+            if before.finished or before.systems.get(fit.system) != extended.systems.get(fit.system):
+                return False
+            if fit.fold is not None:
+                is_same_search = extended.config.search.model_copy(update={"trials": search.trials}) == search
+                return is_same_search and places.get(fit.trial or 0, 0) <= search.trials
+            has_same_tests = before.data.checksums == extended.data.checksums
+            return fit.intermediate or (has_same_tests and fit.seed < before.config.final.seeds)
+
+        return not all(is_its_own(self.record(fit)) for fit in stored_fits(self.folder).difference(earlier.fits))
 
     def claim(self) -> None:
         """Marks the folder as a study's, which it then stays even if study.json is lost."""
@@ -136,7 +170,7 @@ class Store:
                 "split": "test" if test else "train",
                 "test": test,
                 "problem": problem.id,
-                "group": problem.group,
+                "group": problem.group if keep_text else _without_text(problem.group),
                 "tags": json.dumps(dict(problem.tags)),
                 "fingerprint": problem.fingerprint,
                 "premise": problem.premise if keep_text else None,

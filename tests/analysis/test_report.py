@@ -117,7 +117,7 @@ def test_studies_are_compared_within_themselves_and_across_only_under_a_baseline
     folders = [tmp_path / name for name in "abc"]
 
     evidence = gather(folders)
-    assert pairs(evidence) == [Caveat("a/margin", "a/cross_entropy", 30), ("b/margin", "b/cross_entropy", 20)]
+    assert pairs(evidence) == [("a/margin", "a/cross_entropy", 30), ("b/margin", "b/cross_entropy", 20)]
     assert [(row["Study"], row["Data"]) for row in tables.studies(evidence).rows] == [
         ("a", "toy"),
         ("b", "toy"),

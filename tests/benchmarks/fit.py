@@ -4,9 +4,10 @@ import argparse
 import importlib.util
 import os
 import tempfile
+from dataclasses import replace
 from functools import partial
 
-from tests.benchmarks.synthetic import SHAPES, problems, race, save_model
+from tests.benchmarks.synthetic import PUBLISHED, SHAPES, problems, race, save_model
 
 FAMILIES = ["bert-base", "distilbert", "electra-base", "xlm-roberta-base", "modernbert-base"]
 
@@ -26,7 +27,7 @@ def main(words=None):
     import torch
 
     from tests.benchmarks import peers
-    from trainables import Recipe, fit
+    from trainables import fit
     from trainables.hardware import choose_precision, device_name
 
     device = torch.device(args.device)
@@ -48,7 +49,7 @@ def main(words=None):
         with tempfile.TemporaryDirectory() as folder:
             backbone = save_model(folder, shape)
             for precision in args.precision or sorted({"fp32", choose_precision("auto", device)}):
-                recipe = Recipe(backbone=backbone, epochs=args.epochs, precision=precision)
+                recipe = replace(PUBLISHED, backbone=backbone, epochs=args.epochs, precision=precision)
                 title = f"One fit: {shape}, {args.epochs} x {args.problems} problems, {precision}, {where}"
                 race(title, {name: partial(run, side, recipe, train) for name, side in sides.items()}, args.rounds)
 

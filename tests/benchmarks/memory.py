@@ -6,16 +6,16 @@ import resource
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 
-from tests.benchmarks.synthetic import problems, save_model
+from tests.benchmarks.synthetic import PUBLISHED, problems, save_model
 
 
 def work(backbone, precision, fits):
     from study.execution.worker import run_fit
     from study.record.protocol import Fit
-    from trainables import Recipe
 
-    recipe, peaks = Recipe(backbone=backbone, epochs=1, precision=precision), []
+    recipe, peaks = replace(PUBLISHED, backbone=backbone, epochs=1, precision=precision), []
     for seed in range(fits):
         fit = Fit(id="", system="margin", recipe=recipe, revision="", trial=0, fold=0, seed=seed)
         run_fit(fit, problems(50, seed), {"": problems(4, seed)})

@@ -4,10 +4,11 @@ import argparse
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from tests.benchmarks.overhead import seconds_in_fits
-from tests.benchmarks.synthetic import problems, race, save_model
+from tests.benchmarks.synthetic import PUBLISHED, problems, race, save_model
 from tests.tiny import write_xml
 
 FOLDS = 3
@@ -17,11 +18,10 @@ LOSSES = ["margin", "cross_entropy"]
 def stock_search(backbone, precision, fits, count):
     """Its trials are single fits, each as large as one of ours. All use the margin loss, since no loss costs more."""
     from tests.benchmarks.peers import make_trainer
-    from trainables import Recipe
     from trainables.hardware import choose_device
 
     data, held_out = problems(count), count // FOLDS
-    recipe = Recipe(backbone=backbone, precision=precision)
+    recipe = replace(PUBLISHED, backbone=backbone, precision=precision)
     trainer = make_trainer(recipe, data[held_out:], choose_device().type, held_out=data[:held_out])
     trainer.hyperparameter_search(
         lambda trial: {"learning_rate": trial.suggest_float("learning_rate", 1e-5, 1e-4, log=True)},

@@ -4,7 +4,10 @@ import time
 
 import numpy as np
 
-from trainables import Problem
+from trainables import Problem, Recipe
+
+# The paper's settings, which the peers are given too. They have no fitted head.
+PUBLISHED = Recipe(margin=0.37, batch_size=40, max_length=128, head="random")
 
 # Each one's family, and how it differs from that family's default config.
 SHAPES = {

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a C
 
 
 def recipe(backbone, **changes):
-    return Recipe(**{"backbone": backbone, "learning_rate": 5e-3, "batch_size": 8} | changes)
+    return Recipe(**{"backbone": backbone, "learning_rate": 5e-3, "batch_size": 8, "head": "random"} | changes)
 
 
 @pytest.mark.parametrize("family", ["bert", "roberta", "modernbert"])
@@ -68,3 +68,9 @@ def test_a_step_in_pieces_trains(bert, monkeypatch):
 
     monkeypatch.setattr(Scorer, "forward", small_memory)
     assert fit(recipe(bert, epochs=10), toy_problems(64)).history.train_pair_accuracy > 0.8
+
+
+def test_a_head_is_fitted_on_the_gpu(bert):
+    scorer = fit(Recipe(backbone=bert, epochs=1, learning_rate=1e-12), toy_problems(200))
+    test = toy_problems(50, seed=1)
+    assert np.mean([p.grades[s.argmax()] for p, s in zip(test, scorer.score(test), strict=True)]) > 0.8

@@ -93,12 +93,13 @@ def test_an_older_study_replaces_its_own_models_and_report_when_it_is_extended(t
     assert not (folder / ".report-files").exists()
 
 
-def test_what_the_user_edited_in_an_older_folder_is_theirs(tmp_path, command):
+@pytest.mark.parametrize(("name", "later"), [("summary.json", 3600), ("methods.md", 0)])
+def test_what_the_user_edited_in_an_older_folder_is_theirs(tmp_path, command, name, later):
     folder, words = copy("version-2/systems", tmp_path)
-    (methods := folder / "methods.md").write_text("mine")
-    os.utime(methods, (later := methods.stat().st_mtime + 3600, later))
+    (edited := folder / name).write_text("mine")
+    os.utime(edited, (time := edited.stat().st_mtime + later, time))
     status, _, err = command(*words, backbone=None)
-    assert (status, "methods.md" in err, methods.read_text()) == (2, True, "mine")
+    assert (status, name in err, edited.read_text()) == (2, True, "mine")
 
 
 def test_an_older_model_loads_in_its_own_format():

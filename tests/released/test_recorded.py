@@ -7,6 +7,7 @@ import pytest
 import analysis
 from analysis.record.results import RECORDED
 from analysis.render.files import as_config
+from study.config.keys import flatten
 from study.planning.checks import resolve_systems
 from study.planning.identity import check_continues
 from study.record.protocol import Protocol
@@ -43,5 +44,5 @@ def test_the_config_that_a_report_writes_gives_the_same_study(name, tmp_path):
     config = config_of(str(tmp_path / "config.yaml"))
     assert resolve_systems(config) == info.systems
     assert dict(pin.split("@") for pin in config.revisions) == info.revisions
-    for key in info.config.to_json().keys() & {"data", "test", "subsample", "search", "final"}:
-        assert config.to_json()[key] == info.config.to_json()[key]
+    saved = {key: value for key, value in flatten(info.config.to_json()) if not key.startswith(("workers.", "loss_"))}
+    assert saved.items() <= dict(flatten(config.to_json())).items()

@@ -115,3 +115,14 @@ def test_the_study_stops_with_its_caller_and_goes_on_at_the_next_call(study, num
     wait_for(lambda: {process.pid for process in study.processes()} <= {caller.pid}, 90)
     study.release()
     assert caller.communicate("\n")[0].endswith("1 fit\n") == (number == signal.SIGINT)
+
+
+@pytest.mark.cluster
+def test_the_notebook_that_writes_a_loss_reaches_its_verdict(bert, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    notebook = nbformat.read(ROOT / "analysis" / "notebooks" / "your-loss.ipynb", as_version=4)
+    toy = {"recipe.backbone": str(bert), "search.trials": 1, "final.seeds": 2}
+    for cell in notebook.cells:
+        cell.source = cell.source.replace("settings=settings", f"settings=settings | {toy}")
+    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
+    assert "squared_hinge against cross_entropy" in notebook.cells[-2].outputs[-1]["data"]["text/markdown"]

@@ -186,3 +186,12 @@ def test_no_page_table_or_card_holds_the_path_of_a_backbone(simulated, bert, tmp
     ]
     assert len(shown) > 20
     assert [path.name for path in shown if str(bert.parent) in path.read_text()] == []
+
+
+def test_a_column_of_groups_leaks_no_text(simulated, tmp_path):
+    rows = [f"the secret cat {n // 2},a dog {n},good,bad,0" for n in range(40)]
+    (tmp_path / "a.csv").write_text("\n".join(["passage,question,A,B,label", *rows]))
+    columns = "columns.premise=[passage,question]", "columns.group=passage"
+    assert simulated(*STUDY, "--data", "a.csv", "keep_text=false", *columns)[0] == 0
+    problems = analysis.load("s").problems
+    assert ("secret" in problems.to_csv(), problems["group"].nunique()) == (False, 20)

@@ -27,7 +27,8 @@ def test_nothing_is_read_from_the_device_until_an_epoch_ends(backbones, monkeypa
     monkeypatch.setattr("trainables.training.only_tokens_in_use", lambda *_, **__: nullcontext())
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())
     monkeypatch.setattr(torch.optim.AdamW, "step", lambda _: None)  # it has no fused kernel there
-    recipe, done = Recipe(backbone=backbones(family, masked=True), batch_size=2, precision="fp32", **changes), []
+    backbone, done = backbones(family, masked=True), []
+    recipe = Recipe(backbone=backbone, batch_size=2, precision="fp32", head="random", **changes)
     with pytest.raises(NotImplementedError, match="meta tensor"):
         fit(recipe, toy_problems(6), on_step=lambda step, _: done.append(step))
     assert done == [1, 2]

@@ -16,6 +16,7 @@ PROBLEMS = toy_problems(8)
 def bert_adam_recipe(backbone):
     """Every step takes all the problems. The decay and the limit are such that a mistake in either would show."""
     return Recipe(
+        head="random",
         backbone=backbone,
         loss="cross_entropy",
         optimizer="bert_adam",

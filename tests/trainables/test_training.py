@@ -18,7 +18,8 @@ from trainables.training import rate_factor
 
 
 def recipe(backbone, **changes):
-    return Recipe(**{"backbone": backbone, "learning_rate": 5e-3, "batch_size": 8, "precision": "fp32"} | changes)
+    plain = {"learning_rate": 5e-3, "batch_size": 8, "precision": "fp32", "margin": 0.37, "head": "random"}
+    return Recipe(backbone=backbone, **plain | changes)
 
 
 def accuracy(scorer, problems):

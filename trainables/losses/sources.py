@@ -13,7 +13,9 @@ from typing import Any
 from trainables.errors import InputError
 from trainables.losses import LOSSES
 
+USE_A_FILE = "put the loss in a file, and give it as FILE.py:FUNCTION"
 Function = Callable[..., Any]
+Definitions = dict[str, tuple[object, str]]  # by name: a value, and the code that binds it
 
 
 def read_own_loss(place: str) -> tuple[str, str]:
@@ -41,26 +43,28 @@ def source_of(function: Function) -> str:
     """A file's worth of code that defines the function, with the modules, constants and functions that it uses."""
     if not inspect.isfunction(function) or not function.__name__.isidentifier():
         raise InputError(f"a study records its losses' source, so write {function!r} with def")
-    definitions: dict[str, str] = {}
+    definitions: Definitions = {}
     _define(name_of_function(function), function, definitions, home=function.__module__)
-    return "\n".join(definitions.values()) + "\n"
+    return "\n".join(code for _, code in definitions.values()) + "\n"
 
 
-def _define(name: str, value: object, definitions: dict[str, str], *, home: str) -> None:
+def _define(name: str, value: object, definitions: Definitions, *, home: str) -> None:
     """Adds the code that binds a name. Functions of the module `home` are copied, and any others imported."""
     if name in definitions:
+        if definitions[name][0] is not value:
+            raise InputError(f"the loss uses two things called {name}; {USE_A_FILE}")
         return
     module, own_name = getattr(value, "__module__", home), getattr(value, "__name__", "")
     if isinstance(value, ModuleType):
-        definitions[name] = f"import {own_name} as {name}"
+        definitions[name] = value, f"import {own_name} as {name}"
     elif inspect.isfunction(value) and module == home and own_name.isidentifier():
-        definitions[name] = _copy(name, value)
+        definitions[name] = value, _copy(name, value)
         for used, its_value in _names_in_use(value).items():
             _define(used, its_value, definitions, home=home)
     elif module != home and own_name.isidentifier():
-        definitions[name] = f"from {module} import {own_name} as {name}"
+        definitions[name] = value, f"from {module} import {own_name} as {name}"
     else:
-        definitions[name] = f"{name} = {ast.unparse(_literal(name, value))}"
+        definitions[name] = value, f"{name} = {ast.unparse(_literal(name, value))}"
 
 
 def _copy(name: str, function: Function) -> str:
@@ -70,8 +74,8 @@ def _copy(name: str, function: Function) -> str:
     except (OSError, SyntaxError) as error:
         raise InputError(f"the source of {name} cannot be found; define it in a file or a notebook") from error
     assert isinstance(definition, ast.FunctionDef)
-    if definition.decorator_list:
-        raise InputError(f"{name} has a decorator; put the loss in a file, and give it as FILE.py:FUNCTION")
+    if definition.decorator_list or hasattr(function, "__wrapped__"):
+        raise InputError(f"{name} has a decorator; {USE_A_FILE}")
     definition.name, definition.returns, arguments = name, None, definition.args
     arguments.defaults = [_literal(f"a default of {name}", value) for value in function.__defaults__ or ()]
     by_name = {key: _literal(key, value) for key, value in (function.__kwdefaults__ or {}).items()}
@@ -94,6 +98,8 @@ def _names_in_use(function: Function) -> dict[str, object]:
 
 
 def _literal(name: str, value: object) -> ast.expr:
+    if type(value) is float:  # whose repr, if it is infinite, is no code
+        return ast.Constant(value)
     try:
         ast.literal_eval(repr(value))
     except (ValueError, SyntaxError) as error:

@@ -64,7 +64,8 @@ class Classifier(Reader):
 
     @property
     def last_layer(self) -> torch.nn.Linear:
-        *_, last = (module for module in self.model.modules() if isinstance(module, torch.nn.Linear))
+        head = (part for part in self.model.children() if part is not self.model.base_model)
+        *_, last = (module for part in head for module in part.modules() if isinstance(module, torch.nn.Linear))
         return last
 
     def give_one_output(self) -> None:

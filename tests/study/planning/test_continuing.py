@@ -116,3 +116,16 @@ def test_a_backbones_revision_ignores_its_scorer_json(simulated, bert, tmp_path)
 @pytest.mark.parametrize("key", ["tracker", "search.minutes"])
 def test_none_turns_a_setting_off(command, key):
     assert command("--config", "sample", f"{key}=none", "--dry-run")[0] == 0
+
+
+@pytest.mark.parametrize("extension", ["systems.b.epochs=30", "final.seeds=300"])
+def test_an_extension_of_an_unfinished_study_is_taken_back_though_that_study_went_on(simulated, extension):
+    simulated(*SYSTEMS, fits=1)
+    simulated(*SYSTEMS, extension, fits=1)
+    assert "4 to run (2 search, 2 final), 2 already stored" in simulated("--out", "s")[1]
+
+
+def test_a_setting_changes_a_study_without_fits_and_a_config_replaces_it(simulated):
+    simulated(*STUDY, "losses=ranknet", fits=0)
+    assert "Losses    ranknet\n" in simulated("--out", "s", "workers.count=1", "--dry-run")[1]
+    assert "Losses    margin, cross_entropy\n" in simulated(*STUDY, "--dry-run")[1]

@@ -1,3 +1,4 @@
+import functools
 import math
 
 import pytest
@@ -51,3 +52,21 @@ def test_any_function_trains_as_the_built_in_loss_that_it_equals(bert):
     losses = "ranknet", lambda scores, grades: softplus(-gap(scores, grades))
     ours, theirs = (fit(Recipe(backbone=bert, loss=loss, precision="fp32"), toy_problems(8)) for loss in losses)
     assert theirs.history.curve == pytest.approx(ours.history.curve)
+
+
+def test_a_function_is_refused_if_its_source_would_be_that_of_another_loss():
+    def scaled(weight):
+        def part(scores):
+            return weight * scores.sum()
+
+        return part
+
+    up, down = scaled(1.0), scaled(-3.0)
+
+    def both(scores, grades):
+        return up(scores) + down(scores)
+
+    with pytest.raises(ValueError, match="two things called weight"):
+        source_of(both)
+    with pytest.raises(ValueError, match="has a decorator"):
+        source_of(functools.wraps(smooth)(lambda scores, grades: smooth(scores, grades) / 2))

@@ -11,7 +11,7 @@ from trainables.data.readers.items import Item
 from trainables.errors import InputError
 from trainables.text import tidy
 
-PARTS = {*names_of("premise"), "text", "passage", "background", "scenario", "history"}
+PARTS = {*names_of("premise"), "text", "passage", "document", "body", "content", "background", "scenario", "history"}
 
 
 def check_whole_premise(table: Cells, items: Sequence[Item]) -> None:
