@@ -40,7 +40,7 @@ def test_setting_a_searched_field_fixes_it():
     assert list(config_of("quick", ["recipe.learning_rate=2e-5"]).search.space) == ["margin"]
     assert list(config_of("quick", ["search.space.margin=null"]).search.space) == ["learning_rate"]
     space = config_of("quick", ["recipe.margin=1", "search.space.margin.high=2"]).search.space
-    assert space["margin"] == Range(low=0.05, high=2, log=True)
+    assert space["margin"] == Range(low=0.5, high=2, log=True)
 
 
 def test_a_range_given_whole_has_its_own_scale():

@@ -65,13 +65,13 @@ def test_an_extension_without_a_stored_fit_is_taken_back_and_never_hides_the_res
 def test_a_mistyped_system_is_mended_until_it_has_a_fit(simulated):
     simulated(*SYSTEMS)
     simulated(*SYSTEMS, "systems.b.epochs=30", fits=0)
-    assert simulated(*SYSTEMS, "systems.b.epochs=3", fits=1)[0] == 130
+    assert simulated(*SYSTEMS, "systems.b.epochs=2", fits=1)[0] == 130
     assert list(analysis.load("s").info.systems) == ["a"]
-    assert "for b, recipe.epochs is 3 there, and 4 here" in simulated(*SYSTEMS, "systems.b.epochs=4")[2]
+    assert "for b, recipe.epochs is 2 there, and 4 here" in simulated(*SYSTEMS, "systems.b.epochs=4")[2]
     assert "systems has b there" in simulated(*SYSTEMS, "systems.b=null")[2]
     assert simulated(*SYSTEMS)[0] == 0
     results = analysis.load("s")
-    assert {recipe["epochs"] for recipe in results.fits.query("system == 'b'")["recipe"]} == {3}
+    assert {recipe["epochs"] for recipe in results.fits.query("system == 'b'")["recipe"]} == {2}
     assert (list(summary()["systems"]), results.manifest["earlier"]) == (["a", "b"], None)
 
 
