@@ -60,7 +60,7 @@ def _models(study: Results) -> str:
         own = {name: value for name, value in system.fixed.items() if (name, value) not in plain.items()}
         return f"{system.name} ({describe_settings(own)})" if own else system.name
 
-    units = "systems" if study.info.config.systems else "losses"
+    units = "losses" if all(system.name == system.loss for system in systems) else "systems"
     sentences = [f"The scorer was {listed(backbones)}, with these {units}: {listed(list(map(describe, systems)))}."]
     if shared:
         sentences.append(f"Each trained system had {describe_settings(shared)}.")

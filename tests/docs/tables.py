@@ -35,7 +35,7 @@ COPA_STUDIES = {
     "paper": "BERT-base, the paper's settings and optimiser",
     "paper-adamw": "BERT-base, the paper's settings with AdamW",
     "copa": "BERT-base, tuned, with the paper's optimiser",
-    "quick": "MiniLM, tuned, with AdamW",
+    "quick": "A small NLI model with a fitted head, tuned",
     "language-model": "SmolLM2-135M, with AdamW",
 }
 
@@ -303,6 +303,8 @@ TABLES = {
     "copa-calibration": lambda: calibration(systems_of("copa")),
     "copa-differences": lambda: differences("copa"),
     "xi": xi,
+    "quick-winners": lambda: winners("quick", "Validation accuracy", percent),
+    "quick": lambda: finals(systems_of("quick")),
     "chaosnli-winners": lambda: winners("chaosnli", "Validation distance", "{:.3f}".format),
     "chaosnli": chaosnli,
     "chaosnli-differences": chaosnli_differences,
