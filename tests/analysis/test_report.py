@@ -131,9 +131,7 @@ def test_studies_are_compared_within_themselves_and_across_only_under_a_baseline
         ("b/cross_entropy", "a/margin", 20),
     ]
     theirs = export(tmp_path / "c", tmp_path / "theirs.csv", "theirs")
-    assert [pair for pair in pairs(gather([*folders, theirs])) if "theirs" in pair] == [
-        ("c/margin", "theirs", 30)
-    ]
+    assert [pair for pair in pairs(gather([*folders, theirs])) if "theirs" in pair] == [("c/margin", "theirs", 30)]
     with pytest.raises(ValueError, match="has different grades"):
         gather([tmp_path / "a", theirs])
 

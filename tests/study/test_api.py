@@ -84,7 +84,7 @@ def test_it_runs_twice_in_one_kernel_shows_progress_and_leaves_the_kernel_as_it_
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(CELL.format(bert=str(bert)))])
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     shown = "".join(output.get("text", "") for output in notebook.cells[0].outputs)
-    assert ("1/1 fits" in shown, "2/2 fits" in shown, "\x1b" in shown) == (True, True, False)
+    assert ("1/1 fits" in shown, "2/2 fits" in shown, "\x1b" in shown, "Warning" in shown) == (True, True, False, False)
 
 
 INTERRUPTED = """

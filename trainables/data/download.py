@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import pooch
 import requests
 
 from trainables.errors import InputError
@@ -36,6 +35,8 @@ def find(data_dir: Path | None, folder: str, names: Sequence[str]) -> list[Path]
 
 def fetch(source: Source, data_dir: Path | None) -> list[Path]:
     """The paths of the source's files, in order."""
+    import pooch  # only here, since in a notebook its import warns of progress bars
+
     cache = Path(pooch.os_cache("plausibility-study")) / source.folder
     # Files may lie in the data folder itself, but there a train.jsonl could be anything.
     loose = None if source.files[0].endswith(".jsonl") else data_dir
@@ -58,6 +59,8 @@ def fetch(source: Source, data_dir: Path | None) -> list[Path]:
 
 
 def _download(source: Source, url: str, folder: Path) -> list[Path]:
+    import pooch
+
     name = source.urls[0].rpartition("/")[2]
     if not (folder / name).is_file() and not answers(url):
         raise ConnectionError("no answer")

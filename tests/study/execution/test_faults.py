@@ -225,7 +225,7 @@ def test_a_fit_on_two_workers_makes_the_update_of_one_and_scores_each_problem_on
     shutil.rmtree(study.home / "model")
     save_steady(bert, study.home / "model")
     # In batches of 13 problems the last has two pairs, which leaves a worker one.
-    recipe = "recipe.batch_size=13", "recipe.learning_rate=1e-3"
+    recipe = "recipe.batch_size=13", "recipe.learning_rate=1e-3", "untrained=false"
     status, out, err = study.run("losses=margin", "search.trials=0", "final.seeds=1", "workers.per_fit=2", *recipe)
     assert (status, err) == (0, "")
     assert "1 trial at once, each on 2 workers" in out
