@@ -44,5 +44,9 @@ def test_the_config_that_a_report_writes_gives_the_same_study(name, tmp_path):
     config = config_of(str(tmp_path / "config.yaml"))
     assert resolve_systems(config) == info.systems
     assert dict(pin.split("@") for pin in config.revisions) == info.revisions
-    saved = {key: value for key, value in flatten(info.config.to_json()) if not key.startswith(("workers.", "loss_"))}
+    saved = {
+        key: value
+        for key, value in flatten(info.config.to_json())
+        if not key.startswith(("workers.", "loss_", "revisions"))
+    }
     assert saved.items() <= dict(flatten(config.to_json())).items()

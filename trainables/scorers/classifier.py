@@ -21,6 +21,10 @@ class Classifier(Reader):
 
     def __init__(self, backbone: str, **options: Any) -> None:
         super().__init__(backbone, **options)
+        if self.trained and self._new_weights:  # not while loading, where a fault is taken for a half-filled cache
+            raise InputError(
+                f"cannot use {backbone!r}: it has no trained classification head, so its scores would be random"
+            )
         if self.tokenizer.pad_token is None:
             raise InputError(f"cannot use {backbone!r}: its tokenizer has no padding token. {FOR_A_DECODER}")
         is_stock = not hasattr(self.model.config, "input_format")
@@ -43,8 +47,6 @@ class Classifier(Reader):
         if not self.keeps_head:
             source |= {"num_labels": 1, "problem_type": None, "ignore_mismatched_sizes": True}
         model, self._new_weights = load_weights(AutoModelForSequenceClassification, name, **source)
-        if self.trained and self._new_weights:
-            raise InputError("it has no trained classification head, so its scores would be random")
         return model
 
     @property

@@ -36,7 +36,7 @@ def test_a_cached_backbone_is_loaded_without_a_word_to_the_hub(tmp_path, bert, o
 
     with socket.create_server(("127.0.0.1", 0)) as hub:
         to_our_hub = {"HF_HOME": str(tmp_path), "HF_ENDPOINT": f"http://127.0.0.1:{hub.getsockname()[1]}"}
-        subprocess.run([*command, "--out", tmp_path / "study"], env=online | to_our_hub, check=True)
+        subprocess.run([*command, "--out", tmp_path / "study"], env=online | to_our_hub, check=True, timeout=120)
         hub.setblocking(False)
         with pytest.raises(BlockingIOError):  # nobody has called
             hub.accept()
