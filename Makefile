@@ -6,7 +6,7 @@ VENV ?= .venv
 TORCH ?=
 BIN := $(VENV)/bin
 
-.PHONY: study notebooks test pytest test-cluster test-ray-up test-gpu bench docs lint format
+.PHONY: study notebooks test pytest pytest-study pytest-others test-cluster test-ray-up test-gpu bench docs lint format
 
 study: $(VENV)/.installed-study
 	$(BIN)/python -m study.search $(ARGS)
@@ -15,7 +15,14 @@ notebooks: $(VENV)/.installed-notebooks
 	$(BIN)/jupyter lab analysis/notebooks $(ARGS)
 
 test: $(VENV)/.installed-test
-	$(MAKE) --jobs=2 lint pytest
+	$(MAKE) --jobs=2 pytest-study pytest-others lint
+
+# Two halves, one for each of two cores.
+pytest-study: $(VENV)/.installed-test
+	$(BIN)/pytest tests/study $(ARGS)
+
+pytest-others: $(VENV)/.installed-test
+	$(BIN)/pytest --ignore tests/study $(ARGS)
 
 pytest: $(VENV)/.installed-test
 	$(BIN)/pytest $(ARGS)
