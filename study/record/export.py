@@ -61,7 +61,9 @@ def _replace_model(folder: Path, files: dict[str, bytes]) -> None:
     if (folder / ABOUT).exists() and not exported_fit(folder):
         raise InputError(f"{folder} holds a model that the study did not export. Move that away.")
     model = OwnFiles(folder, Writer.MODEL)
-    model.claim(path.name for path in damaged_files(folder, model.names()))  # cut off, and not edited
+    # Cut-off weights hold no work of the user's, but JSON that does not parse may be their edit.
+    damaged = damaged_files(folder, model.names())
+    model.claim(path.name for path in damaged if path.suffix != ".json" or not path.exists() or not path.stat().st_size)
     model.replace_all(files)
 
 

@@ -195,3 +195,14 @@ def test_a_column_of_groups_leaks_no_text(simulated, tmp_path):
     assert simulated(*STUDY, "--data", "a.csv", "keep_text=false", *columns)[0] == 0
     problems = analysis.load("s").problems
     assert ("secret" in problems.to_csv(), problems["group"].nunique()) == (False, 20)
+
+
+def test_an_edit_that_breaks_a_models_json_is_kept(simulated, tmp_path):
+    def with_json(skill):
+        return lambda fit: {"skill": skill, "weights": {"config.json": f'"{fit.id}"'.encode()}}
+
+    simulated(*STUDY, behave=with_json(1))
+    put(tmp_path / "s", "models/margin/config.json")
+    status, _, err = simulated(*STUDY, "search.trials=2", behave=with_json(99))
+    assert (status, "models/margin/config.json" in err) == (2, True)
+    assert (tmp_path / "s/models/margin/config.json").read_text() == "mine"
