@@ -63,12 +63,11 @@ def _find(name: str) -> Path:
 
 
 def _latest(graded: bool) -> Path | None:
-    for root in _roots():
-        manifests = sorted(root.glob("runs/*/study.json"), key=lambda manifest: -manifest.stat().st_mtime)
-        if manifests:
-            folders = (manifest.parent for manifest in manifests)
-            return next((folder for folder in folders if not graded or _has_grades(folder)), None)
-    return None
+    """The latest study in the nearest runs/. One further up belongs to another project."""
+    root = next((root for root in _roots() if (root / "runs").is_dir()), Path.cwd())
+    manifests = sorted(root.glob("runs/*/study.json"), key=lambda manifest: -manifest.stat().st_mtime)
+    folders = (manifest.parent for manifest in manifests)
+    return next((folder for folder in folders if not graded or _has_grades(folder)), None)
 
 
 def _has_grades(folder: Path) -> bool:

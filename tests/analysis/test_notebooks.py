@@ -41,6 +41,7 @@ def test_a_notebook_runs_and_is_committed_with_its_output(name, tmp_path, monkey
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     notebook = nbformat.read(ROOT / "analysis" / "notebooks" / f"{name}.ipynb", as_version=4)
     committed = outputs(notebook)
+    (tmp_path / "runs").mkdir()  # or a study in a folder further up would be opened
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     for shown in (committed, outputs(notebook)):
         assert shown[0].text.startswith("Opened the recorded study")
