@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import analysis
-from analysis.verdicts.tolerance import TOLERANCE, check_tolerance
 from study.child import conduct_in_child
 from study.config.sources import as_settings
 from study.planning.request import Request
@@ -29,7 +28,7 @@ def run(
     settings: Mapping[str, Any] | None = None,
     data_dir: Place | None = None,
     address: str | None = None,
-    tolerance: float = TOLERANCE,
+    tolerance: float | None = None,
     dry_run: bool = False,
     in_process: bool = False,
 ) -> "analysis.Results | None":
@@ -49,6 +48,8 @@ def run(
     changes = objects.plain(settings or {})
     if (data is not None and "data" in changes) or (tests is not None and "test" in changes):
         raise InputError("the data or its test is given twice, once among the settings")
+    if tolerance is not None:
+        changes["tolerance"] = tolerance
     if data is not None:
         changes["data"] = objects.data(data, "data")
     if isinstance(tests, Mapping):
@@ -67,7 +68,6 @@ def run(
         out=Path(out).expanduser() if out else None,
         data_dir=Path(data_dir).expanduser() if data_dir else None,
         address=address,
-        tolerance=check_tolerance(tolerance),
         dry_run=dry_run,
     )
     folder = conduct(request) if in_process else conduct_in_child(request)

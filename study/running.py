@@ -28,11 +28,11 @@ def conduct(request: Request) -> Path:
         check_continues(plan.protocol, plan.folder)  # again, now that nothing else can change the folder
         state = StudyState(plan.protocol, store)
         show_plan(plan, state)
-        _carry_out(plan, state, cluster, request.tolerance)
+        _carry_out(plan, state, cluster)
     return plan.folder
 
 
-def _carry_out(plan: Plan, state: StudyState, cluster: Cluster, tolerance: float) -> None:
+def _carry_out(plan: Plan, state: StudyState, cluster: Cluster) -> None:
     """Runs what is missing of the study, exports its models, and reports."""
     with collector_paused():  # imported here so that the plan does not wait for Tune and the report
         from analysis.gathering.gather import gather
@@ -57,7 +57,7 @@ def _carry_out(plan: Plan, state: StudyState, cluster: Cluster, tolerance: float
                 state.finish()
                 export_models(state, plan.data)
         finally:  # neither may cost the other
-            evidence = gather([plan.folder], tolerance=tolerance)
+            evidence = gather([plan.folder])
             say("", *describe_briefly(evidence, write_report(evidence, plan.folder)))
     if missing:
         raise StudyError(

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from analysis.options import Once
-from study.terminal.output import as_csv, check_out, complain, say, write_table
+from study.terminal.output import check_out, complain, say, write_table
 from trainables.errors import InputError
 from trainables.files import Writer
 from trainables.problem import ASKS_FOR
@@ -38,6 +38,7 @@ def score(args: argparse.Namespace) -> None:
     if args.out:
         check_out(args.out, Writer.SCORE, inputs=args.files)
     # Imported here so that --help answers at once.
+    from analysis.tables.table import as_csv
     from study.config.sources import as_settings, parse_overrides
     from study.ranking import Ranker
 

@@ -28,7 +28,7 @@ presets:
   sample   a small NLI model on the package's model-written items; needs no data set
 
 keys include recipe.backbone, recipe.epochs, losses, systems, search.trials,
-search.folds, search.minutes and final.seeds; docs/configuration.md has them all.
+search.folds, search.minutes and final.looks; docs/configuration.md has them all.
 
 The same command continues a study that was stopped."""
 

@@ -131,9 +131,9 @@ def run_without_ray(plan, state, behave):
                 break
             run(params)
             searcher.on_trial_complete(name)
-        state.begin_finals()
-        for job in deal_finals(state, plan.cost, plan.workers.count):
-            run(job.to_params(plan.protocol))
+        while state.advance_finals():
+            for job in deal_finals(state, plan.cost, plan.workers.count):
+                run(job.to_params(plan.protocol))
 
 
 def export(study, path, system):

@@ -5,7 +5,8 @@ import numpy as np
 from analysis.measures.pairs import Floats, Indices
 
 
-def _is_top(problem: Indices, values: Floats) -> Floats:
+def is_top(problem: Indices, values: Floats) -> Floats:
+    """1 for each hypothesis that has its problem's highest value, and else 0."""
     top = np.full(problem.max() + 1, -np.inf)
     np.maximum.at(top, problem, values)
     return np.asarray(values == top[problem], dtype=float)
@@ -13,13 +14,13 @@ def _is_top(problem: Indices, values: Floats) -> Floats:
 
 def top_credit(problem: Indices, grade: Floats, score: Floats) -> Floats:
     """Per problem, the share of its top-scored hypotheses that have its top grade."""
-    chosen = _is_top(problem, score)
-    return np.bincount(problem, chosen * _is_top(problem, grade)) / np.bincount(problem, chosen)
+    chosen = is_top(problem, score)
+    return np.bincount(problem, chosen * is_top(problem, grade)) / np.bincount(problem, chosen)
 
 
 def best_is_tied(problem: Indices, grade: Floats, score: Floats) -> Floats:
     """Per problem, whether a worse hypothesis has the very score of the top-scored one among the best."""
-    is_best = _is_top(problem, grade) > 0
+    is_best = is_top(problem, grade) > 0
     of_best = np.full(problem.max() + 1, -np.inf)
     np.maximum.at(of_best, problem[is_best], score[is_best])
     return np.asarray(np.bincount(problem, ~is_best & (score == of_best[problem])) > 0, dtype=float)

@@ -13,6 +13,7 @@ from analysis.measures.agreement import (
     spearman_across,
     spearman_within,
 )
+from analysis.measures.calibration import confidence
 from analysis.measures.kinds import Kind, Mean, Overall, PairTotal, PerPair, PerProblem, PerVotedProblem, Scaled
 from analysis.measures.pairs import pair_brier, pair_nll
 
@@ -32,6 +33,7 @@ class Metric:
     needs: Literal["many hypotheses", "many grades", "votes"] | None = None
     only_if_searched: bool = False  # it rewards accuracy and calibration at once, so its verdict says little
     heading: str = ""  # of its column in the table of agreement with the grades, if it has one
+    is_a_merit: bool = True  # otherwise it only describes the scores, and neither end is better
 
     @property
     def unit(self) -> str:
@@ -41,6 +43,11 @@ class Metric:
     def sign(self) -> int:
         """What to multiply a value by, so that higher is better."""
         return 1 if self.higher_is_better else -1
+
+    @property
+    def widest(self) -> float:
+        """The largest that a difference can be."""
+        return self.highest - self.lowest
 
     def describe(self, value: float) -> str:
         return self.amount(value) + ("%" if self.in_points else "")
@@ -57,12 +64,14 @@ def _of_votes(label: str, kind: Kind) -> Metric:
     return replace(_of_calibration(label, kind), needs="votes", highest=math.sqrt(math.log(2)))
 
 
-# The primary one comes first.
 METRICS = {
     "pair_accuracy": Metric("pair accuracy", PairTotal(pairs_right)),
     "accuracy": Metric("accuracy", PerProblem(top_credit)),
     "calibration_loss": replace(
         _of_calibration("calibration loss", Scaled(PerPair(pair_nll), gain=True)), lowest=-math.inf
+    ),
+    "confidence": Metric(
+        "mean confidence", PerPair(lambda gaps, _: confidence(gaps)), of_calibration=True, lowest=0.5, is_a_merit=False
     ),
     "scaled_nll": _of_calibration("scaled NLL", Scaled(PerPair(pair_nll))),
     "spearman": Metric(
@@ -94,5 +103,6 @@ METRICS = {
     "scaled_js_distance": _of_votes("scaled distance from the votes", Scaled(PerVotedProblem(js_distance))),
 }
 
+MERITS = [name for name, metric in METRICS.items() if metric.is_a_merit]
 # A search can go by a mean that needs no temperature. A constant scorer would win by ECE or calibration loss.
-SEARCHABLE = {name: metric.kind for name, metric in METRICS.items() if isinstance(metric.kind, Mean)}
+SEARCHABLE = {name: kind for name in MERITS if isinstance(kind := METRICS[name].kind, Mean)}

@@ -1,16 +1,17 @@
-"""Whether one system is better than another."""
+"""Whether one system is better than another, given an estimate of their difference."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from analysis.measures.metrics import METRICS
-from analysis.verdicts.intervals import ALPHA, ROUNDING, Estimate, estimate_difference, holm, search_term
-from analysis.verdicts.matching import Family, have_same_votes, on_shared_problems
-from analysis.verdicts.needs import Luck, Needs, find_needs, largest_source
-from analysis.verdicts.systems import SystemScores
+from analysis.verdicts.intervals import ALPHA, ROUNDING, Estimate, holm, holm_levels
+from analysis.verdicts.needs import Luck, Needs, find_needs, largest_source, seeds_could_settle
 
 Verdict = Literal["better", "worse", "inconclusive"]
+
+# Two scorers that learned nothing are alike whatever their losses, so from this share on, likeness says little.
+TOO_MANY_COLLAPSED = 0.2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,102 +23,88 @@ class Comparison:
     metric: str
     means: tuple[float, float]  # on the problems that they share
     difference: float
+    estimate: Estimate | None  # one seed or one group gives none, and so nothing that `judge` fills in
     problems: int
     paired: bool
     limited_by: Luck
     tolerance: float  # as a fraction, like the difference
-    verdict: Verdict = "inconclusive"
-    # One seed or one group gives none of the rest.
+    looks: int = 1
+    collapsed: float = 0.0  # the share of the seeds, for the system with more
+
+    verdict: Verdict = "inconclusive"  # on a measure that is no merit, "better" only means higher
     interval: tuple[float, float] | None = None
     p: float | None = None
-    tests: int = 1  # how many p was corrected over
+    level: float = ALPHA  # of its own test, after all corrections
     detectable: float | None = None
     equivalent: bool | None = None
+    gain_ruled_out: str | None = None
     needs: Needs | None = None
+    wants_seeds: bool = False  # it is open, and more seeds could settle it
 
     @property
     def loser(self) -> str | None:
         return {"better": self.b, "worse": self.a}.get(self.verdict)
 
+    @property
+    def is_settled(self) -> bool:
+        return bool(self.loser or self.equivalent)
 
-def compare(family: Family, tolerance: float) -> list[Comparison]:
-    """A verdict per pair of systems and measure, on the problems that the two share. The tolerance is in points."""
-    shared = list(filter(None, (on_shared_problems(a, b) for a, b in family.pairs)))
-    comparisons = []
-    for metric in METRICS:
-        pairs = [(a, b) for a, b in shared if _are_judged_on(metric, a, b)]
-        comparisons += _compare_on(metric, pairs, family.passed_over, tolerance / 100)
-    return comparisons
+    @property
+    def is_close(self) -> bool:
+        """Whether the interval lies within the tolerance."""
+        is_known = METRICS[self.metric].in_points and self.interval is not None
+        return is_known and max(map(abs, self.interval or ())) <= self.tolerance
 
-
-def _are_judged_on(metric: str, a: SystemScores, b: SystemScores) -> bool:
-    if METRICS[metric].only_if_searched and not any(each.search and each.search.metric == metric for each in (a, b)):
-        return False
-    if METRICS[metric].of_calibration and not have_same_votes(a, b):
-        return False
-    return a.is_judged_on(metric) and b.is_judged_on(metric)
+    def rival_of(self, system: str) -> str:
+        return self.b if system == self.a else self.a
 
 
-def _compare_on(
-    metric: str, pairs: Sequence[tuple[SystemScores, SystemScores]], passed_over: int, tolerance: float
-) -> list[Comparison]:
-    """The comparisons on one measure, whose p-values are corrected together."""
-    estimates = [_estimate(a, b, metric) for a, b in pairs]
-    raw = [estimate.p for estimate in estimates if estimate] + [1.0] * passed_over
-    corrected = iter(holm(raw))
-    comparisons = []
-    for (a, b), estimate in zip(pairs, estimates, strict=True):
-        of_a, of_b = (float(system.sample(metric).seeds.mean()) for system in (a, b))
-        comparison = Comparison(
-            a=a.name,
-            b=b.name,
-            metric=metric,
-            means=(of_a, of_b),
-            difference=of_a - of_b,
-            problems=len(a.measured_by(metric).problems),
-            paired=a.shares_seeds_with(b),
-            limited_by="problems" if a.sample(metric).groups < 2 else "seeds",
-            tolerance=tolerance,
-        )
-        if estimate:
-            comparison = replace(comparison, tests=len(raw))
-            comparison = _judge(comparison, estimate, next(corrected), a.has_collapsed or b.has_collapsed)
-        comparisons.append(comparison)
-    return comparisons
+def judge(family: Sequence[Comparison], passed_over: int = 0) -> list[Comparison]:
+    """Gives verdicts to comparisons on one measure. They are corrected for each other, and for the looks taken."""
+    looks = max((comparison.looks for comparison in family), default=1)
+    raw = [comparison.estimate.p for comparison in family if comparison.estimate] + [1.0] * passed_over
+    corrected = zip(holm(raw), holm_levels(raw, ALPHA / looks), strict=True)
+    judged = []
+    for comparison in family:
+        if comparison.estimate:
+            p, level = next(corrected)
+            comparison = replace(comparison, looks=looks, p=min(1.0, looks * p), level=level)
+        judged.append(_decide(comparison))
+    return judged
 
 
-def _estimate(a: SystemScores, b: SystemScores, metric: str) -> Estimate | None:
-    if a.has_one_seed or b.has_one_seed or a.sample(metric).groups < 2:
-        return None
-    searches = [system.search.trials(metric) for system in (a, b) if system.search]
-    search = search_term(*filter(None, searches))
-    return estimate_difference(a.sample(metric), b.sample(metric), paired=a.shares_seeds_with(b), search=search)
-
-
-def _judge(comparison: Comparison, estimate: Estimate, p: float, collapsed: bool) -> Comparison:
-    """The comparison with its interval and verdict, and with what would settle it if it is still open."""
-    measure, tolerance, tests = METRICS[comparison.metric], comparison.tolerance, comparison.tests
-    widest = measure.highest - measure.lowest
-    low, high = estimate.interval(-widest, widest)
-
+def _decide(comparison: Comparison) -> Comparison:
+    estimate, measure = comparison.estimate, METRICS[comparison.metric]
+    if not estimate:
+        return replace(comparison, wants_seeds=comparison.limited_by == "seeds")
     verdict: Verdict = "inconclusive"
-    if p < ALPHA:
+    if estimate.p < comparison.level:
         verdict = "better" if (estimate.value > 0) == measure.higher_is_better else "worse"
-
-    equivalent, needs = None, None
-    if measure.in_points and estimate.error >= ROUNDING:
-        is_close = -tolerance <= low and high <= tolerance
-        if not collapsed:  # two scorers that learned nothing are alike, whatever their losses
-            equivalent = is_close
-        if verdict == "inconclusive" and not is_close:
-            needs = find_needs(estimate, tolerance=tolerance, tests=tests, problems=comparison.problems)
-    return replace(
+    comparison = replace(
         comparison,
         verdict=verdict,
-        interval=(low, high),
-        p=p,
-        detectable=min(estimate.detectable(tests), widest),
+        interval=estimate.interval(comparison.level),
+        detectable=min(estimate.detectable(comparison.level), measure.widest),
         limited_by=largest_source(estimate),
-        equivalent=equivalent,
-        needs=needs,
     )
+    if measure.in_points and comparison.collapsed < TOO_MANY_COLLAPSED:
+        comparison = replace(comparison, equivalent=comparison.is_close)
+    if not measure.is_a_merit or comparison.loser or comparison.is_close:
+        return comparison
+    return _with_outlook(comparison, estimate) if measure.in_points else comparison
+
+
+def _with_outlook(comparison: Comparison, estimate: Estimate) -> Comparison:
+    """An open comparison, with what it does rule out, and what would settle it."""
+    tolerance, level = comparison.tolerance, comparison.level
+    if comparison.interval and comparison.equivalent is not None:
+        low, high = comparison.interval
+        bounded = comparison.a if high <= tolerance else comparison.b if low >= -tolerance else None
+        comparison = replace(comparison, gain_ruled_out=bounded)
+    if estimate.error < ROUNDING:
+        return comparison
+    wants_seeds = bool(estimate.seed_spreads) and seeds_could_settle(estimate, tolerance=tolerance, alpha=level)
+    at_one_more_look = level * comparison.looks / (comparison.looks + 1)
+    needs = find_needs(estimate, tolerance=tolerance, alpha=at_one_more_look, problems=comparison.problems)
+    is_in_vain = needs and needs.seeds_suffice and not wants_seeds
+    return replace(comparison, wants_seeds=wants_seeds, needs=None if is_in_vain else needs)

@@ -1,15 +1,19 @@
 """All that a report or a notebook shows."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
+from analysis.measures.metrics import METRICS
 from analysis.record.results import Results
 from analysis.record.scores import spell
 from analysis.verdicts.comparison import Comparison
+from analysis.verdicts.grouping import TestSet
 from analysis.verdicts.measured import Measured, measure_system
+from analysis.verdicts.pooling import Pooled
 from analysis.verdicts.systems import SystemScores
 
-OF_VOTES = ("js_distance", "scaled_js_distance")
+OF_THE_CLAIMS = ("calibration_loss", "confidence", "spearman_across", "js_distance", "scaled_js_distance")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,9 +33,12 @@ class Evidence(Findings):
     """The findings on the primary test set, with those on each that has a name, and the studies that gave them."""
 
     tests: dict[str, Findings]
+    test_sets: list[TestSet]
+    pooled: list[Pooled]
     studies: list[Results]
     score_warnings: list[str]
     baseline: str | None
+    metric: str  # the primary measure, which the answer goes by
     tolerance: float  # in points
 
     def label(self, study: Results, text: str) -> str:
@@ -41,23 +48,35 @@ class Evidence(Findings):
     def verdicts(self, *metrics: str) -> list[Comparison]:
         """The comparisons on some metrics: by default on the paper's claims, and on what a search went by."""
         searched = (study.metric for study in self.studies)
-        metrics = metrics or ("pair_accuracy", "calibration_loss", "spearman_across", *OF_VOTES, *searched)
+        metrics = metrics or (self.metric, *OF_THE_CLAIMS, *searched)
         return [comparison for comparison in self.comparisons if comparison.metric in metrics]
+
+    def among(self, names: Collection[str], *metrics: str) -> list[Comparison]:
+        return [each for each in self.verdicts(*metrics) if each.a in names and each.b in names]
 
     def within(self, study: Results, *metrics: str) -> list[Comparison]:
         """The verdicts between two of a study's own systems."""
-        names = {system.name for system in self.systems if system.study == study.name}
-        return [comparison for comparison in self.verdicts(*metrics) if {comparison.a, comparison.b} <= names]
+        return self.among({system.name for system in self.systems if system.study == study.name}, *metrics)
 
-    def contenders(self, study: Results) -> list[str]:
+    def contenders(self, study: str) -> list[str]:
         """The systems that a study's question is about: its trained ones, if it has several, and else all."""
-        own = [system for system in self.systems if system.study == study.name]
+        own = [system for system in self.systems if system.trained_in == study]
         trained = [system for system in own if not system.is_untrained]
         return [system.name for system in (trained if len(trained) > 1 else own)]
 
-    def among_contenders(self, study: Results) -> list[Comparison]:
-        names = set(self.contenders(study))
-        return [comparison for comparison in self.verdicts("pair_accuracy") if {comparison.a, comparison.b} <= names]
+    @property
+    def wants_seeds(self) -> bool:
+        """Whether a pair of trained systems is open on the primary measure, and more seeds could settle it."""
+        trained = {system.name for system in self.systems if not system.is_untrained}
+        return any(comparison.wants_seeds for comparison in self.among(trained, self.metric))
+
+    @property
+    def has_one_accuracy(self) -> bool:
+        """Whether accuracy is pair accuracy, as it is where each problem has two hypotheses."""
+        return not any(system.has_many_hypotheses for test_set in self.test_sets for system in test_set.systems)
+
+    def name_of(self, metric: str) -> str:
+        return "accuracy" if metric == "pair_accuracy" and self.has_one_accuracy else METRICS[metric].label
 
     @property
     def unit(self) -> str:

@@ -26,6 +26,7 @@ class Sample(NamedTuple):
     seeds: Floats
     deviations: Floats
     groups: int
+    hidden_variance: float = 0.0  # over draws of the groups too, but not shown by the deviations
 
 
 def sample_of_mean(counts: Floats, sums: Floats) -> Sample:
@@ -79,6 +80,7 @@ class Estimate:
     problem_variance: float
     seed_spreads: Sequence[SeedSpread]  # one per system, or one for both if their seeds are paired
     search: Term = NO_SEARCH
+    widest: float = np.inf  # the largest that it can be, either way
 
     @property
     def terms(self) -> list[Term]:
@@ -96,23 +98,35 @@ class Estimate:
             return self.groups - 1
         return self.error**4 / sum(term.variance**2 / term.freedom for term in self.terms)
 
-    def interval(self, lowest: float = -np.inf, highest: float = np.inf) -> tuple[float, float]:
-        """The 95% interval, cut to the values that are possible."""
-        half = float(stdtrit(self.freedom, 1 - ALPHA / 2)) * self.error
-        return max(self.value - half, lowest), min(self.value + half, highest)
+    def interval(self, alpha: float = ALPHA) -> tuple[float, float]:
+        """The interval that excludes zero just when p is below `alpha`."""
+        if self.error < ROUNDING:
+            unseen = 1 - (alpha / 2) ** (1 / self.groups)
+            middle, half = (1 - unseen) * self.value, unseen * self._worst_case
+        else:
+            middle, half = self.value, float(stdtrit(self.freedom, 1 - alpha / 2)) * self.error
+        return max(middle - half, -self.widest), min(middle + half, self.widest)
 
     @property
     def p(self) -> float:
         """The two-sided p-value against zero."""
         if abs(self.value) < ROUNDING:
             return 1.0
-        if self.error < ROUNDING:  # every group differs alike, which leaves the sign test
-            return 2.0 ** (1 - self.groups)
+        if self.error < ROUNDING:
+            return min(1.0, 2 * (1 + abs(self.value) / self._worst_case) ** -self.groups)
         return float(2 * stdtr(self.freedom, -abs(self.value) / self.error))
 
-    def detectable(self, tests: int) -> float:
-        """The true difference that would be found four times in five, as the first of so many corrected tests."""
-        return float(stdtrit(self.freedom, 1 - ALPHA / 2 / tests) + stdtrit(self.freedom, POWER)) * self.error
+    @property
+    def _worst_case(self) -> float:
+        """If all groups differ alike, only groups of a kind too rare to be drawn could change that, by up to so much.
+
+        For a measure without bounds, this gives the sign test.
+        """
+        return self.widest if np.isfinite(self.widest) else abs(self.value)
+
+    def detectable(self, alpha: float = ALPHA) -> float:
+        """The true difference that a test at this level would find four times in five."""
+        return float(stdtrit(self.freedom, 1 - alpha / 2) + stdtrit(self.freedom, POWER)) * self.error
 
 
 def estimate_mean(sample: Sample) -> Estimate:
@@ -120,23 +134,27 @@ def estimate_mean(sample: Sample) -> Estimate:
     return Estimate(
         value=float(sample.seeds.mean()),
         groups=sample.groups,
-        problem_variance=_sum_of_squares(sample.deviations.mean(axis=0)),
+        problem_variance=_sum_of_squares(sample.deviations.mean(axis=0)) + sample.hidden_variance,
         seed_spreads=_seed_spreads(sample),
     )
 
 
-def estimate_difference(a: Sample, b: Sample, *, paired: bool = False, search: Term = NO_SEARCH) -> Estimate:
+def estimate_difference(
+    a: Sample, b: Sample, *, paired: bool = False, search: Term = NO_SEARCH, widest: float = np.inf
+) -> Estimate:
     """The mean of a minus that of b. `paired` says that their seeds are the same, row by row."""
     if paired:
         spreads = _seed_spreads(Sample(a.seeds - b.seeds, a.deviations - b.deviations, a.groups))
     else:
         spreads = _seed_spreads(a, b)
+    shown = _sum_of_squares(a.deviations.mean(axis=0) - b.deviations.mean(axis=0))
     return Estimate(
         value=float(a.seeds.mean() - b.seeds.mean()),
         groups=a.groups,
-        problem_variance=_sum_of_squares(a.deviations.mean(axis=0) - b.deviations.mean(axis=0)),
+        problem_variance=shown + a.hidden_variance + b.hidden_variance,
         seed_spreads=spreads,
         search=search,
+        widest=widest,
     )
 
 
@@ -164,7 +182,15 @@ def search_term(*searches: Trials) -> Term:
         variance = np.var(winners[0] - winners[1], ddof=1)
     else:
         variance = np.var(winners, axis=1, ddof=1).sum()
-    return Term(float(variance), min(counts) - 1)
+    return Term(_real_share(max(counts)) * float(variance), min(counts) - 1)
+
+
+def _real_share(trials: int) -> float:
+    """How much of the resampled variance counts. About half is validation's noise, which the test does not inherit.
+
+    But the best of many trials lie closer together than their true values do, so from ten on, all of it is needed.
+    """
+    return min(1.0, max(0.5, trials / 10))
 
 
 def _resampled_winners(values: Floats) -> Indices:
@@ -181,3 +207,13 @@ def holm(p: Sequence[float]) -> list[float]:
     corrected = np.empty(len(p))
     corrected[order] = np.maximum.accumulate(np.sort(p) * np.arange(len(p), 0, -1))
     return [min(1.0, float(value)) for value in corrected]
+
+
+def holm_levels(p: Sequence[float], alpha: float) -> list[float]:
+    """The level at which Holm's method tests each p-value. All that it does not reject share the last."""
+    levels, left = [alpha] * len(p), len(p)
+    for position in np.argsort(p):
+        levels[position] = alpha / left
+        if p[position] < levels[position]:
+            left -= 1
+    return levels

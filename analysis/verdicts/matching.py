@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from analysis.record.scores import OUTCOMES
 from analysis.verdicts.systems import SystemScores
 from trainables.errors import InputError, did_you_mean
 
@@ -20,11 +21,11 @@ class Family(NamedTuple):
     passed_over: int = 0  # the pairs that another leader would have given, which the correction counts too
 
 
-def pair_up(systems: Sequence[SystemScores], baseline: str | None, *, with_leader: bool = False) -> list[Family]:
+def pair_up(systems: Sequence[SystemScores], baseline: str | None, *, leader_by: str | None = None) -> list[Family]:
     """The pairs within each study, and then all the others. Those with an untrained system cost the rest no power.
 
     With a baseline, each system is paired with it alone. Otherwise one without a study is paired with every other, or
-    only `with_leader`.
+    only with the leader by some measure.
     """
     if baseline is None:
         pairs = [(a, b) for a, b in combinations(systems, 2) if a.study == b.study or not (a.study and b.study)]
@@ -36,7 +37,7 @@ def pair_up(systems: Sequence[SystemScores], baseline: str | None, *, with_leade
         family = (a.trained_in, a.is_untrained or b.is_untrained) if is_within else None
         by_study.setdefault(family, []).append((a, b))
     others = by_study.pop(None, [])
-    kept = _with_leaders(others, systems) if with_leader and baseline is None else Family(others)
+    kept = _with_leaders(others, systems, leader_by) if leader_by and baseline is None else Family(others)
     return [*map(Family, by_study.values()), kept]
 
 
@@ -46,12 +47,14 @@ def check_baseline(baseline: str | None, names: Sequence[str]) -> None:
         raise InputError(f"the baseline {baseline} is not among the systems ({', '.join(names)}).{hint}")
 
 
-def _with_leaders(pairs: list[tuple[SystemScores, SystemScores]], systems: Sequence[SystemScores]) -> Family:
-    """Pairs each given system, and the studies' best, with the most accurate other that shares its problems.
+def _with_leaders(
+    pairs: list[tuple[SystemScores, SystemScores]], systems: Sequence[SystemScores], metric: str
+) -> Family:
+    """Pairs each given system, and the studies' best, with the best other that shares its problems.
 
     One with a single seed leads only if no other can, since no comparison with it gets a verdict.
     """
-    best_first = sorted(systems, key=lambda system: (system.has_one_seed, -system.by_seed("pair_accuracy").mean()))
+    best_first = sorted(systems, key=lambda system: (system.has_one_seed, -system.merit(metric)))
     place = {system: rank for rank, system in enumerate(best_first)}
     best_of_studies = next((system for system in best_first if system.study), None)
     sharing = [(a, b) for a, b in pairs if len(_shared_problems(a, b))]
@@ -81,7 +84,8 @@ def on_shared_problems(a: SystemScores, b: SystemScores) -> tuple[SystemScores, 
         return None
     groups = min(both["group"], both["group_b"], key=lambda column: column.nunique())  # the more cautious
     a, b = a.on(groups), b.on(groups)
-    _check_alike(a, b)
+    if not a.outcomes_only and not b.outcomes_only:
+        _check_alike(a, b)
     return a, b
 
 
@@ -114,7 +118,7 @@ def have_same_votes(a: SystemScores, b: SystemScores) -> bool:
 
 def grade_clashes(a: pd.DataFrame, b: pd.DataFrame) -> list[str]:
     """The shared problems that two tables grade differently. They need not name the hypotheses alike."""
-    of_a, of_b = _differing_grades(a, b)
+    of_a, of_b = _differing_grades(*(rows[~rows["hypothesis"].isin(OUTCOMES)] for rows in (a, b)))
     return [problem for problem in of_a if problem in of_b and not _agree(of_a[problem], of_b[problem])]
 
 

@@ -49,16 +49,19 @@ class Measured:
 
     seeds: int
     problems: int
+    ranked_problems: int  # those that accuracy counts; with votes, an even split is left out
     pairs: int
     accuracy: float
     pair_accuracy: float
     means: Numbers  # of every measure, over the seeds
     temperature: float | None
-    tendency: Tendency | None
+    tendency: Tendency | None  # of the seeds that did not collapse
+    overconfident_seeds: int | None
+    right_share: float | None  # what mean confidence should be: pair accuracy, or with votes the share who agree
     choices_only: bool
     log_odds: bool
-    chance: float
-    ensemble_accuracy: float
+    chance: float | None
+    ensemble_accuracy: float | None
     ties: float
     sd: Numbers
     interval: dict[str, tuple[float, float] | None]
@@ -79,19 +82,23 @@ def measure_system(system: SystemScores) -> Measured:
     temperatures = seeds.pop("temperature")
     names = (int(seed) if seed.isdecimal() else seed or None for seed in system.seeds)
     means = seeds.mean()
+    excess = compared.measure(PerPair(overconfidence)).seeds
     return Measured(
         seeds=len(system.seeds),
         problems=len(compared.problems),
+        ranked_problems=len(ranked.problems),
         pairs=int(system.pair_counts.sum()),
         accuracy=float(means["accuracy"]),
         pair_accuracy=float(means["pair_accuracy"]),
         means=_plain(means),
         temperature=float(temperatures.median()) if system.has_log_odds else None,  # one seed could swamp a mean
-        tendency=_tendency(compared) if system.has_log_odds else None,
+        tendency=_tendency(compared.without_collapsed()) if system.has_log_odds else None,
+        overconfident_seeds=int((excess > SLIGHT).sum()) if system.has_log_odds else None,
+        right_share=float(means["confidence"] - excess.mean()) if system.has_log_odds else None,
         choices_only=system.choices_only,
         log_odds=system.has_log_odds,
-        chance=_accuracy(ranked, np.zeros(len(ranked.rows))),
-        ensemble_accuracy=_accuracy(ranked, ranked.scores.mean(axis=0)),
+        chance=None if system.outcomes_only else _accuracy(ranked, np.zeros(len(ranked.rows))),
+        ensemble_accuracy=None if system.outcomes_only else _accuracy(ranked, ranked.scores.mean(axis=0)),
         ties=system.tied_share,
         sd=_plain(seeds.std()),
         interval={metric: _interval(system, metric) if metric in metrics else None for metric in system.metrics},
@@ -130,7 +137,8 @@ def _interval(system: SystemScores, metric: str) -> tuple[float, float] | None:
     estimate = estimate_mean(system.sample(metric))
     if system.has_one_seed or estimate.groups < 2 or estimate.error < ROUNDING:
         return None
-    return estimate.interval(METRICS[metric].lowest, METRICS[metric].highest)
+    low, high = estimate.interval()
+    return max(low, METRICS[metric].lowest), min(high, METRICS[metric].highest)
 
 
 def _tendency(system: SystemScores) -> Tendency:

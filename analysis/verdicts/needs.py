@@ -1,4 +1,4 @@
-"""What limits an inconclusive comparison, and what would settle it."""
+"""What limits an open comparison, and what would settle it."""
 
 import math
 from bisect import bisect_left
@@ -8,10 +8,11 @@ from typing import Literal, NamedTuple
 
 from analysis.verdicts.intervals import Estimate, SeedSpread
 
-Luck = Literal["problems", "seeds", "search"]
+Luck = Literal["problems", "seeds", "search", "test sets"]
 
 MOST_SEEDS = 1000
 MOST_GROWTH = 10_000  # of the test split
+DRIFT = 2  # how far more seeds may yet move a difference, in standard errors of what they would average out
 
 
 class Needs(NamedTuple):
@@ -22,6 +23,10 @@ class Needs(NamedTuple):
     problems: int | None = None
     steadier_search: bool = False  # then no number of seeds or problems will do
 
+    @property
+    def seeds_suffice(self) -> bool:
+        return bool(self.seeds) and not self.problems
+
 
 def largest_source(estimate: Estimate) -> Luck:
     """Where most of the variance comes from. Noise that more seeds would average out counts towards the seeds."""
@@ -31,17 +36,26 @@ def largest_source(estimate: Estimate) -> Luck:
     return max(variances, key=variances.__getitem__)
 
 
-def find_needs(estimate: Estimate, *, tolerance: float, tests: int, problems: int) -> Needs | None:
+def seeds_could_settle(estimate: Estimate, *, tolerance: float, alpha: float) -> bool:
+    """Whether endless seeds could leave an interval that excludes zero, or lies within the tolerance."""
+    endless = _grown(estimate, MOST_SEEDS, estimate.groups)
+    narrowest = replace(endless, value=0).interval(alpha)[1]
+    drift = DRIFT * math.sqrt(max(0, estimate.error**2 - endless.error**2))
+    smallest, largest = max(0, abs(estimate.value) - drift), abs(estimate.value) + drift
+    return largest > narrowest or smallest + narrowest <= tolerance
+
+
+def find_needs(estimate: Estimate, *, tolerance: float, alpha: float, problems: int) -> Needs | None:
     """What would settle a comparison: more seeds, or else more test problems, or else both. None if it has enough."""
     gap = tolerance
-    if estimate.detectable(tests) <= gap:
+    if estimate.detectable(alpha) <= gap:
         # The difference lies between zero and the tolerance, and must be told from the farther of the two.
         gap = max(abs(estimate.value), tolerance - abs(estimate.value))
-    if estimate.detectable(tests) <= gap:
+    if estimate.detectable(alpha) <= gap:
         return None
 
     def is_enough(seeds: int, groups: int) -> bool:
-        return _grown(estimate, seeds, groups).detectable(tests) <= gap
+        return _grown(estimate, seeds, groups).detectable(alpha) <= gap
 
     def as_problems(groups: int) -> int:
         return _round_up(problems * groups / estimate.groups)

@@ -3,19 +3,20 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from analysis.measures.accuracy import best_is_tied
+from analysis.measures.accuracy import best_is_tied, is_top, top_credit
 from analysis.measures.calibration import cross_fit_temperatures, deal_folds
 from analysis.measures.kinds import Judgments, Kind, Mean, Overall, Parts, PerPair, Scaled
 from analysis.measures.metrics import METRICS
 from analysis.measures.pairs import Floats, Indices, Pairs, calibration_pairs, count_pairs
 from analysis.published.copa import TEST_PROBLEMS
 from analysis.record.schema import COLLAPSED_BELOW
-from analysis.record.scores import FALSE, NUMBERS
+from analysis.record.scores import FALSE, NUMBERS, OUTCOMES
 from analysis.verdicts.intervals import Sample, Trials, sample_by_resampling, sample_of_mean
 from trainables.errors import InputError
 
@@ -118,6 +119,11 @@ class SystemScores:
         return str(self.rows["trained_in"].iloc[0])
 
     @property
+    def short_name(self) -> str:
+        """Its name within its study."""
+        return self.name.removeprefix(f"{self.trained_in}/")
+
+    @property
     def is_on_copa_test(self) -> bool:
         return len(self.problems) == TEST_PROBLEMS and bool((self.problems["benchmark"] == "copa").all())
 
@@ -141,9 +147,22 @@ class SystemScores:
         return len(self.seeds) == 1 and self.seeds != [""]
 
     @property
-    def has_collapsed(self) -> bool:
-        """Whether any seed learned next to nothing."""
-        return bool((self.train_pair_accuracy < COLLAPSED_BELOW).any())
+    def collapsed(self) -> NDArray[np.bool_]:
+        """For each seed, whether it learned next to nothing."""
+        return self.train_pair_accuracy < COLLAPSED_BELOW
+
+    def without_collapsed(self) -> "SystemScores":
+        """The system under the seeds that learned something, if any did."""
+        kept = ~self.collapsed
+        if kept.all() or not kept.any():
+            return self
+        seeds = list(compress(self.seeds, kept))
+        return replace(self, seeds=seeds, scores=self.scores[kept], train_pair_accuracy=self.train_pair_accuracy[kept])
+
+    @property
+    def looks(self) -> int:
+        """How often its study could test its question."""
+        return int(self.rows["looks"].fillna(1).max())
 
     def shares_seeds_with(self, other: "SystemScores") -> bool:
         """Whether their seeds pair up. Within a study, a seed gives every system the same head, order and dropout."""
@@ -152,7 +171,31 @@ class SystemScores:
     @cached_property
     def choices_only(self) -> bool:
         """Whether its scores mark a choice, and say nothing of confidence."""
-        return self.seeds == [""] and {0, 1} <= set(np.unique(self.scores)[:4]) <= {0, 0.5, 1}
+        are_marks = self.seeds == [""] and {0, 1} <= set(np.unique(self.scores)[:4]) <= {0, 0.5, 1}
+        return are_marks or self.outcomes_only
+
+    @property
+    def outcomes_only(self) -> bool:
+        """Whether all that is known is which problems it got right."""
+        return self.rows["hypothesis"].iloc[0] in OUTCOMES
+
+    @property
+    def has_many_hypotheses(self) -> bool:
+        return len(self.ranked.rows) > 2 * len(self.ranked.problems)
+
+    @cached_property
+    def has_one_right_answer(self) -> bool:
+        """Whether each problem has one best hypothesis, and grades all the others alike."""
+        problem, grade, _ = self.ranked.judgments
+        sizes, tops = np.bincount(problem), np.bincount(problem, is_top(problem, grade))
+        return bool((tops == 1).all() and (self.ranked.pair_counts == sizes - 1).all())
+
+    @property
+    def share_right(self) -> "pd.Series[float]":
+        """For each problem that has two grades, the share of the seeds whose top choice is right."""
+        problem, grade, _ = self.ranked.judgments
+        shares = np.mean([top_credit(problem, grade, score) for score in self.ranked.scores], axis=0)
+        return pd.Series(shares, index=self.ranked.problems.index, dtype=float)
 
     @cached_property
     def tied_share(self) -> float:
@@ -169,7 +212,7 @@ class SystemScores:
         """The measures that say something of their own on this data."""
         has = {
             None: True,
-            "many hypotheses": len(self.ranked.rows) > 2 * len(self.ranked.problems),
+            "many hypotheses": self.has_many_hypotheses,
             "many grades": len(np.unique(self.judgments.grade)) > 2,
             "votes": self.has_votes,
         }
@@ -191,6 +234,10 @@ class SystemScores:
             return self._by_group_weights(kind)(np.ones(self.groups))
         return self.sample(metric).seeds
 
+    def merit(self, metric: str) -> float:
+        """What ranks it by a measure: higher is better, and lowest if the measure does not suit it."""
+        return METRICS[metric].sign * float(self.by_seed(metric).mean()) if self.is_judged_on(metric) else -np.inf
+
     def sample(self, metric: str) -> Sample:
         """A measure's value under each seed, and how that depends on the test groups."""
         if metric not in self._samples:
@@ -204,7 +251,11 @@ class SystemScores:
         if not isinstance(kind, Scaled):
             return sample_of_mean(*self._totals(kind, self.scores))
         counts, sums = self._totals(kind.mean, self.scaled_scores)
-        return sample_of_mean(counts, self._totals(kind.mean, self.scores)[1] - sums if kind.gain else sums)
+        if not kind.gain:
+            return sample_of_mean(counts, sums)
+        # Where the scale is right already, the gain is a χ² over twice the groups, and the deviations all but vanish.
+        gain = sample_of_mean(counts, self._totals(kind.mean, self.scores)[1] - sums)
+        return gain._replace(hidden_variance=2 / (2 * gain.groups) ** 2)
 
     def _totals(self, kind: Mean, scores: Floats) -> tuple[Floats, Floats]:
         """For each group that a mean draws on: how many values it has, and their sum under each seed."""

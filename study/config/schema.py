@@ -4,9 +4,10 @@ from collections import Counter
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ModelWrapValidatorHandler, field_validator, model_validator
 
 from analysis.measures.metrics import SEARCHABLE
+from analysis.verdicts.tolerance import TOLERANCE
 from study.config.space import parse_space
 from study.config.systems import SystemSettings, check_names
 from trainables.data.catalog import NAMED, TestSource, name_of
@@ -19,6 +20,7 @@ from trainables.scorers import INPUT_FORMATS
 from trainables.system import Range, System
 
 UNTRAINED = "untrained"
+MOST_SEEDS = 10_000
 
 
 class Section(BaseModel):
@@ -55,7 +57,30 @@ class Subsample(Section):
 
 
 class Final(Section):
-    seeds: int = Field(default=5, ge=0, le=10_000)
+    seeds: int = Field(default=5, ge=0, le=MOST_SEEDS)  # with looks, the most
+    looks: list[Annotated[int, Field(ge=2, le=MOST_SEEDS)]] | None = Field(default=None, min_length=1)
+
+    @field_validator("looks", mode="before")
+    @classmethod
+    def _split_looks(cls, looks: Any) -> Any:
+        return str(looks).split(",") if isinstance(looks, str | int) else looks
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _take_seeds_from_looks(cls, given: Any, validate: ModelWrapValidatorHandler["Final"]) -> "Final":
+        final = validate(given)
+        if not final.looks:
+            return final
+        if final.looks != sorted(set(final.looks)):
+            raise InputError(f"looks are rising numbers of seeds, such as [5, 10, 20], not {final.looks}")
+        if "seeds" in final.model_fields_set and final.seeds != final.looks[-1]:
+            raise InputError("give either seeds or looks")
+        return final.model_copy(update={"seeds": final.looks[-1]})
+
+    @property
+    def rounds(self) -> list[int]:
+        """The number of seeds at each look."""
+        return self.looks or [self.seeds]
 
 
 class Workers(Section):
@@ -92,6 +117,7 @@ class Config(Section):
     recipe: Recipe = Recipe()
     search: Search = Search()
     final: Final = Final()
+    tolerance: float = Field(default=TOLERANCE, gt=0, lt=100)  # in points
     workers: Workers = Workers()
     tracker: Literal["mlflow", "wandb"] | None = None
     keep_text: bool = True

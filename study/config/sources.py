@@ -168,6 +168,8 @@ def _overlay(base: Settings, layer: Settings) -> Settings:
     def replaces(new: str, old: str) -> bool:
         if layer[new] == {} or (base[old] == {} and new.startswith(f"{old}.")):  # it only marks a place
             return False
+        if {new, old} == {"final.seeds", "final.looks"}:
+            return layer[new] not in NULLS
         fixed = re.sub(r"^(systems\.[^.]+\.)(?=\w+$)", r"\1space.", re.sub(r"^recipe\.", "search.space.", new))
         if fixed != new:
             return dimension(old) == fixed and fixed not in map(dimension, layer)

@@ -1,4 +1,4 @@
-"""The two Tune runs of a study: the search, then the finals."""
+"""The Tune runs of a study: one for the search, then one for each round of the finals."""
 
 import time
 from pathlib import Path
@@ -82,11 +82,9 @@ class Follow(tune.Callback):
 def run_study(plan: Plan, state: StudyState, cluster: Cluster, watcher: Watcher) -> None:
     """Runs all that is missing of the search, and then of the finals."""
     searcher = TakeTurns(state)  # built even with nothing to search, to rebuild Optuna's journal
-    if not state.is_searching():
-        state.begin_finals()
-        if not state.fits_left():
-            return
-    retries, seeds = plan.config.workers.retries, plan.config.final.seeds
+    if not state.is_searching() and not state.advance_finals():
+        return
+    retries = plan.config.workers.retries
     with cluster.running() as scratch:
         backbones = plan.protocol.revisions if cluster.address else {}
         payload = pack(plan.data, backbones, _examples())
@@ -98,11 +96,12 @@ def run_study(plan: Plan, state: StudyState, cluster: Cluster, watcher: Watcher)
                 _tune(Phase.SEARCH, searcher, retries, context, watcher)
             if state.is_searching():  # a trial that lost its nodes may yet win, so the test split waits for it
                 return
-            state.begin_finals()
-            jobs = deal_finals(state, plan.cost, plan.workers.count)
-            if jobs:
+            while state.advance_finals():
+                jobs = deal_finals(state, plan.cost, plan.workers.count)
                 watcher.finals_dealt(jobs)
-                _tune(Phase.FINAL, InOrder(jobs, plan.protocol), retries * seeds, context, watcher)
+                _tune(Phase.FINAL, InOrder(jobs, plan.protocol), retries * state.looks.seeds, context, watcher)
+                if state.fits_left():  # their workers kept being lost
+                    return
 
 
 def _examples() -> list[Problem]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from analysis.record.folder import by_place, read_fit, read_records, read_trials
 from analysis.record.schema import FitRecord, Manifest
+from study.record.looks import count_seeds
 from study.record.protocol import Protocol, Setting
 from study.record.state import MOVABLE
 from study.record.store import Store
@@ -118,7 +119,7 @@ def _hidden_results(protocol: Protocol, saved: Manifest, fits: Sequence[FitRecor
     trials = max((place for place, trial in by_place(read_trials(folder)) if trial.trial in run), default=0)
     if config.search.trials < trials:
         yield f"search.trials has reached {trials} there, so it cannot be lowered to {config.search.trials}"
-    seeds = max((fit.seed + 1 for fit in fits if fit.fold is None and not fit.intermediate), default=0)
+    seeds = count_seeds(fits)
     if config.final.seeds < seeds:
         yield f"final.seeds has reached {seeds} there, so it cannot be lowered to {config.final.seeds}"
 

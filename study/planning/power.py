@@ -1,30 +1,49 @@
 """The gap that a planned study could detect."""
 
+from typing import NamedTuple
+
 from analysis.text.wording import count
-from analysis.verdicts.intervals import Estimate, SeedSpread
+from analysis.verdicts.intervals import ALPHA, Estimate, SeedSpread
+from study.record.looks import Looks
 
-# The share of the test groups on which two runs are assumed to disagree, and the part of it that no seed changes.
-# The recorded COPA studies have 9% to 15%, and up to 1%.
-DISAGREEMENT = 0.15
-LASTING = 0.02
+RECORDED_GROUPS = 500
 
 
-def detectable_points(groups: int, seeds: int) -> float:
+class Noise(NamedTuple):
+    """Why one seed's difference between two losses is not the true one: standard deviations, in points, on COPA."""
+
+    problems: float  # the same under every seed
+    seeds: float  # the same on every problem
+    answers: float  # the rest, which is each answer's own luck
+
+
+# As in the recorded studies paper-adamw and paper.
+STEADY, UNSTEADY = Noise(0.12, 0.0, 1.31), Noise(0.32, 3.84, 2.19)
+
+
+def detectable_points(noise: Noise, groups: int, seeds: int, alpha: float) -> float:
     """What the verdict would find four times in five, with the seeds paired and no search."""
-    noise = (DISAGREEMENT - LASTING) / (groups * seeds)
-    spread = SeedSpread(variance=noise, noise=noise, seeds=seeds)
-    expected = Estimate(value=0, groups=groups, problem_variance=LASTING / groups + noise, seed_spreads=[spread])
-    return 100 * expected.detectable(tests=1)
+    lasting = noise.problems**2 * RECORDED_GROUPS / groups
+    of_answers = noise.answers**2 * RECORDED_GROUPS / groups / seeds
+    spread = SeedSpread(variance=noise.seeds**2 / seeds + of_answers, noise=of_answers, seeds=seeds)
+    return Estimate(value=0, groups=groups, problem_variance=lasting + of_answers, seed_spreads=[spread]).detectable(
+        alpha
+    )
 
 
-def describe_power(groups: int, seeds: int, trials: int) -> str:
+def describe_power(groups: int, looks: Looks, systems: int, trials: int) -> str:
+    seeds = max(looks.later, default=looks.seeds)
     if seeds < 2 or groups < 2:
         return "no verdict, which needs two seeds and two groups of test problems"
-    points = detectable_points(groups, seeds)
-    gap = f"a gap of roughly {points:.2g} points" if points < 50 else "next to no gap"
-    search = "; the search's luck adds to that gap" if trials > 1 else ""
-    assumed = f"two runs disagree on {DISAGREEMENT:.0%} of the groups, and on {LASTING:.0%} whatever the seed"
+    pairs = max(1, systems * (systems - 1) // 2)
+    steady, unsteady = (
+        detectable_points(noise, groups, seeds, ALPHA / looks.total / pairs) for noise in (STEADY, UNSTEADY)
+    )
+    size = f"with {count(seeds, 'seed')}, a test split of {count(groups, 'group')} can detect"
+    if steady >= 50:
+        return f"{size} next to no gap"
+    search = "; the search's luck adds to that" if trials > 1 else ""
     return (
-        f"with {count(seeds, 'seed')}, a test split of {count(groups, 'group')} can detect {gap} four times in five,\n"
-        f"assuming that {assumed}{search}"
+        f"{size} a gap of roughly {steady:.2g} points four times in five if training is steady,\n"
+        f"or {min(unsteady, 99):.2g} if it is as unsteady as BERT-base at the paper's settings{search}"
     )

@@ -34,7 +34,6 @@ class Request:
     out: Path | None
     data_dir: Path | None
     address: str | None
-    tolerance: float
     dry_run: bool
 
 

@@ -26,14 +26,14 @@ class _Final(NamedTuple):
     seconds: float
 
 
-def deal_finals(state: StudyState, cost: Cost, workers: int) -> list[Job]:
-    """The missing finals, as trials that keep the workers evenly busy, the longest first.
+def deal_finals(state: StudyState, cost: Cost, workers: int, seeds: range | None = None) -> list[Job]:
+    """The missing finals of the current look, or of these seeds, as trials that keep the workers evenly busy.
 
-    A trial is slow to start, so each worker's share is split only where the system changes.
+    The longest come first. A trial is slow to start, so each worker's share is split only where the system changes.
     """
     trials = [
         list(of_one_system)
-        for share in _share_out(_missing_finals(state, cost), workers)
+        for share in _share_out(_missing_finals(state, cost, seeds or range(state.looks.seeds)), workers)
         for _, of_one_system in groupby(share, key=lambda final: final.winner)
     ]
     trials.sort(key=_seconds, reverse=True)
@@ -55,13 +55,13 @@ def _seconds(finals: list[_Final]) -> float:
     return sum(final.seconds for final in finals)
 
 
-def _missing_finals(state: StudyState, cost: Cost) -> list[_Final]:
+def _missing_finals(state: StudyState, cost: Cost, seeds: range) -> list[_Final]:
     """Each missing fit once. While a system's search goes on, its first setting stands in for its winner."""
     searching = state.searching()
     winners = [winner for winner in state.winners() if winner.system not in searching]
     winners += map(state.protocol.first_setting, sorted(searching))
     by_id: dict[str, _Final] = {}
     for winner in winners:
-        for fit in state.store.missing(state.protocol.final_fits(winner)):
+        for fit in state.store.missing(state.protocol.final_fits(winner)[seeds.start : seeds.stop]):
             by_id.setdefault(fit.id, _Final(winner, fit.seed, cost.seconds(fit)))
     return list(by_id.values())

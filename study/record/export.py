@@ -30,7 +30,7 @@ def export_models(state: StudyState, data: Dataset) -> None:
     store = state.store
     chosen: list[Fit] = []
     for winner in state.winners():
-        finals = state.protocol.final_fits(winner)
+        finals = state.final_fits(winner)
         best = best_candidate(store, finals)
         if best and find_weights(store, finals[best.seed]) != model_folder(store, winner.system):
             chosen.append(finals[best.seed])

@@ -8,6 +8,7 @@ from analysis.record.folder import by_place, read_records, read_trials, stored_f
 from analysis.record.schema import Earlier, Manifest, TrialState
 from analysis.record.winners import Contender, find_winners, trial_state
 from study.record.candidates import Candidate, best_candidate
+from study.record.looks import count_seeds, plan_looks
 from study.record.protocol import Fit, Protocol, Setting
 from study.record.store import Store
 from trainables.data.catalog import Dataset
@@ -25,6 +26,7 @@ class FitCounts(NamedTuple):
     search: int
     final: int
     intermediate: int  # among the stored
+    later: int  # the finals of later looks, which may not be needed
 
     @property
     def left(self) -> int:
@@ -43,7 +45,9 @@ class StudyState:
         self.search_seconds = saved.search_seconds if saved else 0.0
         self.finals = saved.finals if saved else {}
         earlier = saved.systems if saved else protocol.systems
-        searched = {fit.system for fit in read_records(store.folder) if fit.fold is not None}
+        records = read_records(store.folder)
+        self.looks = plan_looks(protocol, store.begun() if records else None, count_seeds(records))
+        searched = {fit.system for fit in records if fit.fold is not None}
         for place, trial in by_place(read_trials(store.folder)):
             before, system = earlier.get(trial.system), protocol.systems.get(trial.system)
             # Any other trial is of an extension that is taken back.
@@ -65,7 +69,8 @@ class StudyState:
         """Writes what this run knows before its first fit."""
         store, counts = self.store, self.count_fits()
         store.claim()
-        known = {"most_fits": counts.stored - counts.intermediate + counts.left, "finished": False}
+        most_fits = counts.stored - counts.intermediate + counts.left + counts.later
+        known = {"most_fits": most_fits, "looks": self.looks.total, "finished": False}
         manifest = manifest.model_copy(update=known | {"earlier": self._earlier(manifest)})
         # Since the trials were stored, a searched model may have moved, or the user may have mended their loss.
         for trial in self.trials:
@@ -140,9 +145,28 @@ class StudyState:
                 winners.append(Setting(system=system, trial=leaders[system].trial, params=leaders[system].params))
         return winners
 
+    def final_fits(self, winner: Setting) -> list[Fit]:
+        """Those up to the current look."""
+        return self.protocol.final_fits(winner)[: self.looks.seeds]
+
+    def advance_finals(self) -> bool:
+        """Takes each look whose fits are stored, until one ends the study. Returns whether there are fits to run."""
+        self.begin_finals()
+        while not self.fits_left() and self.looks.later and self._wants_seeds():
+            seeds, *later = self.looks.later
+            self.looks = self.looks._replace(seeds=seeds, later=later)
+            self.begin_finals()
+        return self.fits_left() > 0
+
+    def _wants_seeds(self) -> bool:
+        from analysis.gathering.gather import combine  # late, so that the plan need not wait for it
+        from analysis.gathering.load import load
+
+        return combine([load(self.store.folder, with_extension=True)]).wants_seeds
+
     def begin_finals(self) -> dict[str, list[Fit]]:
         """Records which fits are now the finals, which supersedes all other finals, and returns them by system."""
-        finals = {winner.system: self.protocol.final_fits(winner) for winner in self.winners()}
+        finals = {winner.system: self.final_fits(winner) for winner in self.winners()}
         for fit in self._without_model(finals.values()):
             self.store.forget(fit)
         self.finals = {system: [fit.id for fit in fits] for system, fits in finals.items()}
@@ -167,14 +191,16 @@ class StudyState:
         # The winner of a system that is still being searched may change, so none of its finals counts as done.
         searching = self.searching()
         settled = [winner for winner in self.winners() if winner.system not in searching]
-        by_system = list(map(self.protocol.final_fits, settled))
+        by_system = list(map(self.final_fits, settled))
         finals = [fit for fits in by_system for fit in fits]
         stored -= self._without_model(by_system)
-        open_finals = sum(len(self.protocol.final_seeds(system)) for system in searching)
+        open_finals = sum(len(self.protocol.final_seeds(system)[: self.looks.seeds]) for system in searching)
         final = len({fit.id for fit in finals} - stored) + open_finals
         of_trials = [fit for trial in self.trials for fit in self.fits[trial.trial]]
         starts = {fit.start.id for fit in of_trials + finals if fit.start}
-        return FitCounts(len(stored), search, final, intermediate=len(starts & stored))
+        trained = sum(system.is_trained for system in self.protocol.systems.values())
+        later = trained * (max(self.looks.later, default=self.looks.seeds) - self.looks.seeds)
+        return FitCounts(len(stored), search, final, intermediate=len(starts & stored), later=later)
 
     def fits_left(self) -> int:
         return self.count_fits().left
@@ -192,4 +218,4 @@ def _relocate(params: Mapping[str, Any], earlier: System, system: System) -> dic
 def _extent(manifest: Manifest) -> object:
     """What an extension changes."""
     config = manifest.config
-    return manifest.systems, manifest.data.checksums, config.search, config.final
+    return manifest.systems, manifest.data.checksums, config.search, config.final.rounds

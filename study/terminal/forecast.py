@@ -3,6 +3,7 @@
 import heapq
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
@@ -97,6 +98,16 @@ class Forecast:
         finals = self._tasks(self.finals or deal_finals(state, self.cost, self.workers), statuses)
         have_begun = any(trial.job.seeds for trial in self.begun)
         return searching + finish_time(finals, self.workers, ready) + (TUNE_SECONDS if finals and not have_begun else 0)
+
+    def seconds_of_later_looks(self) -> float:
+        looks = self.state.looks
+        rounds = [
+            deal_finals(self.state, self.cost, self.workers, range(*ends))
+            for ends in pairwise([looks.seeds, *looks.later])
+        ]
+        # Any intermediate model is trained by then.
+        tasks = ([Task(task.seconds) for task in self._tasks(jobs, {})] for jobs in rounds)
+        return sum(TUNE_SECONDS + finish_time(of_round, self.workers, set()) for of_round in tasks)
 
     def _tasks(self, jobs: Sequence[Job], statuses: Mapping[str, FitStatus]) -> list[Task]:
         """What is left of each job, with the running ones first."""

@@ -61,15 +61,9 @@ def check_out(out: Path, writer: Writer, *, inputs: Iterable[str]) -> None:
 
 
 def write_table(frame: "pd.DataFrame", out: Path, writer: Writer) -> None:
+    from analysis.tables.table import as_csv  # late, so that --help answers at once
+
     separator = SEPARATORS.get(out.suffix.lower())
     # Excel needs the byte-order mark.
     content = as_csv(frame, separator).encode("utf-8-sig") if separator else frame.to_parquet(index=False)
     OwnFiles(out.parent, writer).write({out.name: content})
-
-
-def as_csv(frame: "pd.DataFrame", separator: str = ",") -> str:
-    """The frame as text that a spreadsheet will not run."""
-    from analysis.tables.table import defuse
-
-    texts = {name: frame[name].map(defuse) for name in frame.columns if frame[name].dtype == "str"}
-    return frame.assign(**texts).rename(columns=defuse).to_csv(index=False, sep=separator)

@@ -3,11 +3,12 @@
 from typing import Any
 
 from analysis.measures.metrics import METRICS
-from analysis.text.wording import count, describe_settings, describe_space, duration
+from analysis.text.wording import count, describe_settings, describe_space, duration, listed
 from study.config.schema import Config
 from study.planning.plan import Plan
 from study.planning.power import describe_power
 from study.planning.sizing import Allocation
+from study.record.looks import Looks
 from study.record.state import FitCounts, StudyState
 from study.terminal.forecast import Forecast
 from study.terminal.output import say
@@ -23,12 +24,13 @@ INDENT = " " * 10
 def show_plan(plan: Plan, state: StudyState) -> None:
     config, counts = plan.config, state.count_fits()
     groups = len({problem.group for problem in plan.data.test})
-    seeds = max(len(plan.protocol.final_seeds(system)) for system in plan.protocol.systems)
+    trained = sum(system.is_trained for system in plan.protocol.systems.values())
+    looks = state.looks if trained else Looks(total=1, seeds=min(1, state.looks.seeds), later=[])
     rows = {
         "Data": _data(plan),
         "Example": _example(plan.data.train[0]),
         "Cut": _shorten(plan.cut_example, 200),
-        "Power": describe_power(groups, seeds, config.search.trials),
+        "Power": describe_power(groups, looks, trained, config.search.trials),
         "Backbone": ", ".join(config.backbones),
         "Losses": "" if config.systems else ", ".join(config.losses),
         "Systems": "\n".join(_system(plan, plan.protocol.systems[name]) for name in config.systems),
@@ -37,11 +39,11 @@ def show_plan(plan: Plan, state: StudyState) -> None:
         else "",
         "Recipe": _recipe(plan),
         "Search": _search(plan),
-        "Finals": f"{count(seeds, 'seed')} per {_unit(config)}" if seeds else "none; the test split is not scored",
+        "Finals": _finals(looks, config),
         "Workers": _workers(plan.workers),
         "Device": plan.device,
         "Fits": _fits(counts, config),
-        "Time": _time(plan, state) if counts.left and not plan.on_cluster else "",
+        "Time": _time(plan, state) if (counts.left or counts.later) and not plan.on_cluster else "",
         "Folder": str(plan.folder),
     }
     lines = [name.ljust(len(INDENT)) + text.replace("\n", "\n" + INDENT) for name, text in rows.items() if text]
@@ -123,6 +125,17 @@ def _search(plan: Plan) -> str:
     return f"{trials}, by {METRICS[search.metric].label} on {folds}{limit}{over}"
 
 
+def _finals(looks: Looks, config: Config) -> str:
+    if not looks.seeds:
+        return "none; the test split is not scored"
+    text = f"{count(looks.seeds, 'seed')} per {_unit(config)}"
+    if looks.later:
+        text += f", then {listed(list(map(str, looks.later)))}, until the answer is settled"
+    return text + (
+        f"\nthe study has {looks.total} looks in all, so each tests at 5%/{looks.total}" if looks.total > 1 else ""
+    )
+
+
 def _workers(workers: Allocation) -> str:
     text = f"{count(workers.count, 'trial')} at once, each on {workers.describe()}"
     if workers.trials_per_gpu > 1:
@@ -131,13 +144,17 @@ def _workers(workers: Allocation) -> str:
 
 
 def _time(plan: Plan, state: StudyState) -> str:
-    seconds = Forecast(state, plan.cost, plan.workers.count).seconds_left({})
+    forecast = Forecast(state, plan.cost, plan.workers.count)
+    least, later = forecast.seconds_left({}), forecast.seconds_of_later_looks()
+    most = f", and at most {duration(least + later)}" if later else ""
     basis = "at an assumed speed of the GPU" if plan.workers.gpus else "if the cores have nothing else to do"
-    return f"about {duration(seconds)}, {basis}"
+    return f"about {duration(least)}{most}, {basis}"
 
 
 def _fits(counts: FitCounts, config: Config) -> str:
     text = f"{counts.left} to run ({counts.search} search, {counts.final} final), {counts.stored} already stored"
     if counts.left and config.choices("intermediate") != [NONE]:
         text += ", besides intermediate training"
+    if counts.later:
+        text += f"\nat most {counts.left + counts.later}, if every look is needed"
     return text

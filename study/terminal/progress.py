@@ -55,7 +55,7 @@ def _print_lines(watcher: Watcher, console: Console, finished: threading.Event) 
             console.print(str(now), soft_wrap=True)
             last_print = time.monotonic()
         previous = state
-        for line in now.best:
+        for line in now.news:
             if line not in shown:
                 shown.add(line)
                 console.print(line, soft_wrap=True)

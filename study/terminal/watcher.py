@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from rich.console import Group, RenderableType
@@ -31,7 +32,7 @@ class Snapshot:
     total: int
     seconds_left: float | None
     running: list[FitStatus]
-    best: list[str]
+    news: list[str]  # each system's best trial, and each look that left the question open
     waiting: str  # what the study is waiting for, if no fit is running
 
     @property
@@ -47,7 +48,7 @@ class Snapshot:
         bars.add_row(self.headline, ProgressBar(self.total, self.done, width=24))
         for fit in self.running:
             bars.add_row(f"  {fit.name}", ProgressBar(fit.steps or 1, fit.step, width=24), _describe_step(fit))
-        return Group(bars, *self.best)
+        return Group(bars, *self.news)
 
     def __str__(self) -> str:
         return "; ".join([self.headline, *(f"{fit.name}: {_describe_step(fit)}" for fit in self.running)])
@@ -105,12 +106,14 @@ class Watcher:
             f"best {system}: {metric.describe(best.value)} in trial {best.trial} ({describe_settings(best.params)})"
             for system, best in self.state.leaders().items()
         ]
+        rounds = [seeds for seeds in self.state.config.final.rounds if seeds <= self.state.looks.seeds]
+        looks = [f"not settled with {seeds} seeds, so the finals go on to {more}" for seeds, more in pairwise(rounds)]
         return Snapshot(
             done=done,
             total=done + counts.left,
             seconds_left=seconds_left,
             running=sorted(running, key=lambda fit: fit.name),
-            best=list(map(printable, leaders)),
+            news=[*map(printable, leaders), *looks],
             waiting=waiting,
         )
 

@@ -93,3 +93,17 @@ def gaps_by_fold(study, trial=0):
     for fit in results(study).fits.query("phase == 'search' and trial == @trial").itertuples():
         of_fit = scores[scores["fit"] == fit.fit].pivot(index="problem", columns="grade", values="score")
         yield (of_fit[1] - of_fit[0]).to_numpy(float), fit.collapsed
+
+
+def noise_of(study):
+    """The parts of one seed's difference between the losses, from the mean squares of its seeds by problems."""
+    finals = results(study).scores.query("phase == 'final'")
+    scores = finals.pivot(index=["system", "seed", "problem"], columns="grade", values="score")
+    right = 100.0 * (scores[1] > scores[0])
+    table = (right["margin"] - right["cross_entropy"]).unstack().to_numpy()
+    seeds, problems = table.shape
+    rest = table - table.mean(axis=0) - table.mean(axis=1, keepdims=True) + table.mean()
+    of_answers = (rest**2).sum() / (seeds - 1) / (problems - 1)
+    of_problems = (table.mean(axis=0).var(ddof=1) - of_answers / seeds) / problems
+    of_seeds = table.mean(axis=1).var(ddof=1) - of_answers / problems
+    return tuple(max(0, variance) ** 0.5 for variance in (of_problems, of_seeds, of_answers / problems))

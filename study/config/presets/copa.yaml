@@ -1,4 +1,4 @@
-# The full search on BERT-base, sized for GPUs: 750 search fits and 30 finals.
+# The full search on BERT-base, sized for GPUs: 750 search fits, and 15 to 120 finals.
 data: copa
 losses: [margin, cross_entropy, pointwise]
 recipe:
@@ -10,4 +10,4 @@ search:
     learning_rate: {low: 1e-5, high: 1e-4, log: true}
     margin: {low: 0.05, high: 5, log: true}
 final:
-  seeds: 10
+  looks: [5, 10, 20, 40]

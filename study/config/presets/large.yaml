@@ -10,4 +10,4 @@ search:
     learning_rate: {low: 3e-6, high: 2e-5, log: true}
     margin: {low: 0.3, high: 8, log: true}
 final:
-  seeds: 5
+  looks: [5, 10, 20]

@@ -11,4 +11,4 @@ search:
     learning_rate: {low: 5e-5, high: 2e-4, log: true}
     margin: {low: 0.5, high: 8, log: true}
 final:
-  seeds: 3
+  looks: [3, 6, 12]

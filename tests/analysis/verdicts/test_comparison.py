@@ -58,6 +58,12 @@ def test_a_constant_scorer_is_not_called_better_calibrated():
         assert verdicts["scaled_nll"] == "worse"
 
 
+def test_nor_is_a_perfectly_calibrated_one_called_better_than_a_constant_one():
+    generator, constant = np.random.default_rng(0), table("constant", np.zeros(500), seeds=[""])
+    perfect = (table("b", calibrated_gaps(generator, 500), seeds=[""]) for _ in range(40))
+    assert sum(compare(constant, each, metric="calibration_loss")[0]["p"] < 0.05 for each in perfect) <= 2
+
+
 def test_a_verdict_is_said_of_the_first_system():
     generator = np.random.default_rng(0)
     strong, weak = (
@@ -75,7 +81,7 @@ def test_one_seed_is_inconclusive_but_a_deterministic_system_is_not():
     right, half = np.ones(100), np.arange(100) % 2 - 0.5
     [once] = compare(table("a", right), table("b", half))
     assert (once["verdict"], once["difference"], once["p"]) == ("inconclusive", 0.5, None)
-    assert "one seed" in once["sentence"]
+    assert "One seed" in once["sentence"]
     assert compare(table("a", right, seeds=[None]), table("b", half, seeds=[""]))[0]["verdict"] == "better"
 
 

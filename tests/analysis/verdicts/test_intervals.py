@@ -11,11 +11,12 @@ from analysis.verdicts.intervals import (
     Trials,
     estimate_difference,
     holm,
+    holm_levels,
     sample_by_resampling,
     sample_of_mean,
     search_term,
 )
-from analysis.verdicts.needs import Needs, find_needs, largest_source
+from analysis.verdicts.needs import Needs, find_needs, largest_source, seeds_could_settle
 
 
 def difference(a, b, **options):
@@ -56,20 +57,33 @@ def every_resample(trials):
     return np.array([trials.compared[max(sorted(drawn), key=trials.searched.__getitem__)] for drawn in positions])
 
 
-def test_the_search_term_is_the_variance_over_all_resamples():
+def test_the_search_term_of_a_few_trials_is_half_the_variance_over_all_resamples():
     a = Trials(searched=np.array([0.6, 0.7, 0.7, 0.5]), compared=np.array([0.1, 0.4, 0.2, 0.9]))
     b = Trials(searched=np.array([0.5, 0.7, 0.6, 0.4]), compared=np.array([0.3, 0.5, 0.1, 0.0]))
     short, lone = Trials(b.searched[:3], b.compared[:3]), Trials(b.searched[:1], b.compared[:1])
     of_a, of_b, of_short = map(every_resample, (a, b, short))
-    assert search_term(a, b) == pytest.approx((np.var(of_a - of_b), 3), rel=0.1)
-    assert search_term(a, short) == pytest.approx((np.var(of_a) + np.var(of_short), 2), rel=0.1)
-    assert search_term(a, lone) == search_term(a) == pytest.approx((np.var(of_a), 3), rel=0.1)
+    assert search_term(a, b) == pytest.approx((np.var(of_a - of_b) / 2, 3), rel=0.1)
+    assert search_term(a, short) == pytest.approx(((np.var(of_a) + np.var(of_short)) / 2, 2), rel=0.1)
+    assert search_term(a, lone) == search_term(a) == pytest.approx((np.var(of_a) / 2, 3), rel=0.1)
     assert search_term(a, a).variance == search_term(lone, lone).variance == search_term().variance == 0
 
 
 def test_holm():
     assert holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
     assert holm([0.6, 0.7]) == [1, 1]
+    assert holm_levels([0.04, 0.01, 0.03, 0.9], 0.05) == pytest.approx([0.05 / 3, 0.05 / 4, 0.05 / 3, 0.05 / 3])
+
+
+@pytest.mark.parametrize(
+    ("value", "lasting", "of_seeds", "expected"),
+    [(0, 0.5, 3, True), (0, 1.5, 0.1, False), (2.9, 1.5, 0.1, True), (0, 1.5, 3, True), (1.3, 0.8, 0.01, False)],
+)
+def test_seeds_can_settle_unless_what_lasts_is_too_wide(value, lasting, of_seeds, expected):
+    """With endless seeds, the interval is about ± 1.96 times what lasts."""
+    estimate = Estimate(
+        value=value, groups=500, problem_variance=lasting**2, seed_spreads=[SeedSpread(of_seeds**2, 0, 5)]
+    )
+    assert seeds_could_settle(estimate, tolerance=2, alpha=0.05) == expected
 
 
 def needs_of(*, value=0.0, problems=0.0, seeds=0.0, noise=0.0, search=0.0):
@@ -78,7 +92,7 @@ def needs_of(*, value=0.0, problems=0.0, seeds=0.0, noise=0.0, search=0.0):
     estimate = Estimate(
         value=value, groups=500, problem_variance=problems**2, seed_spreads=spreads, search=Term(search**2, 5)
     )
-    return largest_source(estimate), find_needs(estimate, tolerance=0.02, tests=1, problems=500)
+    return largest_source(estimate), find_needs(estimate, tolerance=0.02, alpha=0.05, problems=500)
 
 
 def test_what_would_settle_a_question():

@@ -83,7 +83,7 @@ def test_the_searchs_own_metric_picks_its_winner():
     trials = trials.assign(system="a", seed=0, problem="p", phase="search")
     # Their pair accuracies are 1/2, 5/6 and 0. The best is drawn 19 times in 27, the second best 7 times.
     for metric, best_first in (("accuracy", [1 / 2, 5 / 6, 0]), ("", [5 / 6, 1 / 2, 0])):
-        variance = np.cov(best_first, aweights=[19, 7, 1], ddof=0)
+        variance = np.cov(best_first, aweights=[19, 7, 1], ddof=0) / 2
         found = first(a, b, trials.assign(search_metric=metric))
         assert found["p"] == pytest.approx(2 * stats.t.sf(found["difference"] / np.sqrt(variance), 2), rel=0.05)
 
@@ -106,12 +106,55 @@ def test_close_systems_are_equivalent_within_the_tolerance():
         first(*twins(), tolerance=float("nan"))
 
 
-def test_equivalence_needs_variance_and_seeds_that_learned():
+def test_equivalence_goes_by_the_share_of_collapsed_seeds():
     a, b = twins()
-    assert first(a, a.assign(system="b"))["equivalent"] is None
-    found = first(a.assign(train_pair_accuracy=np.where(a["seed"] == 3, 0.5, 0.9)), b)
-    assert found["equivalent"] is None
-    assert "collapsed seeds" in found["sentence"]
+    one, two = (first(a.assign(train_pair_accuracy=np.where(a["seed"] < n, 0.5, 0.9)), b) for n in (1, 2))
+    assert (one["equivalent"], two["equivalent"]) == (True, None)
+    assert "collapsed seeds" in two["sentence"]
+
+
+@pytest.mark.parametrize(("problems", "equivalent"), [(100, False), (500, True)])
+def test_the_number_of_problems_bounds_the_difference_of_systems_that_choose_alike(problems, equivalent):
+    a, _ = twins(problems=problems)
+    found, bound = first(a, a.assign(system="b")), stats.binomtest(0, problems).proportion_ci().high
+    assert (found["low"], found["high"], found["equivalent"]) == (
+        pytest.approx(-bound),
+        pytest.approx(bound),
+        equivalent,
+    )
+
+
+def test_a_gain_that_the_interval_excludes_is_ruled_out_first():
+    # a is right on 20 problems that b fails, and b on 30 that a fails: -2.0, from -4.8 to +0.8.
+    a = table("a", np.repeat([1, -1, 1], [20, 30, 450]), seeds=[""])
+    b = table("b", np.repeat([-1, 1, 1], [20, 30, 450]), seeds=[""])
+    assert (first(a, b)["gain_ruled_out"], first(b, a)["gain_ruled_out"]) == ("a", "a")
+    assert first(b, a)["sentence"].startswith("A lead of 2 points for a over b is ruled out.")
+    assert [first(a, b, tolerance=points)["gain_ruled_out"] for points in (0.5, 5)] == [None, None]
+
+
+def test_scores_are_called_sharper_or_softer_and_never_better_for_it():
+    a, b = table("a", np.full(50, np.log(9)), seeds=[""]), table("b", np.log([3, 4] * 25), seeds=[""])
+    summary = summarize(pd.concat([a, b]))
+    [found] = summary["confidence"]
+    assert (found["direction"], found["difference"]) == ("sharper", pytest.approx(0.9 - (0.75 + 0.8) / 2))
+    assert summarize(pd.concat([b, a]))["confidence"][0]["sentence"].startswith("b is softer than a")
+    assert "confidence" not in {each["metric"] for each in summary["comparisons"]}
+
+
+def test_looks_share_the_level():
+    a, b = twins(edge=0.02)
+    once, four = first(a, b), first(a.assign(looks=4), b.assign(looks=4))
+    assert (four["p"], four["level"]) == pytest.approx((4 * once["p"], 0.05 / 4))
+    assert four["low"] < once["low"]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_an_interval_excludes_zero_just_when_there_is_a_verdict(seed):
+    generator = np.random.default_rng(seed)
+    tables = [table(name, calibrated_gaps(generator, (3, 80), generator.uniform(0.5, 2))) for name in "abcd"]
+    for found in summarize(pd.concat(tables).assign(looks=1 + seed % 3))["comparisons"]:
+        assert (found["verdict"] != "inconclusive") == (found["p"] < 0.05) == (found["low"] * found["high"] > 0)
 
 
 def test_an_open_question_says_what_would_settle_it():
@@ -120,8 +163,8 @@ def test_an_open_question_says_what_would_settle_it():
     assert (found["limited_by"], found["equivalent"]) == ("seeds", False)
     assert "To show a gap of 2 points, it needs about" in found["sentence"]
     found = first(table("a", a[:1, :500], seeds=[""]), table("b", b[:1, :500], seeds=[""]))
-    # n = (2.8 / 0.02)² times the variance of the differences, to two digits.
-    needed = 100 * np.ceil((2.802 / 0.02) ** 2 * np.var((a[0, :500] > 0) * 1.0 - (b[0, :500] > 0), ddof=1) / 100)
+    # At a second look, n = (3.08 / 0.02)² times the variance of the differences, to two digits.
+    needed = 100 * np.ceil((3.084 / 0.02) ** 2 * np.var((a[0, :500] > 0) * 1.0 - (b[0, :500] > 0), ddof=1) / 100)
     assert found["limited_by"] == "problems"
     assert f"no number of seeds would show a gap of 2 points: it needs about {needed:,.0f} test" in found["sentence"]
 
@@ -147,10 +190,10 @@ def test_no_interval_leaves_the_range_of_its_measure(seed):
 def test_other_precisions_and_undertrained_systems_are_pointed_out():
     a, b = (rows.assign(precision="fp32", train_pair_accuracy=0.9) for rows in twins(seeds=2, problems=50))
     assert summarize(pd.concat([a, b]))["warnings"] == []
-    undertrained, precision = summarize(pd.concat([a.assign(train_pair_accuracy=0.75), b.assign(precision="bf16")]))[
-        "warnings"
-    ]
-    assert undertrained.startswith("a looks undertrained: in their last epoch, its final fits ranked 75.0%")
+    undertrained, precision = summarize(
+        pd.concat([a.assign(train_pair_accuracy=0.75 + 0.2 * a["seed"]), b.assign(precision="bf16")])
+    )["warnings"]
+    assert undertrained.startswith("Some seeds look undertrained: 1 of 2 for a.")
     assert precision.startswith("a ran in fp32, and b in bf16.")
 
 

@@ -1,0 +1,54 @@
+"""How often a study tests its question, and how many seeds its finals have. No choice of a setting rests on this."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from analysis.record.schema import FitRecord, Manifest, SavedConfig
+from study.record.protocol import Protocol
+
+
+class Looks(NamedTuple):
+    """Where a study stands among its looks."""
+
+    total: int  # all that share its level
+    seeds: int  # at the look that it is working towards, or has stopped at
+    later: list[int]  # the seeds at each look that may follow
+
+
+def count_seeds(fits: Sequence[FitRecord]) -> int:
+    """How many seeds the stored finals have reached."""
+    return max((fit.seed + 1 for fit in fits if fit.fold is None and not fit.intermediate), default=0)
+
+
+def plan_looks(protocol: Protocol, begun: Manifest | None, stored_seeds: int) -> Looks:
+    """The looks of a study that goes on from `begun`. No seed that is stored is left out of the first."""
+    config, rounds = SavedConfig(**protocol.config.to_json()), protocol.config.final.rounds
+    seen = _last_seen(begun)
+    total = seen.looks + _added_looks(seen, config, protocol) if seen else len(rounds)
+    seeds, *later = [seeds for seeds in rounds if seeds >= stored_seeds] or rounds[-1:]
+    is_decided = begun and begun.finished and total == begun.looks
+    if is_decided and begun and begun.config.tolerance in (None, config.tolerance):
+        return Looks(total, begun.seeds if begun.seeds in (seeds, *later) else seeds, [])
+    return Looks(total, seeds, later)
+
+
+def _last_seen(begun: Manifest | None) -> Manifest | None:
+    """The latest form of the study that has taken a look."""
+    if not begun or (begun.seeds and (begun.finished or begun.seeds > begun.config.final.rounds[0])):
+        return begun
+    earlier = begun.last_finished()
+    return earlier.manifest if earlier and earlier.manifest.seeds else None
+
+
+def _added_looks(seen: Manifest, config: SavedConfig, protocol: Protocol) -> int:
+    """One for each new number of seeds, and at least one for any extension that can change the answer."""
+    before, after = seen.config.final.rounds, config.final.rounds
+    new_numbers = [seeds for seeds in after if seeds > seen.seeds and seeds not in before]
+    passes_its_stop = after != before and after[0] > seen.seeds
+    has_new_system = bool(protocol.systems.keys() - seen.systems.keys())
+    searches_more = config.search.trials > 0 and _budget(config) != _budget(seen.config)
+    return max(len(new_numbers), int(passes_its_stop or has_new_system or searches_more))
+
+
+def _budget(config: SavedConfig) -> tuple[int, float | None]:
+    return config.search.trials, config.search.minutes
