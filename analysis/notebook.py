@@ -6,7 +6,7 @@ from pathlib import Path
 from analysis.gathering.gather import gather
 from analysis.measures.metrics import METRICS
 from analysis.record.folder import read_fit, stored_fits
-from analysis.record.results import RECORDED, Results
+from analysis.record.results import RECORDED, Results, is_recorded
 from analysis.text.absent import NO_CONFIDENCE, NO_GRADES, nothing_to_show, why_uncompared
 from analysis.text.advice import recommendations
 from analysis.text.comparisons import describe_comparison
@@ -35,11 +35,15 @@ def open_study(name: str | Results | None = None, *, recorded: str = "copa", gra
     if isinstance(name, Results):
         folder, which = name.folder, f"the study {name.name}"
     elif name:
-        folder, which = _find(name), f"the study {name}"
+        folder = _find(name)
+        which = f"the project's recorded study {name}" if is_recorded(folder) else f"your study {name}"
     elif latest := _latest(graded):
         folder, which = latest, f"your latest study{with_grades}, runs/{latest.name}"
     else:
-        folder, which = RECORDED / recorded, f"the recorded study {recorded}, since runs/ holds none{with_grades}"
+        folder, which = (
+            RECORDED / recorded,
+            f"the project's recorded study {recorded}, since runs/ holds none{with_grades}",
+        )
     evidence = gather([folder])
     [study] = evidence.studies
     print(printable(f"Opened {which}: {study.backbone} on {study.info.data.name}."))
@@ -59,7 +63,8 @@ def _find(name: str) -> Path:
     for place in [*places, RECORDED / name]:
         if (place / "study.json").is_file():
             return place
-    raise InputError(f"there is no study at {name}, under runs/, or recorded by that name")
+    recorded = ", ".join(sorted(path.parent.name for path in RECORDED.glob("*/study.json")))
+    raise InputError(f"there is no study at {name}, or under runs/. The project's recorded studies are {recorded}")
 
 
 def _latest(graded: bool) -> Path | None:

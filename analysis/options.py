@@ -21,5 +21,5 @@ def add_tolerance_option(parser: ArgumentParser) -> None:
         except ValueError:
             raise ArgumentTypeError(f"give a number of points above 0 and below 100, not {text!r}") from None
 
-    meaning = f"systems closer than this are equivalent; default: {TOLERANCE:g}"
-    parser.add_argument("--tolerance", metavar="POINTS", type=points, default=TOLERANCE, help=meaning)
+    meaning = f"systems closer than this are equivalent; default: the study's own, which is {TOLERANCE:g} unless set"
+    parser.add_argument("--tolerance", metavar="POINTS", type=points, help=meaning)

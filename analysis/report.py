@@ -12,21 +12,31 @@ from trainables.text import printable
 def main() -> int:
     parser = argparse.ArgumentParser("python -m analysis.report", description=__doc__)
     add = parser.add_argument
-    add("paths", metavar="STUDY_DIR|SCORES_FILE", nargs="+", type=_path, help="a file is CSV, Parquet or COPA answers")
+    add(
+        "paths", metavar="STUDY_DIR|SCORES_FILE", nargs="+", type=_path, help="docs/analysis.md lists the kinds of file"
+    )
+    add(
+        "--metric",
+        metavar="MEASURE",
+        action=Once,
+        help="what the answer goes by; default: pair_accuracy, or for multiple choice accuracy",
+    )
     add("--baseline", metavar="SYSTEM", action=Once, help="compare every system with this one, across studies too")
-    add("--out", metavar="DIR", type=_path, help="default: the study's folder if it is the only input, else report")
+    add("--out", metavar="DIR", type=_path, help="default: your study's folder if it is the only input, else report")
     add_tolerance_option(parser)
     args = parser.parse_intermixed_args()
 
     # Imported here so that --help answers at once.
     from analysis.gathering.gather import gather
+    from analysis.record.results import is_recorded
     from analysis.render.brief import describe_briefly
     from analysis.render.page import write_report
 
-    is_one_study = len(args.paths) == 1 and args.paths[0].is_dir()
-    out = args.out or (args.paths[0] if is_one_study else Path("report"))
+    first, *others = args.paths
+    is_own_study = not others and (first / "study.json").exists() and not is_recorded(first)
+    out = args.out or (first if is_own_study else Path("report"))
     try:
-        evidence = gather(args.paths, baseline=args.baseline, tolerance=args.tolerance)
+        evidence = gather(args.paths, baseline=args.baseline, tolerance=args.tolerance, metric=args.metric)
         page = write_report(evidence, out)
     except (InputError, OSError) as error:
         print(printable(f"error: {error}"), file=sys.stderr)

@@ -10,6 +10,7 @@ import pandas as pd
 from analysis.gathering.load import load
 from analysis.gathering.summary import examine
 from analysis.record.files import ScoreFile, read_scores
+from analysis.record.results import Results
 from analysis.record.scores import TAG, as_text, clean_scores, constant, join_tables, or_else, search_rows
 from analysis.text.score_warnings import probability_warning
 from analysis.verdicts.evidence import Evidence
@@ -18,13 +19,28 @@ from analysis.verdicts.tolerance import TOLERANCE
 from trainables.errors import InputError
 
 
-def gather(paths: Sequence[Path], *, baseline: str | None = None, tolerance: float = TOLERANCE) -> Evidence:
-    """Reads and compares study folders and files of scores."""
-    paths = list({path.resolve(): path for path in paths}.values())
+def gather(
+    paths: Sequence[Path], *, baseline: str | None = None, tolerance: float | None = None, metric: str | None = None
+) -> Evidence:
+    """Reads and compares study folders and files of scores. The tolerance is by default the studies' own."""
+    paths = list({path.resolve(): path for given in paths for path in _samples_in(given) or [given]}.values())
     folders = [path for path in paths if path.is_dir()]
     studies = [load(folder, name=name) for folder, name in zip(folders, _names(folders), strict=True)]
     files = [read_scores(path) for path in paths if not path.is_dir()]
+    return combine(studies, files, baseline=baseline, tolerance=tolerance, metric=metric)
 
+
+def combine(
+    studies: list[Results],
+    files: Sequence[ScoreFile] = (),
+    *,
+    baseline: str | None = None,
+    tolerance: float | None = None,
+    metric: str | None = None,
+) -> Evidence:
+    """As `gather`, for what has been read."""
+    if tolerance is None:
+        tolerance = min((study.info.config.tolerance or TOLERANCE for study in studies), default=TOLERANCE)
     ours = [clean_scores(study.scores) for study in studies]
     _check_names(files, taken={name for scores in ours for name in scores["system"].unique()})
     known = [scores for scores in [*ours, *(file.finals for file in files)] if _has_fingerprints(scores)]
@@ -33,9 +49,18 @@ def gather(paths: Sequence[Path], *, baseline: str | None = None, tolerance: flo
     finals = tables[0] if len(tables) == 1 else clean_scores(join_tables(tables))
     searched = pd.concat([search_rows(study.scores) for study in studies] + [file.searched for file in files])
 
-    evidence = examine(finals, searched, baseline, tolerance, with_leader=True)
+    evidence = examine(finals, searched, baseline, tolerance, metric, with_leader=True)
     of_files = [probability_warning(system) for file in files for system in file.like_probabilities]
     return replace(evidence, studies=studies, score_warnings=list(dict.fromkeys(evidence.score_warnings + of_files)))
+
+
+def _samples_in(folder: Path) -> list[Path]:
+    """The samples that lm-evaluation-harness has logged in a folder that is no study's."""
+    return (
+        []
+        if (folder / "study.json").exists()
+        else sorted([*folder.glob("samples_*.jsonl"), *folder.glob("*/samples_*.jsonl")])
+    )
 
 
 def _names(folders: Sequence[Path]) -> list[str | None]:

@@ -14,15 +14,16 @@ from analysis.record.scores import spell
 from analysis.text.study_warnings import BEING_EXTENDED, describe_troubles, model_warnings
 
 
-def load(folder: str | PathLike[str], *, name: str | None = None) -> Results:
+def load(folder: str | PathLike[str], *, name: str | None = None, with_extension: bool = False) -> Results:
     """Reads a study, finished or not. With a name, its systems are called NAME/SYSTEM.
 
-    A finished study that is being extended is read as it was, until the extension is finished too.
+    A finished study that is being extended is read as it was, until the extension is finished too, or
+    `with_extension`.
     """
     folder = Path(folder).expanduser()
     manifest = latest = read_manifest(folder)
     trials, ids = read_trials(folder), stored_fits(folder)
-    earlier = latest.last_finished()
+    earlier = None if with_extension else latest.last_finished()
     if earlier:
         manifest, trials, ids = earlier.manifest, earlier.trials, ids.intersection(earlier.fits)
     stored = _read_fits(folder, ids, manifest, trials)

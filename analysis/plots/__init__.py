@@ -1,6 +1,6 @@
 """The figures of a report or a notebook. One without panels is left out."""
 
-from analysis.plots.differences import differences
+from analysis.plots.differences import differences, forest
 from analysis.plots.finals import distributions, reliability, seeds, votes
 from analysis.plots.search import curves, expected_best, importance, landscape, margins
 
@@ -9,6 +9,7 @@ __all__ = [
     "differences",
     "distributions",
     "expected_best",
+    "forest",
     "importance",
     "landscape",
     "margins",

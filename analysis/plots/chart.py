@@ -3,6 +3,7 @@
 import base64
 import io
 import math
+import re
 import textwrap
 import warnings
 from collections.abc import Iterator, Mapping
@@ -37,6 +38,7 @@ LOSS_STYLES = {
 OTHER_STYLES = [Style("#000000", "D"), Style("#E69F00", "P"), Style("#56B4E9", "X"), Style("#777777", "*")]
 GUIDE = "#666666"
 WIDTH = 3.2  # inches: a column of a two-column paper, so that a figure goes in at its own size
+LONGEST_WORD = 26
 LINE = 0.17  # inches that a line of text takes
 
 
@@ -58,7 +60,10 @@ def _style() -> AbstractContextManager[None]:
 
 
 def wrap(text: str, width: int) -> str:
-    return textwrap.fill(one_line(text), width)
+    """Breaks lines at spaces, hyphens and slashes. Only a word that no figure could hold is cut."""
+    text = one_line(text)
+    width = max(width, min(LONGEST_WORD, max(map(len, re.split("[ /-]", text)))))
+    return textwrap.fill(text.replace("/", "/ "), width).replace("/ ", "/")
 
 
 @dataclass(repr=False)

@@ -1,4 +1,4 @@
-"""The figure that a report opens with."""
+"""The figures that a report opens with."""
 
 from matplotlib.axes import Axes
 
@@ -9,32 +9,65 @@ from analysis.text.answers import find_answers
 from analysis.verdicts.comparison import Comparison
 from analysis.verdicts.evidence import Evidence
 
-MOST_ROWS = 8
-PANELS = {"pair_accuracy": "Accuracy", "calibration_loss": "Calibration", "js_distance": "Closeness to people"}
+MOST_ROWS = 5
+MOST_FORESTS = 6
+PANELS = {"calibration_loss": "Calibration", "js_distance": "Closeness to people"}
 
 
 def differences(evidence: Evidence) -> Chart:
     answers = find_answers(evidence)
     pairs = list(dict.fromkeys((each.a, each.b) for answer in answers for each in answer.comparisons))
     caption = (
-        "Each dot is one system's figure minus another's, with its 95% interval; it is filled if the verdict is clear. "
-        f"Two systems are equivalent if the interval lies within the shaded {evidence.tolerance:g} points."
+        "Each difference has its corrected 95% interval, and a filled dot if that excludes zero. "
+        f"The shaded band is the tolerance, {evidence.tolerance:g} points."
     )
     if len(pairs) > MOST_ROWS:
         caption += f" These are the first {MOST_ROWS} of {len(pairs)}; all are under Results."
     chart = Chart(evidence, "differences", "The differences", caption, why_uncompared(evidence))
-    for name, title in PANELS.items():
+    for name, title in ({evidence.metric: "Ranking"} | PANELS).items():
         metric, by_pair = METRICS[name], {(each.a, each.b): each for each in evidence.verdicts(name)}
         shown = [by_pair[pair] for pair in pairs[:MOST_ROWS] if pair in by_pair]
         if not shown:
             continue
-        unit, side = " (points)" if metric.in_points else "", "right" if metric.higher_is_better else "left"
-        label = f"Difference in {metric.label}{unit}; the first is better to the {side}"
-        with chart.panel(title, x=label, height=0.95 + 0.36 * len(shown)) as axes:
+        with chart.panel(title, x=_label(evidence, name), height=0.95 + 0.36 * len(shown)) as axes:
             if metric.in_points:
                 axes.axvspan(-evidence.tolerance, evidence.tolerance, color=GUIDE, alpha=0.12, linewidth=0)
             _draw(axes, shown, scale=100 if metric.in_points else 1)
     return chart
+
+
+def forest(evidence: Evidence) -> Chart:
+    """For each pair of names, the difference on each test set and over all of them."""
+    pooled = [each for each in evidence.pooled if each.comparison.metric == evidence.metric]
+    caption = (
+        "Each dot is the difference on one test set, with its plain 95% interval. "
+        "The diamond pools them, and is filled if its interval excludes zero."
+    )
+    if len(pooled) > MOST_FORESTS:
+        caption += f" These are the first {MOST_FORESTS} pairs of {len(pooled)}."
+    why_empty = "no two systems have the same names on two test sets"
+    chart = Chart(evidence, "forest", "The differences over the test sets", caption, why_empty)
+    scale = 100 if METRICS[evidence.metric].in_points else 1
+    for each in pooled[:MOST_FORESTS]:
+        comparison, rows = each.comparison, len(each.parts) + 1
+        title = f"{comparison.a} \N{MINUS SIGN} {comparison.b}"
+        with chart.panel(title, x=_label(evidence, evidence.metric), height=1.1 + 0.2 * rows) as axes:
+            axes.axvline(0, color=GUIDE, linewidth=0.8)
+            for row, part in enumerate(each.parts):
+                axes.plot([scale * end for end in part.interval], [row, row], color=GUIDE, linewidth=1.2)
+                axes.plot(scale * part.difference, row, "o", color=GUIDE, markersize=4)
+            axes.plot([scale * end for end in comparison.interval or ()], [rows - 1] * 2, color="black")
+            face = "black" if comparison.loser else "white"
+            axes.plot(scale * comparison.difference, rows - 1, "D", color="black", markerfacecolor=face)
+            axes.set_yticks(range(rows), [*(wrap(part.test_set, 18) for part in each.parts), "pooled"])
+            axes.set_ylim(rows - 0.4, -0.6)
+    return chart
+
+
+def _label(evidence: Evidence, name: str) -> str:
+    metric = METRICS[name]
+    unit, side = " (points)" if metric.in_points else "", "right" if metric.higher_is_better else "left"
+    return f"Difference in {evidence.name_of(name)}{unit}; the first is better to the {side}"
 
 
 def _draw(axes: Axes, comparisons: list[Comparison], scale: float) -> None:

@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 from analysis.measures import calibration
 from analysis.measures.agreement import softmax_within
 from analysis.plots.chart import GUIDE, Chart, wrap
-from analysis.published.paper import PAPER_ACCURACY
+from analysis.published.paper import PAPER_ACCURACY, PAPER_BACKBONE
 from analysis.text.absent import NO_CONFIDENCE, why_untested
 from analysis.verdicts.evidence import Evidence
 from analysis.verdicts.systems import SystemScores
@@ -51,13 +51,23 @@ def _draw_seeds(axes: Axes, row: int, system: SystemScores, chart: Chart) -> dic
     if interval:
         mark(interval, [0.15, 0.15], "-")
     marks["mean"] = mark([test.accuracy], [0.15], "s")
-    if len(each) > 1:
+    if len(each) > 1 and test.ensemble_accuracy is not None:
         marks["ensemble"] = mark([test.ensemble_accuracy], [-0.19], "D", fillstyle="none")
-    marks["chance"] = mark([test.chance], [0], "|", color=GUIDE, markersize=20)
-    paper = PAPER_ACCURACY.get(system.name.rpartition("/")[2]) if system.study else None
-    if paper and system.is_on_copa_test:
+    if test.chance is not None:
+        marks["chance"] = mark([test.chance], [0], "|", color=GUIDE, markersize=20)
+    paper = _published_figure(system, chart.evidence)
+    if paper:
         marks["the paper's"] = mark([paper / 100], [0.34], "^", color="black", markersize=5)
     return marks
+
+
+def _published_figure(system: SystemScores, evidence: Evidence) -> float | None:
+    """The paper's accuracy, if this is the paper's backbone and loss, trained and tested on COPA."""
+    for study in evidence.studies:
+        own = study.info.systems.get(system.short_name) if study.name == system.study else None
+        if own and own.is_trained and system.is_on_copa_test and set(own.choices("backbone")) <= PAPER_BACKBONE:
+            return PAPER_ACCURACY.get(own.loss)
+    return None
 
 
 def reliability(evidence: Evidence) -> Chart:

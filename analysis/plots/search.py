@@ -17,6 +17,7 @@ from analysis.text.wording import NAMES
 from analysis.verdicts.evidence import Evidence
 from trainables.system import Range
 
+AXES = {"margin": "The margin ξ"}  # the letter alone is too small to read
 MOST_POINTS = 200  # of a training curve
 
 
@@ -44,7 +45,7 @@ def landscape(evidence: Evidence, measure: str) -> Chart:
             tried = {system: trials for system, trials in _by_system(study).items() if name in trials["params"].iloc[0]}
             span = _whole_span([study.info.systems[system].space[name] for system in tried])
             setting = NAMES.get(name, name)
-            with chart.panel(evidence.label(study, setting), x=setting, y=label) as axes:
+            with chart.panel(evidence.label(study, setting), x=AXES.get(name, setting), y=label) as axes:
                 marks = {}
                 for system, trials in tried.items():
                     values = [params[name] for params in trials["params"]]
@@ -76,7 +77,10 @@ def _mark_span(axes: Axes, span: Range | list[object]) -> None:
         axes.update_datalim([(span.low, 0), (span.high, 0)], updatey=False)
         if span.log:
             axes.set_xscale("log")
-            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if span.high / span.low <= 30 else (1,)))
+            ratio = span.high / span.low
+            axes.xaxis.set_major_locator(
+                LogLocator(subs=(1, 2, 5) if ratio <= 200 else (1, 3) if ratio <= 2000 else (1,))
+            )
             axes.xaxis.set_major_formatter("{x:g}")
             axes.xaxis.set_minor_formatter(NullFormatter())
     axes.margins(0.08)
@@ -102,7 +106,7 @@ def margins(evidence: Evidence) -> Chart:
         low, high = min(fixed.values()), max(fixed.values())
         for title, (measure, scale, label) in measures.items():
             values = scale * best[measure]
-            with chart.panel(evidence.label(study, title), x="ξ", y=label) as axes:
+            with chart.panel(evidence.label(study, title), x=AXES["margin"], y=label) as axes:
                 [points] = axes.plot(list(fixed.values()), values[list(fixed)], "o", color=chart.colour("margin"))
                 marks = {"margin": points}
                 for system, value in values[best["loss"] != "margin"].items():

@@ -17,6 +17,10 @@ KEY = Path(__file__).with_name("copa-key.csv")
 CHOICES = {"1": "1 0", "2": "0 1", "*": "0.5 0.5"}
 
 
+def holds_answers(text: str) -> bool:
+    return bool(re.search(r"\A\s*QuestionNumber|^\s*\d+\s+[01]\s+[01]\s*$", text[:10_000], re.MULTILINE))
+
+
 def parse_answers(text: str, system: str) -> pd.DataFrame:
     """Lines of `id 1 0` or `id 0 1`, as the scores of a deterministic system."""
     if text.lstrip().startswith("QuestionNumber"):  # as Sasaki et al. published theirs, with dev and test together
@@ -30,10 +34,7 @@ def parse_answers(text: str, system: str) -> pd.DataFrame:
             continue
         problem, *choice = line.split()
         if " ".join(choice) not in CHOICES.values():
-            raise InputError(
-                f"line {number} is not a COPA answer such as `501 0 1`, and no line is the header of a table of "
-                "scores (system, seed, problem, hypothesis, grade, score)"
-            )
+            raise InputError(f"line {number} is not a COPA answer such as `501 0 1`")
         if problem not in known or problem in marks:
             raise InputError(f"line {number}: item {problem} is {'repeated' if problem in marks else 'not in COPA'}")
         marks[problem] = choice

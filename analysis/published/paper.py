@@ -11,6 +11,7 @@ class Published(NamedTuple):
 
 
 PAPER = "Li, Chen and Van Durme 2019"
+PAPER_BACKBONE = {"google-bert/bert-base-uncased", "bert-base-uncased"}  # its two names on the Hub
 PAPER_ACCURACY = {"cross_entropy": 73.4, "margin": 75.4}
 PUBLISHED = [
     Published("PMI", "Jabeen et al. 2014", 58.8),

@@ -1,4 +1,4 @@
-"""Reading other people's scores: CSV, Parquet, or COPA's official answers."""
+"""Reading other people's scores: tables, the samples of lm-evaluation-harness, or COPA's official answers."""
 
 import io
 import re
@@ -9,12 +9,18 @@ from typing import NamedTuple
 import pandas as pd
 import pyarrow as pa
 
-from analysis.published.copa import parse_answers
-from analysis.record.scores import FALSE, NUMBERS, OPTIONAL, REQUIRED, TAG, clean_scores, constant, search_rows
+from analysis.published.copa import holds_answers, parse_answers
+from analysis.record.harness import holds_samples, parse_samples
+from analysis.record.scores import CORRECT, FALSE, NUMBERS, OPTIONAL, REQUIRED, TAG, clean_scores, constant, search_rows
 from trainables.errors import InputError
 from trainables.text import DELIMITERS, read_text
 
 HEADER_WITHIN = 1000  # lines
+WHAT_IS_READ = f"""it is none of the files that a report reads:
+  a table (CSV, TSV or Parquet) with the columns {", ".join(REQUIRED)}
+  the same with {CORRECT}, 0 or 1, in place of the last three
+  the samples of a multiple-choice task, as lm-evaluation-harness writes them with --log_samples
+  COPA's answers, in lines such as `501 0 1`"""
 
 
 class ScoreFile(NamedTuple):
@@ -52,12 +58,19 @@ def _read(path: Path) -> pd.DataFrame:
         except (ValueError, pa.ArrowException) as error:
             raise InputError(f"it cannot be read as Parquet: {error}") from error
         return table.set_axis(table.index + 1)
-    content = read_text(path).encode()
+    text = read_text(path)
+    if not text.strip():
+        raise InputError("it is empty, and so holds no final scores")
+    if holds_samples(text):
+        return parse_samples(text, path)
+    content = text.encode()
     for start, line in enumerate(islice(io.TextIOWrapper(io.BytesIO(content), "utf-8"), HEADER_WITHIN)):
         cells = {cell.strip("\"' \n") for cell in re.split(f"[{DELIMITERS}]", line.lower())}
-        if len(cells.intersection(REQUIRED)) >= 3:  # enough to be the header
+        if len(cells.intersection([*REQUIRED, CORRECT])) >= 3:  # enough to be the header
             return _parse_table(content, start, delimiter=max(DELIMITERS, key=line.count))
-    return parse_answers(content.decode(), path.stem)
+    if holds_answers(text):
+        return parse_answers(text, path.stem)
+    raise InputError(WHAT_IS_READ)
 
 
 def _parse_table(content: bytes, start: int, delimiter: str) -> pd.DataFrame:
@@ -85,7 +98,7 @@ def _parse_table(content: bytes, start: int, delimiter: str) -> pd.DataFrame:
     for column in {"system", "test", "problem", "group"}.intersection(table):  # as we keep text from becoming a formula
         table[column] = table[column].str.replace(r"^'([=+@-])", r"\1", regex=True)
     # R and pandas write a missing seed as a word, and whole numbers beside one as floats.
-    for column in {"seed", "group", "votes", "log_odds", "test"}.intersection(table):
+    for column in {"seed", "group", "votes", "log_odds", "test", "looks"}.intersection(table):
         table[column] = table[column].replace(["NA", "NaN", "nan", "None", "null"], "")
     for column in {"seed", "group", "problem", "hypothesis"}.intersection(table):
         if table[column].str.fullmatch(r"(\d+\.0)?").all():
@@ -97,7 +110,7 @@ def _name_columns(table: pd.DataFrame) -> pd.DataFrame:
     """Spells each header as we do, so that "Search Metric" is search_metric. A tag's own name keeps its spaces."""
     names = [str(column).strip().lower() for column in table]
     names = [name if name.startswith(TAG) else name.replace(" ", "_") for name in names]
-    repeated = [name for name in REQUIRED + OPTIONAL if names.count(name) > 1]
+    repeated = [name for name in [*REQUIRED, *OPTIONAL, CORRECT] if names.count(name) > 1]
     if repeated:
         raise InputError(f"two columns are called {repeated[0]}")
     return table.set_axis(names, axis=1).loc[:, ~pd.Index(names).duplicated()]

@@ -71,6 +71,7 @@ def scores_frame(
     of_fit = fits.assign(seed=fits["seed"].mask(np.array([fit.record.is_deterministic for fit in stored], dtype=bool)))
     scores[OF_FIT] = of_fit[OF_FIT].iloc[position_of_fit].reset_index(drop=True)
     scores["search_metric"] = manifest.config.search.metric
+    scores["looks"] = manifest.looks
     primary = manifest.data.primary_test
     names = {checksum: name for name, checksum in manifest.data.test_checksums.items()}
     scores["test"] = scores["test"].map(names).astype(str).fillna(primary).where(scores["phase"] != Phase.SEARCH, "")

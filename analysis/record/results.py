@@ -16,6 +16,11 @@ from analysis.record.winners import Contender, find_winners, trial_value
 RECORDED = Path(__file__).parents[1] / "recorded"
 
 
+def is_recorded(folder: Path) -> bool:
+    """Whether it is one of the studies that ship with the package, into which nothing is written unasked."""
+    return folder.resolve().is_relative_to(RECORDED.resolve())
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Results:
     """A study, finished or not. docs/formats.md describes the frames' columns."""

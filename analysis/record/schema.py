@@ -54,10 +54,17 @@ class SavedSearch(Record):
     folds: int
     metric: str = "pair_accuracy"
     seed: int = 0
+    minutes: float | None = None
 
 
 class SavedFinal(Record):
-    seeds: int
+    seeds: int  # the most
+    looks: list[int] | None = None
+
+    @property
+    def rounds(self) -> list[int]:
+        """The number of seeds at each look."""
+        return self.looks or [self.seeds]
 
 
 class SavedConfig(Record):
@@ -67,6 +74,7 @@ class SavedConfig(Record):
     test: str | list[str] | None = None
     tests: dict[str, Any] = {}
     keep_text: bool = True
+    tolerance: float | None = None
     search: SavedSearch
     final: SavedFinal
 
@@ -129,6 +137,7 @@ class Manifest(Record):
     most_fits: int | None = None  # as its latest run expected
     search_seconds: float = 0.0
     finals: dict[str, list[str]] = {}  # the ids of each system's current finals
+    looks: int = 1  # those that were planned, and those that extensions have added
     earlier: "Earlier | None" = None  # until an extension is finished
 
     @field_serializer("systems")
@@ -139,6 +148,11 @@ class Manifest(Record):
     def unit(self) -> str:
         """What its contenders are called."""
         return "system" if self.config.systems else "loss"
+
+    @property
+    def seeds(self) -> int:
+        """How many the finals have come to."""
+        return max(map(len, self.finals.values()), default=self.config.final.rounds[0])
 
     @property
     def trains_any(self) -> bool:

@@ -26,9 +26,12 @@ OPTIONAL = [
     "warning",
     "precision",
     "train_pair_accuracy",
+    "looks",
 ]
-NUMBERS = ("grade", "score", "votes", "train_pair_accuracy")
+NUMBERS = ("grade", "score", "votes", "train_pair_accuracy", "looks")
 TAG = "tag_"
+CORRECT = "correct"  # this column can take the place of hypothesis, grade and score
+OUTCOMES = ("(the right answer)", "(any other)")  # the two hypotheses that then stand for a problem's own
 # Beyond fp32's range, squared losses would overflow.
 LARGEST = 1e38
 TRUE, FALSE = ("", "true", "1", "yes"), ("false", "0", "no")
@@ -36,11 +39,16 @@ TRUE, FALSE = ("", "true", "1", "yes"), ("false", "0", "no")
 
 def clean_scores(scores: pd.DataFrame) -> pd.DataFrame:
     """The final rows, with identifiers as text and every optional column present. Faults are named by row."""
-    missing = [column for column in REQUIRED if column not in scores]
-    if missing:
-        raise InputError(f"a table of scores needs the columns {', '.join(REQUIRED)}; {', '.join(missing)} is missing")
     if "phase" in scores:
         scores = scores[as_text(scores["phase"]).isin([Phase.FINAL, ""]).to_numpy()]
+    if CORRECT in scores and not {"hypothesis", "grade", "score"} <= set(scores):
+        scores = _from_outcomes(scores)
+    missing = [column for column in REQUIRED if column not in scores]
+    if missing:
+        raise InputError(
+            f"a table of scores needs the columns {', '.join(REQUIRED)}, or {CORRECT} in place of the last three; "
+            f"{', '.join(missing)} is missing"
+        )
     rows, scores = scores.index, scores.reset_index(drop=True)
     clean = pd.DataFrame(index=scores.index)
     for column in [*REQUIRED, *OPTIONAL, "trained_in", *(column for column in scores if str(column).startswith(TAG))]:
@@ -64,6 +72,19 @@ def clean_scores(scores: pd.DataFrame) -> pd.DataFrame:
     return clean
 
 
+def _from_outcomes(table: pd.DataFrame) -> pd.DataFrame:
+    """Turns each row that says whether a problem was answered correctly into scores of two hypotheses."""
+    words = as_text(table[CORRECT]).astype(str)
+    is_correct = words.str.lower().map(dict.fromkeys(filter(None, TRUE), 1.0) | dict.fromkeys(FALSE, 0.0))
+    is_correct = is_correct.fillna(pd.to_numeric(words, errors="coerce"))
+    if not is_correct.isin([0, 1]).all():
+        at = int(is_correct.isin([0, 1]).argmin())
+        raise InputError(f"{CORRECT} is 0 or 1, not '{words.iloc[at]}': row {table.index[at]}")
+    right = table.assign(hypothesis=OUTCOMES[0], grade=1, score=is_correct.to_numpy())
+    other = table.assign(hypothesis=OUTCOMES[1], grade=0, score=1 - is_correct.to_numpy())
+    return pd.concat([right, other]).assign(log_odds="false").drop(columns="votes", errors="ignore")
+
+
 def _faults(clean: pd.DataFrame, given: pd.DataFrame) -> "Iterator[tuple[pd.Series[bool], str]]":
     """For each rule, the rows that break it."""
     for column in ("system", "problem", "hypothesis"):
@@ -71,6 +92,9 @@ def _faults(clean: pd.DataFrame, given: pd.DataFrame) -> "Iterator[tuple[pd.Seri
     for column in ("grade", "score"):
         yield clean[column].isna(), f"the {column} is NaN, empty or not a number ('{{{column}}}')"
         yield clean[column].abs() > LARGEST, f"the {column} is infinite or beyond {LARGEST:g}"
+    if "looks" in given:
+        is_whole = clean["looks"].between(1, 10**6) & (clean["looks"] % 1 == 0)
+        yield (as_text(given["looks"]) != "") & ~is_whole, "looks is a whole number, 1 or more, not '{looks}'"
     words = [word for word in clean["log_odds"].cat.categories if word.lower() in (*TRUE, *FALSE)]
     yield ~clean["log_odds"].isin(words), "log_odds is true or false, not '{log_odds}'"
 
@@ -133,7 +157,7 @@ def join_tables(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
 
 def search_rows(scores: pd.DataFrame) -> pd.DataFrame:
     """The rows that numbered trials scored in validation. A table need not have any."""
-    if "phase" not in scores or "trial" not in scores:
+    if not {"phase", "trial", "score"} <= set(scores):
         return scores.iloc[:0]
     in_search = (as_text(scores["phase"]) == Phase.SEARCH) & (as_text(scores["trial"]) != "")
     return scores[in_search.to_numpy()]

@@ -11,7 +11,6 @@ from analysis.plots.chart import Chart
 from analysis.published.copa import format_answers
 from analysis.record.results import Results
 from analysis.record.schema import Manifest
-from analysis.tables.latex import fits_a_page
 from analysis.tables.table import Table
 from analysis.verdicts.evidence import Evidence
 from trainables.problem import digest
@@ -19,7 +18,6 @@ from trainables.problem import digest
 Block = Table | Chart
 File = tuple[str, str | bytes]
 
-MOST_PAPER_COLUMNS = 14
 LONGEST_NAME = 180
 OF_THE_MACHINE = ("workers", "tracker")  # these settings change no result
 
@@ -30,7 +28,7 @@ def paths_of(block: Block) -> dict[str, str]:
         names = _file_names(f"{block.name}-{panel}" if panel else block.name for panel in block.panels).values()
         return {f"{panel} PDF".strip(): f"figures/{name}.pdf" for panel, name in zip(block.panels, names, strict=True)}
     paths = {"CSV": f"tables/{block.name}.csv", "Markdown": f"tables/{block.name}.md"}
-    if len(block.columns) <= MOST_PAPER_COLUMNS and fits_a_page(block.cells()):
+    if block.to_latex():
         paths["LaTeX"] = f"tables/{block.name}.tex"
     return paths
 
@@ -42,8 +40,8 @@ def files_of(block: Block) -> Iterator[File]:
         return
     yield paths["CSV"], block.to_csv().encode("utf-8-sig", "replace")  # or Excel garbles ξ
     yield paths["Markdown"], block.to_markdown()
-    if "LaTeX" in paths:
-        yield paths["LaTeX"], block.to_latex()
+    if latex := block.to_latex():
+        yield paths["LaTeX"], latex
 
 
 def copa_answers(evidence: Evidence) -> Iterator[File]:

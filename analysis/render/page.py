@@ -10,12 +10,12 @@ import jinja2
 
 from analysis import plots, tables
 from analysis.gathering.summary import to_json
-from analysis.render.brief import MOST_WARNINGS
 from analysis.render.files import Block, as_config, config_path, copa_answers, files_of, paths_of
-from analysis.tables.table import Table
+from analysis.tables.errors import WHOLE, Problems, list_problems
+from analysis.tables.table import Table, as_csv
 from analysis.text.advice import best_settings, next_steps
-from analysis.text.answers import find_answers
-from analysis.text.glossary import Glossary
+from analysis.text.answers import find_answers, pooled_answer
+from analysis.text.glossary import explain
 from analysis.text.methods import describe_methods
 from analysis.text.warnings import all_warnings
 from analysis.text.wording import describe_value, escape_markdown
@@ -25,6 +25,7 @@ from trainables.text import printable
 
 Sections = dict[str, Sequence[Block]]
 
+MOST_WARNINGS = 2  # the rest open on request
 MOST_OPEN_ROWS = 16  # a longer table opens on request
 
 
@@ -33,8 +34,9 @@ def write_report(evidence: Evidence, out: Path) -> Path:
 
     It deletes what only an earlier report wrote, since a stale table could end up in a paper.
     """
-    opening: list[Block] = [tables.headline(evidence), plots.differences(evidence)]
-    sections = _sections(evidence)
+    problems = list_problems(evidence)
+    opening: list[Block] = [tables.headline(evidence), plots.forest(evidence) or plots.differences(evidence)]
+    sections = _sections(evidence, problems)
     blocks = [*opening, *(block for blocks in sections.values() for block in blocks), tables.verdicts(evidence)]
     methods = [describe_methods(evidence, study) for study in evidence.studies]
     files = {
@@ -44,6 +46,8 @@ def write_report(evidence: Evidence, out: Path) -> Path:
         **dict(file for block in filter(None, blocks) for file in files_of(block)),
         **dict(copa_answers(evidence)),
     }
+    if evidence.systems:
+        files[WHOLE] = as_csv(problems.whole()).encode("utf-8-sig", "replace")
     if methods:
         files["methods.md"] = "\n\n".join(map(escape_markdown, methods)) + "\n"
     encoded = {name: text if isinstance(text, bytes) else text.encode(errors="replace") for name, text in files.items()}
@@ -51,10 +55,11 @@ def write_report(evidence: Evidence, out: Path) -> Path:
     return out / "report.html"
 
 
-def _sections(evidence: Evidence) -> Sections:
+def _sections(evidence: Evidence, problems: Problems) -> Sections:
     e = evidence
     sections: Sections = {
         "Results": [
+            tables.pooled(e),
             tables.studies(e),
             tables.results(e),
             tables.transfer(e),
@@ -74,7 +79,7 @@ def _sections(evidence: Evidence) -> Sections:
             plots.expected_best(e),
             tables.trials(e),
         ],
-        "Disagreements": [tables.disagreements(e)],
+        "Errors": [tables.missed_by_all(e, problems), tables.disagreements(e, problems)],
         "Training": [plots.curves(e), tables.troubles(e)],
     }
     return {title: list(filter(None, blocks)) for title, blocks in sections.items() if any(blocks)}
@@ -95,6 +100,7 @@ def _render(evidence: Evidence, opening: list[Block], sections: Sections, method
     return environment.get_template("page.html").render(
         evidence=evidence,
         answers=find_answers(evidence),
+        pooled=pooled_answer(evidence),
         steps=next_steps(evidence),
         warnings=all_warnings(evidence),
         best_settings=best_settings(evidence),
@@ -102,7 +108,8 @@ def _render(evidence: Evidence, opening: list[Block], sections: Sections, method
         opening=opening,
         sections=sections,
         methods=methods,
-        explain=Glossary().explain,
+        explain=explain,
+        every_problem=WHOLE,
         most_warnings=MOST_WARNINGS,
         most_open_rows=MOST_OPEN_ROWS,
     )

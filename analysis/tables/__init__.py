@@ -1,9 +1,12 @@
 """The tables of a report or a notebook. One without rows is left out."""
 
-from analysis.tables.finals import accuracy, agreement, by_grade, calibration, confidence, disagreements, seeds, slices
+from analysis.tables.errors import disagreements, missed_by_all
+from analysis.tables.finals import accuracy, agreement, by_grade, calibration, confidence, seeds, slices
 from analysis.tables.overview import (
+    across,
     calibration_verdicts,
     headline,
+    pooled,
     ranking_verdicts,
     results,
     studies,
@@ -15,6 +18,7 @@ from analysis.tables.search import trials, troubles
 
 __all__ = [
     "accuracy",
+    "across",
     "agreement",
     "by_grade",
     "calibration",
@@ -23,6 +27,8 @@ __all__ = [
     "disagreements",
     "examples",
     "headline",
+    "missed_by_all",
+    "pooled",
     "published",
     "ranking_verdicts",
     "recasts",

@@ -20,17 +20,15 @@ def make_table(
     rows: Iterable[Row],
     *,
     why_empty: str,
-    formats: Mapping[str, str] | None = None,
     naming_columns: int = 1,
 ) -> Table:
-    """A table with the evidence's caveats. `formats` go by column."""
+    """A table with the evidence's caveats."""
     return Table(
         name=name,
         title=title,
         note=note,
         caveat=" ".join(map(str, caveats(evidence))),
         rows=list(rows),
-        formats=formats or {},
         naming_columns=naming_columns,
         why_empty=why_empty,
     )
@@ -41,6 +39,16 @@ def percent(value: float | tuple[float, float] | None) -> Percent | tuple[Percen
     if isinstance(value, tuple):
         return tuple(Percent(100 * end) for end in value)
     return None if value is None else Percent(100 * value)
+
+
+def as_cell(metric: str, value: Any) -> Any:
+    """A value of a measure, or an interval of two, as a cell."""
+    return percent(value) if METRICS[metric].in_points else value
+
+
+def heading(evidence: Evidence, metric: str) -> str:
+    name = evidence.name_of(metric)
+    return name[0].upper() + name[1:] + (" %" if METRICS[metric].in_points else "")
 
 
 def searched_column(study: Results, trial: Mapping[Any, Any]) -> Row:

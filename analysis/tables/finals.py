@@ -1,31 +1,22 @@
 """Tables of the scores on the test split."""
 
-from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from analysis.measures.accuracy import pairs_right
 from analysis.measures.calibration import SATURATED
 from analysis.measures.metrics import METRICS
-from analysis.record.results import Results
 from analysis.tables.common import Row, make_table, percent
-from analysis.tables.table import Percent, Table
-from analysis.text.absent import NO_CONFIDENCE, NO_GRADES, why_uncompared, why_untested
+from analysis.tables.table import Table
+from analysis.text.absent import NO_CONFIDENCE, NO_GRADES, why_untested
 from analysis.verdicts.evidence import Evidence
 from analysis.verdicts.measured import Measured
-from analysis.verdicts.systems import SystemScores
-
-MOST_DISAGREEMENTS = 10
 
 
 def accuracy(evidence: Evidence) -> Table:
     def row(name: str, test: Measured) -> Row:
-        graded = test.pairs > test.problems  # otherwise the two accuracies are one
+        graded = test.pairs > test.ranked_problems  # otherwise the two accuracies are one
         return {
             "System": name,
-            "Problems": test.problems,
+            "Problems": test.ranked_problems,
             "Seeds": test.seeds,
             "Accuracy %": percent(test.accuracy),
             "± SD %": percent(test.sd["accuracy"]),
@@ -52,7 +43,7 @@ def seeds(evidence: Evidence) -> Table:
             "System": name,
             "Seed": number,
             "Accuracy %": percent(seed["accuracy"]),
-            "Pair accuracy %": percent(seed["pair_accuracy"]) if test.pairs > test.problems else None,
+            "Pair accuracy %": percent(seed["pair_accuracy"]) if test.pairs > test.ranked_problems else None,
             "NLL": seed["nll"],
             "Scaled NLL": seed["scaled_nll"],
             "ECE": seed["ece"],
@@ -108,12 +99,14 @@ def calibration(evidence: Evidence) -> Table:
 
 
 def confidence(evidence: Evidence) -> Table:
+    right = "share of people who agree" if any(system.has_votes for system in evidence.systems) else "pair accuracy"
     rows = (
         {
             "System": name,
             "Tendency": test.tendency,
             "Confidence %": percent(test.means["confidence"]),
-            "Pair accuracy %": percent(test.pair_accuracy),
+            f"{right.capitalize()} %": percent(test.right_share),
+            "Seeds above it": f"{test.overconfident_seeds} of {test.seeds}" if test.seeds > 1 else None,
             "Temperature": test.temperature,
             "Calibration loss": test.means["calibration_loss"],
             "95% interval": test.interval["calibration_loss"],
@@ -122,9 +115,11 @@ def confidence(evidence: Evidence) -> Table:
         if test.has_confidence
     )
     note = (
-        "A calibrated scorer's mean confidence equals its pair accuracy. The temperature is the seeds' median: below 1 "
+        f"A calibrated scorer's mean confidence equals the {right}. The temperature is the seeds' median: below 1 "
         "it sharpens, above 1 it softens. Calibration loss is raw NLL minus scaled NLL: what the scale alone costs."
     )
+    if any(system.collapsed.any() for system in evidence.systems):
+        note += " The tendency leaves out collapsed seeds, unless all are."
     why_empty = why_untested(evidence, NO_CONFIDENCE)
     return make_table(evidence, "confidence", "Over- or under-confident", note, rows, why_empty=why_empty)
 
@@ -133,7 +128,7 @@ def agreement(evidence: Evidence) -> Table:
     names = {name: metric.heading for name, metric in METRICS.items() if metric.heading}
 
     def row(name: str, test: Measured) -> Row:
-        cells: dict[str, object] = {"System": name, "Problems": test.problems}
+        cells: dict[str, object] = {"System": name, "Problems": test.ranked_problems}
         for metric, label in names.items():
             cells[f"{label} %"] = percent(test.means.get(metric))
             cells[f"{label}, 95% interval"] = percent(test.interval.get(metric))
@@ -166,39 +161,3 @@ def by_grade(evidence: Evidence) -> Table:
     note = "Raw scores, with the seeds pooled and each centred on its own mean. Every system has a scale of its own."
     why_empty = why_untested(evidence, NO_GRADES)
     return make_table(evidence, "by-grade", "Mean score by grade", note, rows, why_empty=why_empty, naming_columns=2)
-
-
-def disagreements(evidence: Evidence) -> Table:
-    note = "The share of each problem's pairs ranked right, over all seeds. Tuning on these would spoil the test."
-    rows = (row for study in evidence.studies for row in _widest_gaps(evidence, study))
-    why_empty = why_uncompared(evidence, "the systems agree on every problem")
-    return make_table(evidence, "disagreements", "Where the systems disagree most", note, rows, why_empty=why_empty)
-
-
-def _widest_gaps(evidence: Evidence, study: Results) -> Iterable[Row]:
-    """The problems on which the study's best and worst systems lie furthest apart."""
-    systems = [system for system in evidence.systems if system.study == study.name]
-    right = pd.DataFrame({f"{system.name} %": _percent_right(system) for system in systems})
-    gap = (right.max(axis=1) - right.min(axis=1)).sort_values(ascending=False, kind="stable")
-    for problem in gap.index[gap > 0][:MOST_DISAGREEMENTS]:
-        shares = {str(name): Percent(share) for name, share in right.loc[problem].items()}
-        yield {"Problem": evidence.label(study, problem), **_describe_problem(study, problem), **shares}
-
-
-def _percent_right(system: SystemScores) -> "pd.Series[float]":
-    """The percentage of each problem's pairs that are ranked right, over all seeds."""
-    ranked = system.ranked
-    problem, grade, _ = ranked.judgments
-    right = np.mean([pairs_right(problem, grade, score) for score in ranked.scores], axis=0)
-    return pd.Series(100 * right / ranked.pair_counts, index=ranked.problems.index)
-
-
-def _describe_problem(study: Results, problem: str) -> Row:
-    """A test problem's text, if the study kept it."""
-    primary = study.info.data.primary_test
-    text = study.problems[(study.problems["test"] == primary) & (study.problems["problem"] == problem)].iloc[0]
-    scored = study.scores[(study.scores["test"] == primary) & (study.scores["problem"] == problem)]
-    grades = scored.groupby("hypothesis")["grade"].first()
-    ranked = [] if text["hypotheses"] is None else text["hypotheses"][np.argsort(-grades, kind="stable")]
-    asks_for = scored.iloc[0].get("tag_asks_for")
-    return {"Premise": text["premise"], "Asks for": asks_for, "Hypotheses, best first": " / ".join(ranked)}

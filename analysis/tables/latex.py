@@ -1,4 +1,4 @@
-"""A table for pdflatex, with the packages booktabs and graphicx, that fits a two-column A4 page."""
+"""A table for pdflatex, with the package booktabs, that fits a two-column A4 page in type of 8 points or more."""
 
 import re
 import textwrap
@@ -38,9 +38,11 @@ ACCENTS = dict(
     zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
 )
 
-# In characters: the lines of a heading and of a text, and what one column of the page holds.
-HEADING_WIDTH, TEXT_WIDTH, COLUMN_WIDTH = 12, 32, 48
-MOST_LINES = 45
+# In characters: the lines of a heading and of a text, and what a column and the whole page hold at 8 points.
+HEADING_WIDTH, TEXT_WIDTH, COLUMN_WIDTH, PAGE_WIDTH = 12, 28, 50, 104
+MOST_LINES = 55
+
+Cell = list[str]  # its lines
 
 
 def escape(text: str) -> str:
@@ -60,42 +62,68 @@ def _character(char: str) -> str:
     return f"(U+{ord(char):04X})"
 
 
-def fits_a_page(rows: Sequence[Sequence[str]]) -> bool:
-    return sum(max(len(_wrap(cell, TEXT_WIDTH)) for cell in row) for row in rows) <= MOST_LINES
-
-
 def to_latex(
-    *, name: str, caption: str, columns: Sequence[str], rows: Sequence[Sequence[str]], are_text: Sequence[bool]
-) -> str:
-    """A table of one column if it is narrow, or else of both. One that is wider still is scaled down."""
-    heading = [_wrap(column, HEADING_WIDTH) for column in columns]
-    body = [[_wrap(cell, TEXT_WIDTH) for cell in row] for row in rows]
-    width = sum(2 + max(len(line) for row in (heading, *body) for line in row[at]) for at in range(len(columns)))
-    environment = "table" if width <= COLUMN_WIDTH else "table*"
+    *,
+    name: str,
+    caption: str,
+    columns: Sequence[str],
+    rows: Sequence[Sequence[str]],
+    are_text: Sequence[bool],
+    naming: int,
+) -> str | None:
+    """A table of one column if it is narrow, or else of both. None if no page would hold it.
 
-    def line(cells: Sequence[list[str]], *, is_heading: bool = False) -> str:
-        parts = []
-        for lines, is_text in zip(cells, are_text, strict=True):
-            escaped = r" \\ ".join(map(escape, lines))
-            start = rf"\begin{{tabular}}[{'b' if is_heading else 't'}]{{@{{}}{'l' if is_text else 'r'}@{{}}}}"
-            parts.append(start + escaped + r"\end{tabular}" if len(lines) > 1 else escaped)
-        return " & ".join(parts) + r" \\"
-
+    One that is wider still is set in parts, each of which repeats the `naming` columns at its left.
+    """
+    cells = [[_wrap(column, HEADING_WIDTH) for column in columns]] + [
+        [_wrap(cell, TEXT_WIDTH) for cell in row] for row in rows
+    ]
+    widths = [2 + max(len(line) for cell in column for line in cell) for column in zip(*cells, strict=True)]
+    parts = _split(widths, naming)
+    if sum(max(len(row[at]) for at in part) for part in parts for row in cells) > MOST_LINES:
+        return None
+    environment = "table" if sum(widths) <= COLUMN_WIDTH else "table*"
+    tabulars = [_tabular([[row[at] for at in part] for row in cells], [are_text[at] for at in part]) for part in parts]
     return "\n".join(
         [
+            r"% Needs \usepackage{booktabs}",
             rf"\begin{{{environment}}}",
-            r"\centering\small",
+            r"\centering",
             rf"\caption{{{escape(caption)}}}",
             rf"\label{{tab:{name}}}",
-            r"\smallskip",
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{{''.join('l' if is_text else 'r' for is_text in are_text)}}}",
-            *(r"\toprule", line(heading, is_heading=True), r"\midrule", *map(line, body), r"\bottomrule"),
-            r"\end{tabular}}",
+            r"\smallskip\footnotesize\setlength{\tabcolsep}{4pt}",
+            "\n\\par\\medskip\n".join(tabulars),
             f"\\end{{{environment}}}\n",
         ]
     )
 
 
-def _wrap(text: str, width: int) -> list[str]:
-    return textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False) or [""]
+def _split(widths: Sequence[int], naming: int) -> list[list[int]]:
+    """The columns of each part."""
+    names = list(range(min(naming, len(widths))))
+    parts = [list(names)]
+    for at in range(naming, len(widths)):
+        if parts[-1] != names and sum(widths[each] for each in [*parts[-1], at]) > PAGE_WIDTH:
+            parts.append(list(names))
+        parts[-1].append(at)
+    return parts
+
+
+def _tabular(cells: Sequence[Sequence[Cell]], are_text: Sequence[bool]) -> str:
+    sides = ["l" if is_text else "r" for is_text in are_text]
+
+    def line(row: Sequence[Cell], anchor: str) -> str:
+        parts = []
+        for lines, side in zip(row, sides, strict=True):
+            escaped = r" \\ ".join(map(escape, lines))
+            stacked = rf"\begin{{tabular}}[{anchor}]{{@{{}}{side}@{{}}}}{escaped}\end{{tabular}}"
+            parts.append(stacked if len(lines) > 1 else escaped)
+        return " & ".join(parts) + r" \\"
+
+    heading, *body = cells
+    lines = [r"\toprule", line(heading, "b"), r"\midrule", *(line(row, "t") for row in body), r"\bottomrule"]
+    return "\n".join([rf"\begin{{tabular}}{{{''.join(sides)}}}", *lines, r"\end{tabular}"])
+
+
+def _wrap(text: str, width: int) -> Cell:
+    return textwrap.wrap(text, width, break_long_words=len(text) > 2 * TEXT_WIDTH, break_on_hyphens=False) or [""]

@@ -3,10 +3,11 @@
 import csv
 import html
 import io
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -16,10 +17,18 @@ from analysis.text.wording import escape_markdown, one_line
 from trainables.text import printable
 
 LONG = 30  # characters; a cell with more gets room, so that its row is not very high
+LONG_NAME = 16
 
 
 class Percent(float):
     """A number that is a percentage already, and so shows to one place."""
+
+
+class MeanAndSd(NamedTuple):
+    """A cell for a mean over seeds."""
+
+    mean: float
+    sd: float | None
 
 
 class PValue(float):
@@ -30,7 +39,7 @@ class PValue(float):
 class Table:
     """Rows of cells with a title and a note. A cell is text, a number, an interval as a pair, or None.
 
-    Numbers show as `formats` says, or else to three places.
+    A percentage shows to one place, and any other fraction to three.
     """
 
     name: str
@@ -38,7 +47,7 @@ class Table:
     note: str
     caveat: str = ""  # goes into every format
     rows: Sequence[Mapping[str, Any]]
-    formats: Mapping[str, str] = field(default_factory=dict)
+    signed: Sequence[str] = ()  # the columns that show a plus too
     naming_columns: int = 1  # how many of the first columns it takes to tell the rows apart
     why_empty: str = ""
 
@@ -68,12 +77,16 @@ class Table:
         def show(name: str, value: Any) -> str:
             if _is_empty(value):
                 return "\N{EN DASH}"
+            if isinstance(value, MeanAndSd):
+                return " ± ".join(show(name, part) for part in value if part is not None)
             if isinstance(value, tuple):
                 return " to ".join(show(name, end) for end in value)
             if isinstance(value, PValue) and value < 0.001:
                 return "<0.001"
             if isinstance(value, float):
-                return format(value, self.formats.get(name, "z.1f" if isinstance(value, Percent) else "z.3f"))
+                return format(
+                    value, ("+" if name in self.signed else "") + ("z.1f" if isinstance(value, Percent) else "z.3f")
+                )
             return one_line(str(value))
 
         columns = self.columns
@@ -85,8 +98,9 @@ class Table:
         for name in self.columns:
             values = [row.get(name) for row in self.rows]
             if any(isinstance(value, tuple) for value in values):
-                columns[f"{name}, low"] = [value and value[0] for value in values]
-                columns[f"{name}, high"] = [value and value[1] for value in values]
+                are_means = any(isinstance(value, MeanAndSd) for value in values)
+                for at, part in enumerate(("mean", "SD") if are_means else ("low", "high")):
+                    columns[f"{name}, {part}"] = [value and value[at] for value in values]
             else:
                 columns[name] = values
         if self.caveat:
@@ -106,13 +120,15 @@ class Table:
         lines = [line(self.columns), rule, *map(line, self.cells())]
         return "\n".join([f"**{escape_markdown(self.title)}**", "", *lines, "", escape_markdown(self.caption), ""])
 
-    def to_latex(self) -> str:
+    def to_latex(self) -> str | None:
+        """None if no page of a paper would hold it."""
         return latex.to_latex(
             name=self.name,
             caption=f"{self.title}. {self.caption}",
             columns=self.columns,
             rows=self.cells(),
             are_text=[name in self.text_columns for name in self.columns],
+            naming=self.naming_columns,
         )
 
     def to_html(self) -> str:
@@ -121,7 +137,7 @@ class Table:
         kinds = ["text" if name in self.text_columns else "number" for name in self.columns[named:]]
 
         def line(tag: str, cells: Sequence[str]) -> str:
-            name, *others = (html.escape(one_line(cell)) for cell in (" · ".join(cells[:named]), *cells[named:]))
+            name, *others = (_as_html(cell) for cell in (" · ".join(cells[:named]), *cells[named:]))
             classes = (f"{kind} long" if len(cell) > LONG else kind for kind, cell in zip(kinds, others, strict=True))
             inside = (f'<{tag} class="{kind}">{cell}</{tag}>' for kind, cell in zip(classes, others, strict=True))
             return f'<tr><{tag} class="name">{name}</{tag}>{"".join(inside)}</tr>'
@@ -136,6 +152,12 @@ class Table:
         return f"<Table: {self.title}>"
 
 
+def _as_html(cell: str) -> str:
+    """A long name may break after a slash or an underscore, but not within a word."""
+    escaped = html.escape(one_line(cell))
+    return re.sub(r"(?<=[/_])(?=\w)", "<wbr>", escaped) if len(cell) > LONG_NAME else escaped
+
+
 def _is_empty(value: Any) -> bool:
     return not isinstance(value, tuple) and (pd.isna(value) or value == "")
 
@@ -145,3 +167,9 @@ def defuse(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     return printable(f"'{value}" if value.lstrip().startswith(tuple("=+-@")) else value)
+
+
+def as_csv(frame: pd.DataFrame, separator: str = ",") -> str:
+    """The frame as text that a spreadsheet will not run."""
+    texts = {name: frame[name].map(defuse) for name in frame.columns if frame[name].dtype == "str"}
+    return frame.assign(**texts).rename(columns=defuse).to_csv(index=False, sep=separator)

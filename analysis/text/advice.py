@@ -7,14 +7,17 @@ from typing import NamedTuple
 
 from analysis.measures.metrics import METRICS
 from analysis.record.folder import exported_fit
-from analysis.record.results import Results
+from analysis.record.results import Results, is_recorded
+from analysis.record.schema import Phase
 from analysis.text.answers import find_answers
-from analysis.text.wording import describe_settings, listed
+from analysis.text.comparisons import describe_needs
+from analysis.text.wording import describe_settings, duration, listed
 from analysis.verdicts.comparison import Comparison
 from analysis.verdicts.evidence import Evidence
+from analysis.verdicts.needs import Needs
 from analysis.verdicts.tolerance import TOLERANCE
 
-ONCE = "Add them once, since each further look risks a false alarm"
+MOST_NEEDS = 2
 
 
 class Step(NamedTuple):
@@ -31,13 +34,23 @@ def next_steps(evidence: Evidence, *, with_paths: bool = False) -> list[Step]:
     """
     if not evidence.systems:
         return list(map(Step, best_settings(evidence)))
-    commands = []
+    steps = list(map(Step, models_to_take(evidence, with_paths=with_paths)))
+    if pooled := [each.comparison for each in evidence.pooled if each.comparison.metric == evidence.metric]:
+        is_open = not all(comparison.is_settled for comparison in pooled)
+        return [*steps, Step("To narrow a pooled interval, add a study on another data set.")] if is_open else steps
+    open_pairs = [each for answer in find_answers(evidence) for each in answer.comparisons if each.needs]
     for study in evidence.studies:
-        folder = study.folder if with_paths or not study.folder.is_absolute() else Path("PATH", "TO", study.folder.name)
-        commands.append(recommend_seeds(study, evidence.among_contenders(study), folder))
-    other_needs = [Step(answer.to_settle) for answer in find_answers(evidence) if answer.to_settle]
-    to_settle = [step for step in commands if step] or other_needs[:1]
-    return [*map(Step, models_to_take(evidence, with_paths=with_paths)), *to_settle]
+        own = [each for each in evidence.within(study, evidence.metric) if each in open_pairs]
+        by_seeds = [each for each in own if each.needs and each.needs.seeds_suffice]
+        if by_seeds and study.info.finished:
+            steps.append(recommend_seeds(study, by_seeds, with_paths=with_paths))
+        open_pairs = [each for each in open_pairs if each not in (by_seeds if study.info.finished else own)]
+    pairs_by_need: dict[Needs, list[str]] = {}
+    for each in open_pairs:
+        if each.needs:
+            pairs_by_need.setdefault(each.needs, []).append(f"{each.a} against {each.b}")
+    needs = [describe_needs(need, f" for {listed(pairs, 3)}") for need, pairs in pairs_by_need.items()]
+    return [*steps, Step(" ".join(needs[:MOST_NEEDS]))] if needs else steps
 
 
 def recommendations(evidence: Evidence) -> list[str]:
@@ -55,7 +68,7 @@ def models_to_take(evidence: Evidence, *, with_paths: bool = False) -> list[str]
     for study in filter(lambda study: study.models, evidence.studies):
         system, why = choose_model(study)
         place = study.models[system] if with_paths else evidence.label(study, f"models/{system}")
-        support = describe_support(evidence.label(study, system), evidence.within(study, "pair_accuracy"), study)
+        support = describe_support(evidence.label(study, system), evidence.within(study, evidence.metric), study)
         sentences.append(f"Recommended model: {place}, {why}. {support}".strip())
     return sentences
 
@@ -109,7 +122,7 @@ def choose_model(study: Results) -> tuple[str, str]:
 def describe_support(system: str, comparisons: Sequence[Comparison], study: Results) -> str:
     """What the test says of a choice that was made without it."""
     own = [comparison for comparison in comparisons if system in (comparison.a, comparison.b)]
-    stronger = [each.b if each.a == system else each.a for each in own if each.loser == system]
+    stronger = [each.rival_of(system) for each in own if each.loser == system]
     if stronger:
         return f"But on the test, {listed(stronger, 3)} did better."
     if own and all(comparison.loser for comparison in own):
@@ -117,14 +130,30 @@ def describe_support(system: str, comparisons: Sequence[Comparison], study: Resu
     return "The test does not show that it is the best." if len(study.info.systems) > 1 else ""
 
 
-def recommend_seeds(study: Results, comparisons: Sequence[Comparison], folder: Path) -> Step | None:
-    """The command that adds seeds, if that alone would settle any of the study's comparisons."""
-    needs = [comparison.needs for comparison in comparisons if comparison.needs]
-    seeds = max((need.seeds or 0 for need in needs if not need.problems), default=0)
-    if seeds <= study.info.config.final.seeds:
-        return None
-    words = ["python", "-m", "study.search", "--out", str(folder), f"final.seeds={seeds}"]
+def recommend_seeds(study: Results, comparisons: Sequence[Comparison], *, with_paths: bool) -> Step:
+    """The command that adds enough seeds for all of these, with its cost."""
+    seeds = max(each.needs.seeds or 0 for each in comparisons if each.needs)
+    finals = study.fits[(study.fits["phase"] == Phase.FINAL) & study.fits["train_pair_accuracy"].notna()]
+    seconds = finals.groupby("system")["seconds"].median().sum() * (seeds - study.info.seeds)
+    pairs = listed([f"{each.a} against {each.b}" for each in comparisons], 3)
+    words = (
+        f"About {seeds} seeds should settle {pairs}. They take about {duration(seconds)} of one worker's time, "
+        "and count as one more look:"
+    )
+    place = _place(study.folder, with_paths=with_paths)
+    commands = []
+    if is_recorded(study.folder):
+        copy = f"runs/{study.folder.resolve().name}-{seeds}-seeds"
+        commands, place = [["mkdir", "-p", "runs"], ["mkdir", copy], ["cp", "-R", f"{place}/.", copy]], copy
+    commands.append(["python", "-m", "study.search", "--out", place, f"final.seeds={seeds}"])
     tolerance = f"{100 * comparisons[0].tolerance:g}"
-    if tolerance != f"{TOLERANCE:g}":
-        words += ["--tolerance", tolerance]
-    return Step(f"About {seeds} seeds should settle it. {ONCE}:", shlex.join(words))
+    if tolerance != f"{study.info.config.tolerance or TOLERANCE:g}":
+        commands[-1] += ["--tolerance", tolerance]
+    return Step(words, " && ".join(map(shlex.join, commands)))
+
+
+def _place(folder: Path, *, with_paths: bool) -> str:
+    """A study's folder as a command would name it. A page is passed on, so it holds no absolute path."""
+    if folder.is_absolute() and folder.is_relative_to(Path.cwd()):
+        folder = folder.relative_to(Path.cwd())
+    return str(folder if with_paths or not folder.is_absolute() else Path("PATH", "TO", folder.name))

@@ -1,161 +1,228 @@
-"""What a reader came for, in a sentence or two for each study, and for any files that were given."""
+"""What a reader came for, in a few sentences: for each study, for any other systems, and over several test sets."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from analysis.measures.metrics import METRICS
+from analysis.measures.metrics import MERITS, METRICS
 from analysis.record.results import Results
-from analysis.text.comparisons import describe_needs, describe_standing
+from analysis.text.comparisons import (
+    describe_bound,
+    describe_disagreement,
+    describe_interval,
+    describe_no_interval,
+    describe_standing,
+    points,
+)
 from analysis.text.wording import count, listed
 from analysis.verdicts.comparison import Comparison
 from analysis.verdicts.evidence import Evidence
 
-ACCURACY = METRICS["pair_accuracy"]
-# What the measures after accuracy are called in an answer.
-SECONDARY = {
-    "calibration_loss": "calibration",
-    "spearman_across": "following the grades across premises",
-    "js_distance": "closeness to people's votes",
-    "scaled_js_distance": "closeness to the votes after scaling",
-}
 MOST_NAMES = 3
 
 
 @dataclass(frozen=True, kw_only=True)
 class Answer:
-    headline: str  # on accuracy
-    more: str = ""  # on calibration, and on any grades or votes
+    headline: str  # on the primary measure
+    more: str = ""  # on the other measures
     setting: str = ""  # what was compared
-    to_settle: str = ""  # what it would take, if not only more seeds
-    comparisons: Sequence[Comparison] = ()  # those on pair accuracy that it rests on
+    comparisons: Sequence[Comparison] = ()  # those on the primary measure that it rests on
 
 
 def find_answers(evidence: Evidence) -> list[Answer]:
     """One answer for each study, and one for each system that those outside a study were compared with."""
+    left = evidence.verdicts(evidence.metric)
+    compared = {name for comparison in left for name in (comparison.a, comparison.b)}
+    settings = {study.name: describe_setting(study) for study in evidence.studies}
     answers = []
-    left = evidence.verdicts("pair_accuracy")
-    mentioned: set[str] = set()
-    for study in evidence.studies if evidence.baseline is None else []:
-        names = [system.name for system in evidence.systems if system.study == study.name]
-        within = evidence.within(study, "pair_accuracy")
-        setting = describe_setting(study)
-        if names:
-            contenders = evidence.contenders(study)
-            leader = max(contenders, key=lambda name: _accuracy(evidence, name))
-            answer = _answer(evidence, leader, evidence.among_contenders(study), setting)
-            of_training = [each for each in within if {each.a, each.b}.intersection(contenders) == {leader}]
-            more = [answer.more, *(_of_training(leader, comparison) for comparison in of_training)]
-            answers.append(replace(answer, more=" ".join(filter(None, more))))
-        else:
-            headline = f"There is no verdict: {study.name} has no test scores{'' if study.info.finished else ' yet'}."
-            answers.append(Answer(headline=headline, setting=setting))
-        left = [comparison for comparison in left if comparison not in within]
-        mentioned.update(names)
+    for study in dict.fromkeys([*settings, *filter(None, (system.trained_in for system in evidence.systems))]):
+        names = [system.name for system in evidence.systems if system.trained_in == study]
+        within = evidence.among(names, evidence.metric)
+        if not names:
+            answers.append(Answer(headline=_no_scores(evidence, study), setting=settings[study]))
+        elif evidence.baseline is None and (within or compared.isdisjoint(names)):
+            answers.append(_of_study(evidence, study, within, settings.pop(study, "")))
+            left = [comparison for comparison in left if comparison not in within]
+            compared.update(names)
     while left:
         uses = Counter(name for comparison in left for name in (comparison.a, comparison.b))
-        pivot = evidence.baseline or max(uses, key=lambda name: (uses[name], _accuracy(evidence, name)))
+        pivot = evidence.baseline or max(uses, key=lambda name: (uses[name], _merit(evidence, name)))
         own = [comparison for comparison in left if pivot in (comparison.a, comparison.b)]
-        setting = " ".join(map(describe_setting, evidence.studies)) if evidence.baseline else ""
-        answers.append(_answer(evidence, pivot, own, setting))
+        studies = [system.study for system in evidence.systems if system.name == pivot or evidence.baseline]
+        setting = " ".join(settings[study] for study in dict.fromkeys(studies) if study in settings)
+        answers.append(_answer(evidence, pivot, own, setting or _name_test_set(evidence, pivot)))
         left = [comparison for comparison in left if comparison not in own]
-        mentioned.update(name for comparison in own for name in (comparison.a, comparison.b))
-    alone = [system.name for system in evidence.systems if system.name not in mentioned]
-    return answers + [_answer(evidence, name, [], "") for name in alone[:MOST_NAMES]]
+    alone = [system.name for system in evidence.systems if system.name not in compared]
+    return answers + [_answer(evidence, name, [], _name_test_set(evidence, name)) for name in alone[:MOST_NAMES]]
+
+
+def pooled_answer(evidence: Evidence) -> Answer | None:
+    """The answer over several test sets, if any two systems have the same names on them."""
+    pooled = [each for each in evidence.pooled if each.comparison.metric == evidence.metric]
+    if not pooled:
+        return None
+    shown = pooled[:MOST_NAMES]
+    sentences = [_of_two(evidence, each.comparison, f"over {len(each.parts)} test sets") for each in shown]
+    first = pooled[0].comparison
+    others = [
+        each.comparison for each in evidence.pooled if (each.comparison.a, each.comparison.b) == (first.a, first.b)
+    ]
+    more = [describe_disagreement(pooled[0]), *_beyond_the_primary(evidence, first.a, others), *sentences[1:]]
+    if len(pooled) > len(shown):
+        more.append(f"The other {count(len(pooled) - len(shown), 'pair')} are under Results.")
+    setting = f"Pooled over {listed([part.test_set for part in pooled[0].parts], 8)}, as far as they have a measure. "
+    setting += "Their own answers are under Results."
+    return Answer(headline=sentences[0], more=" ".join(more), setting=setting)
 
 
 def describe_setting(study: Results) -> str:
     """What a study compared: its backbones, data, seeds and search."""
-    config = study.info.config
-    backbones = listed([Path(name).name for name in study.info.revisions], MOST_NAMES)
-    tested = listed(list(study.info.data.tests))
-    on_test = "" if tested == study.info.data.name else f", tested on {tested}"
+    info = study.info
+    backbones = listed([Path(name).name for name in info.revisions], MOST_NAMES)
+    tested = listed(list(info.data.tests))
+    on_test = "" if tested == info.data.name else f", tested on {tested}"
     trials = max(Counter(study.trials["system"]).values(), default=0)
     search = f"after a search of {count(trials, 'trial')} each" if trials else "with fixed settings"
-    runs = count(config.final.seeds, "seed") if study.info.trains_any else "scored once"
-    return f"{backbones} on {study.info.data.name}{on_test}: {runs}, {search}."
+    runs = count(info.seeds, "seed") if info.trains_any else "scored once"
+    return f"{backbones} on {info.data.name}{on_test}: {runs}, {search}. {describe_stop(study)}".strip()
 
 
-def _accuracy(evidence: Evidence, system: str) -> float:
-    return evidence.measured[system].pair_accuracy
+def describe_stop(study: Results) -> str:
+    """Says so if the study did not need all its looks."""
+    info = study.info
+    if not info.finished or not info.trains_any or not 0 < info.seeds < info.config.final.seeds:
+        return ""
+    return f"It stopped short of its {info.config.final.seeds} seeds, since more would have settled nothing more."
+
+
+def _no_scores(evidence: Evidence, name: str) -> str:
+    [study] = (study for study in evidence.studies if study.name == name)
+    return f"There is no verdict: {name} has no test scores{'' if study.info.finished else ' yet'}."
+
+
+def _name_test_set(evidence: Evidence, name: str) -> str:
+    """Which test set an answer is about, if the system has several."""
+    has_several = sum(name in findings.measured for findings in evidence.tests.values()) > 1
+    return f"On {next(system.test for system in evidence.systems if system.name == name)}." if has_several else ""
+
+
+def _merit(evidence: Evidence, name: str) -> float:
+    return next(system.merit(evidence.metric) for system in evidence.systems if system.name == name)
+
+
+def _of_study(evidence: Evidence, study: str, within: Sequence[Comparison], setting: str) -> Answer:
+    contenders = evidence.contenders(study)
+    leader = max(contenders, key=lambda name: _merit(evidence, name))
+    answer = _answer(evidence, leader, evidence.among(contenders, evidence.metric), setting)
+    of_training = [_of_training(leader, each) for each in within if {each.a, each.b} & set(contenders) == {leader}]
+    return replace(answer, more=" ".join([answer.more, *of_training]).strip())
 
 
 def _answer(evidence: Evidence, system: str, among: Sequence[Comparison], setting: str) -> Answer:
     """The answer as seen from one system."""
     own = [comparison for comparison in among if system in (comparison.a, comparison.b)]
-    figures = evidence.measured[system]
-    measure = "accuracy" if figures.pair_accuracy == figures.accuracy else "pair accuracy"
-    gets = f"{ACCURACY.describe(figures.pair_accuracy)} {measure} on {count(figures.problems, 'problem')}"
     if not own:
-        return Answer(headline=f"{system} gets {gets}, and there is nothing to compare it with.", setting=setting)
+        return Answer(
+            headline=f"{_figure(evidence, system)}, and there is nothing to compare it with.", setting=setting
+        )
     if len(own) == 1:
-        headline = _of_two(evidence, own[0], measure)
+        headline = _of_two(evidence, own[0], f"on {count(own[0].problems, 'problem')}")
     else:
-        subject = f"The baseline {system}" if system == evidence.baseline else system
-        rivals = [name for comparison in own for name in (comparison.a, comparison.b)]
-        is_highest = all(_accuracy(evidence, name) <= figures.pair_accuracy for name in rivals)
-        headline = f"{subject} gets {gets}{', the highest figure' if is_highest else ''}. "
-        if any(comparison.loser or comparison.equivalent for comparison in own):
-            headline += f"It is {describe_standing(system, own, MOST_NAMES)}."
-        else:
-            others = listed([name for name in rivals if name != system], MOST_NAMES)
-            headline += f"{'But against' if is_highest else 'Against'} {others} the result is inconclusive."
-        if any(not comparison.interval and comparison.limited_by == "seeds" for comparison in own):
-            headline += " A system with one seed gets no verdict, since one cannot show how much results vary."
-
-    needs = [each.needs for each in own if each.needs and (each.needs.problems or not each.needs.seeds)]
+        headline = _against_several(evidence, system, own)
+    pairs = {(comparison.a, comparison.b) for comparison in own}
+    others = [comparison for comparison in evidence.comparisons if (comparison.a, comparison.b) in pairs]
     return Answer(
         headline=headline,
-        more=_beyond_accuracy(evidence, system, own),
+        more=" ".join(_beyond_the_primary(evidence, system, others)),
         setting=setting,
-        to_settle=describe_needs(needs[0]) if needs else "",
         comparisons=among if len(among) <= MOST_NAMES else own,
     )
 
 
-def _of_training(system: str, comparison: Comparison) -> str:
-    """Whether a trained system beat an untrained one."""
-    means = dict(zip((comparison.a, comparison.b), map(ACCURACY.describe, comparison.means), strict=True))
-    ours = means.pop(system)
-    [(untrained, theirs)] = means.items()
-    outcome = {untrained: "Training helped", system: "Training did harm"}.get(comparison.loser or "")
-    return f"{outcome or 'Training was not shown to help'}: {system} gets {ours}, and {untrained} {theirs}."
+def _figure(evidence: Evidence, name: str) -> str:
+    [system] = (system for system in evidence.systems if system.name == name)
+    value = METRICS[evidence.metric].describe(float(system.by_seed(evidence.metric).mean()))
+    problems = count(len(system.measured_by(evidence.metric).problems), "problem")
+    return f"{name} gets {value} {evidence.name_of(evidence.metric)} on {problems}"
 
 
-def _beyond_accuracy(evidence: Evidence, system: str, own: Sequence[Comparison]) -> str:
-    """A sentence for each other measure that has a verdict on these pairs of systems, and one for all the rest."""
-    pairs = {(comparison.a, comparison.b) for comparison in own}
-    sentences, undecided = [], []
-    for metric, topic in SECONDARY.items():
-        on_metric = [comparison for comparison in evidence.verdicts(metric) if (comparison.a, comparison.b) in pairs]
-        if any(comparison.loser or comparison.equivalent for comparison in on_metric):
-            sentences.append(f"On {topic}, {system} is {describe_standing(system, on_metric, MOST_NAMES)}.")
-        elif on_metric:
-            undecided.append(topic)
-    if undecided:
-        # Two of the others may still differ.
-        subject = "the result" if len(own) == 1 else f"{system} against each of them"
-        sentences.append(f"On {listed(undecided, len(SECONDARY))}, {subject} is inconclusive.")
+def _against_several(evidence: Evidence, system: str, own: Sequence[Comparison]) -> str:
+    peers = [each.systems for each in evidence.test_sets if system in {peer.name for peer in each.systems}]
+    is_best = all(peer.merit(evidence.metric) <= _merit(evidence, system) for systems in peers[:1] for peer in systems)
+    subject = "The baseline " if system == evidence.baseline else ""
+    sentences = [f"{subject}{_figure(evidence, system)}{', the best figure' if is_best else ''}."]
+    bounded = [each.gain_ruled_out for each in own if each.gain_ruled_out not in (None, system)]
+    if bounded:
+        names = listed(list(map(str, bounded)), MOST_NAMES)
+        sentences.append(f"A lead of {points(own[0].tolerance)} over it is ruled out for {names}.")
+    if any(comparison.is_settled for comparison in own):
+        sentences.append(f"It is {describe_standing(system, own, MOST_NAMES)}.")
+    else:
+        others = listed([comparison.rival_of(system) for comparison in own], MOST_NAMES)
+        sentences.append(f"Against {others} the result is {'otherwise ' if bounded else ''}inconclusive.")
+    if any(not comparison.interval and comparison.limited_by == "seeds" for comparison in own):
+        sentences.append("A system with one seed gets no verdict, since one cannot show how much results vary.")
     return " ".join(sentences)
 
 
-def _of_two(evidence: Evidence, comparison: Comparison, measure: str) -> str:
-    """The verdict on two systems' accuracy."""
-    a, b, interval = comparison.a, comparison.b, comparison.interval
-    if comparison.loser == a and interval:
-        a, b, interval = b, a, (-interval[1], -interval[0])
-    difference = abs(comparison.difference) if comparison.loser else comparison.difference
-    means = dict(zip((comparison.a, comparison.b), comparison.means, strict=True))
-    of_a, of_b = ACCURACY.describe(means[a]), ACCURACY.describe(means[b])
-    gap = f"a difference of {ACCURACY.amount(difference, '+')} points on {count(comparison.problems, 'problem')}"
-    if interval:
-        gap += f" (95% interval {' to '.join(ACCURACY.amount(end, '+') for end in interval)})"
-    figures, within = f"{of_a} {measure} against {of_b}, {gap}", f"within {evidence.tolerance:g} points"
+def _of_two(evidence: Evidence, comparison: Comparison, where: str) -> str:
+    """The verdict on two systems, with the winner or the one whose lead is ruled out first."""
+    measure = METRICS[comparison.metric]
+    sign = -1 if comparison.loser == comparison.a or comparison.gain_ruled_out == comparison.b else 1
+    (a, of_a), (b, of_b) = list(zip((comparison.a, comparison.b), comparison.means, strict=True))[::sign]
+    gap = f"a difference of {measure.amount(sign * comparison.difference, '+')}{measure.unit} {where}"
+    if comparison.interval:
+        gap += f" ({describe_interval(comparison, sign)})"
+    figures = f"{measure.describe(of_a)} {evidence.name_of(comparison.metric)} against {measure.describe(of_b)}, {gap}"
+    within = f"within {points(comparison.tolerance)}"
     if comparison.loser:
         return f"{a} is better than {b}: {figures}{f', which is {within}' if comparison.equivalent else ''}."
     if comparison.equivalent:
         return f"{a} and {b} are equivalent {within}: {figures}."
-    lone = "group of problems" if comparison.limited_by == "problems" else "seed"
-    why = "" if interval else f", but one {lone} cannot show how much results vary"
-    return f"{a} against {b} is inconclusive: {figures}{why}."
+    if comparison.gain_ruled_out:
+        return f"{describe_bound(comparison)}: {figures}. Beyond that, it is inconclusive."
+    why = "" if comparison.interval else f" {describe_no_interval(comparison)}"
+    return f"{a} against {b} is inconclusive: {figures}.{why}"
+
+
+def _of_training(system: str, comparison: Comparison) -> str:
+    """Whether a trained system beat an untrained one."""
+    means = map(METRICS[comparison.metric].describe, comparison.means)
+    figures, untrained = dict(zip((comparison.a, comparison.b), means, strict=True)), comparison.rival_of(system)
+    outcome = {untrained: "Training helped", system: "Training did harm"}.get(comparison.loser or "")
+    outcome = outcome or "Training was not shown to help"
+    return f"{outcome}: {system} gets {figures[system]}, and {untrained} {figures[untrained]}."
+
+
+def _beyond_the_primary(evidence: Evidence, system: str, own: Sequence[Comparison]) -> list[str]:
+    """What is settled on the other measures, whoever it favours. Those with the same outcome share a sentence."""
+    said = {
+        evidence.metric,
+        *(
+            ("accuracy", "pair_accuracy")
+            if evidence.name_of(evidence.metric) == "accuracy" and evidence.has_one_accuracy
+            else ()
+        ),
+    }
+    by_standing: dict[str, list[str]] = {}
+    for metric in (metric for metric in MERITS if metric not in said):
+        settled = [comparison for comparison in own if comparison.metric == metric and comparison.is_settled]
+        if settled:
+            by_standing.setdefault(describe_standing(system, settled, MOST_NAMES), []).append(evidence.name_of(metric))
+    sentences = [f"On {listed(measures)}, {system} is {standing}." for standing, measures in by_standing.items()]
+    of_calibration = [comparison for comparison in own if comparison.metric == "calibration_loss"]
+    if of_calibration and "calibration_loss" not in said and not any(each.is_settled for each in of_calibration):
+        sentences.append(
+            f"On calibration loss, the result{f' for {system}' if len(of_calibration) > 1 else ''} is inconclusive."
+        )
+    return sentences + _of_confidence(system, [each for each in own if each.metric == "confidence" and each.loser])
+
+
+def _of_confidence(system: str, clear: Sequence[Comparison]) -> list[str]:
+    if len(clear) != 1:
+        return [f"In its scores, {system} is {describe_standing(system, clear, MOST_NAMES)}."] if clear else []
+    [comparison] = clear
+    softer = str(comparison.loser)
+    lead = METRICS["confidence"].amount(abs(comparison.difference))
+    return [f"{comparison.rival_of(softer)} is sharper than {softer}: its mean confidence is {lead} points higher."]

@@ -1,4 +1,4 @@
-"""The report's terms in plain words. Each is explained once, where it first stands."""
+"""The report's terms in plain words."""
 
 import re
 
@@ -8,7 +8,13 @@ from analysis.record.schema import COLLAPSED_BELOW
 TERMS = {
     r"\b[Ss]eeds?\b": "A seed is one run's luck: it sets the data's order, the dropout and any random head.",
     r"[Pp]air accuracy": "Pair accuracy is how often the better of two hypotheses gets the higher score.",
-    r"95% interval": "An interval allows for the luck of the test problems, the seeds and any search.",
+    r"95% interval": (
+        "An interval allows for the luck of the test problems, the seeds and any search. "
+        "It does not cover the luck of the training set."
+    ),
+    "orrected": "A corrected interval is wider, to allow for several pairs of systems or several looks.",
+    r"\blooks?\b": "A look is one test of the study's question, after a round of seeds.",
+    "[Cc]onfidence|sharper|softer": "Confidence is the probability of the preferred order. Sharper scores have more.",
     r"[Ii]nconclusive": "Inconclusive does not mean equal.",
     r"[Cc]alibration loss": "Calibration loss is what too much or too little confidence costs; lower is better.",
     r"\bfits?\b": "A fit is one model, trained once and scored.",
@@ -25,14 +31,6 @@ TERMS = {
 }
 
 
-class Glossary:
-    def __init__(self) -> None:
-        self.unexplained = dict(TERMS)
-
-    def explain(self, text: str) -> str:
-        """The meanings of the terms in this text that no earlier one had, and of any that those use."""
-        meanings = []
-        for pattern in list(self.unexplained):
-            if re.search(pattern, text):
-                meanings.append(self.unexplained.pop(pattern))
-        return " ".join([*meanings, self.explain(" ".join(meanings))]).strip() if meanings else ""
+def explain(*texts: str) -> list[str]:
+    """The meanings of the terms in these texts."""
+    return [meaning for pattern, meaning in TERMS.items() if re.search(pattern, " ".join(texts))]

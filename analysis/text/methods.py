@@ -95,7 +95,7 @@ def _finals(study: Results) -> str:
         return ""
     if not study.info.trains_any:
         return "Each system was scored once, and none was fitted to the training problems."
-    seeds = count(study.info.config.final.seeds, "seed")
+    seeds = count(study.info.seeds, "seed")
     collapsed, failed = finals["collapsed"].sum(), finals["failed"].sum()
     troubles = "None of these runs collapsed or failed."
     if collapsed or failed:
@@ -127,8 +127,18 @@ def _test(evidence: Evidence, study: Results) -> str:
     has_both = len({system.recipe.is_used_as_it_is for system in study.info.systems.values()}) > 1
     apart = ", and separately over those with an untrained system" if has_both else ""
     return (
-        "Differences are tested with a two-sided t test at 5%. Its variance is the sum of terms for "
-        f"{listed(terms)}, with Welch-Satterthwaite degrees of freedom. p-values are "
-        f"Holm-corrected over the pairs of systems{apart}. Two systems count as equivalent if the 95% interval of "
-        f"their difference lies within {evidence.tolerance:g} points of zero."
+        f"Differences are tested with a two-sided t test at 5%.{_looks(study)} The variance is the sum of terms for "
+        f"{listed(terms)}, with Welch-Satterthwaite degrees of freedom. No term covers the choice of training data. "
+        f"p-values and intervals are Holm-corrected over the pairs of systems{apart}. Two systems count as equivalent "
+        f"if the interval of their difference lies within {evidence.tolerance:g} points of zero."
     )
+
+
+def _looks(study: Results) -> str:
+    info = study.info
+    rounds = info.config.final.rounds
+    if info.looks == 1:
+        return ""
+    planned = f", with {listed(list(map(str, rounds)))} seeds until the answer was settled" if len(rounds) > 1 else ""
+    extended = ", counting those before it was extended" if info.looks > len(rounds) else ""
+    return f" That level is split evenly over {info.looks} possible looks at the test scores{planned}{extended}."

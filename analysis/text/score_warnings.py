@@ -9,6 +9,7 @@ from analysis.verdicts.systems import SystemScores
 
 # The share of its last epoch's training pairs that a well-trained scorer ranks right, at the least.
 UNDERTRAINED_BELOW = 0.8
+MOST_NAMES = 8
 MANY_TIES = 0.05  # of the problems
 HOW_TO_MATCH = (
     "Problems are matched by the column problem, and by fingerprint where both have one. Score the same file or data "
@@ -16,42 +17,47 @@ HOW_TO_MATCH = (
 )
 
 
-def system_warnings(system: SystemScores) -> Iterator[str]:
-    name, compared = system.name, system.compared
+def system_warnings(systems: Sequence[SystemScores]) -> Iterator[str]:
+    """Each warning once, after the systems that it holds for."""
+    names: dict[str, list[str]] = {}
+    for system in systems:
+        for warning in _of_system(system):
+            names.setdefault(warning, []).append(system.name)
+    return (f"{listed(of_warning, MOST_NAMES)}: {warning}" for warning, of_warning in names.items())
+
+
+def _of_system(system: SystemScores) -> Iterator[str]:
+    compared = system.compared
     skipped = len(system.problems) - len(compared.problems)
     if skipped:
         of_what = " of all but the correlations across premises" if "spearman_across" in system.metrics else ""
-        yield f"{name}: {count(skipped, 'problem')} without two different grades left out{of_what}."
+        yield f"{count(skipped, 'problem')} without two different grades left out{of_what}."
     if system.tied_share >= MANY_TIES:
         yield (
-            f"{name}: in {system.tied_share:.0%} of the problems, the best hypothesis ties with a worse one. "
+            f"in {system.tied_share:.0%} of the problems, the best hypothesis ties with a worse one. "
             "A tie earns its expected share."
         )
     if system.choices_only:
-        yield f"{name} gives choices, not scores, so its calibration is not judged."
+        yield "there are only choices, not scores, so calibration is not judged."
     elif system.has_log_odds and compared.pairs.drawn_from > len(compared.pairs.first):
-        drawn = f"{len(compared.pairs.first):,} of its {compared.pairs.drawn_from:,} pairs"
-        yield f"{name}: calibration is measured on a seeded sample of {drawn}. Pair accuracy counts them all."
+        drawn = f"{len(compared.pairs.first):,} of the {compared.pairs.drawn_from:,} pairs"
+        yield f"calibration is measured on a seeded sample of {drawn}. Pair accuracy counts them all."
 
 
 def training_warnings(systems: Sequence[SystemScores]) -> Iterator[str]:
-    weak = {system.name: system.train_pair_accuracy.mean() for system in systems}
-    weak = {name: share for name, share in weak.items() if share < UNDERTRAINED_BELOW}
-    if weak:
-        looks, its, it_compares = (
-            ("looks", "its", "it compares") if len(weak) == 1 else ("look", "their", "they compare")
-        )
+    weak = {system: int((system.train_pair_accuracy < UNDERTRAINED_BELOW).sum()) for system in systems}
+    shares = [f"{seeds} of {len(system.seeds)} for {system.name}" for system, seeds in weak.items() if seeds]
+    if shares:
         yield (
-            f"{listed(list(weak))} {looks} undertrained: in their last epoch, {its} final fits ranked "
-            f"{listed([f'{share:.1%}' for share in weak.values()])} of their training pairs right. "
-            f"More epochs or a higher learning rate may change how {it_compares}."
+            f"Some seeds look undertrained: {listed(shares, MOST_NAMES)}. In their last epoch they ranked under "
+            f"{UNDERTRAINED_BELOW:.0%} of their training pairs right. More training may change the result."
         )
 
 
 def pair_warnings(family: Family, comparisons: Sequence[Comparison]) -> Iterator[str]:
     found = {(each.a, each.b, each.metric): each for each in comparisons}
     for a, b in family.pairs:
-        both, comparison = f"{a.name} and {b.name}", found.get((a.name, b.name, "pair_accuracy"))
+        both, comparison = f"{a.name} and {b.name}", found.get((a.name, b.name, "accuracy"))
         if not comparison:
             yield f"{both} share no problems, so they are not compared. {HOW_TO_MATCH}"
             continue

@@ -1,19 +1,24 @@
 """What went wrong in a study, or qualifies its results, in words."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from analysis.record.damage import damaged_files
 from analysis.record.folder import exported_fit, fit_path
 from analysis.record.schema import FitRecord, Manifest, Phase, TrialRecord
-from analysis.text.wording import count
+from analysis.text.wording import count, listed
 
 BEING_EXTENDED = "An extension of this study is unfinished. Until it is finished, these are the results from before it."
 
 
+def describe_caveats(manifest: Manifest) -> str:
+    return " ".join(map(str, manifest.data.caveats))
+
+
 def describe_troubles(manifest: Manifest, trials: Sequence[TrialRecord], fits: Sequence[FitRecord]) -> Iterator[str]:
     if manifest.data.caveats:
-        yield " ".join(map(str, manifest.data.caveats))
+        yield describe_caveats(manifest)
     if not manifest.finished:
         yield (
             f"The study is unfinished, with {_describe_progress(manifest, fits)}, so these results may change. "
@@ -31,7 +36,7 @@ def describe_troubles(manifest: Manifest, trials: Sequence[TrialRecord], fits: S
         own_trials = [trial for trial in trials if trial.system == system]
         if own_trials and all(failed.intersection(trial.fits) for trial in own_trials):
             yield f"{system}: every trial failed, so it has no winner to test."
-        yield from _of_finals(system, [fit for fit in in_phase[Phase.FINAL] if fit.system == system])
+    yield from _of_finals(in_phase[Phase.FINAL])
 
     for phase in (Phase.SEARCH, Phase.FINAL):
         starts = {fit.start for fit in in_phase[phase]}
@@ -73,17 +78,20 @@ def _of_missing_files(manifest: Manifest, trials: Sequence[TrialRecord], fits: S
         yield f"A file in trials/ is missing, so the search leaves out {count(strays, 'stored fit')}."
 
 
-def _of_finals(system: str, finals: Sequence[FitRecord]) -> Iterator[str]:
-    seeds = count(len(finals), "final seed")
-    collapsed = sum(fit.collapsed for fit in finals)
-    if collapsed:
+def _of_finals(finals: Sequence[FitRecord]) -> Iterator[str]:
+    seeds = Counter(fit.system for fit in finals)
+
+    def shares(troubled: Iterable[FitRecord]) -> str:
+        counts = Counter(fit.system for fit in troubled)
+        return listed([f"{number} of {seeds[system]} for {system}" for system, number in counts.items()])
+
+    if collapsed := shares(fit for fit in finals if fit.collapsed):
         yield (
-            f"{system}: {collapsed} of {seeds} collapsed, and so learned next to nothing. Such seeds count in every "
-            "figure and weaken the verdict: they lower accuracy, yet can look well calibrated."
+            f"Some final seeds collapsed, and so learned next to nothing: {collapsed}. They are counted, "
+            "and lower accuracy, yet can look well calibrated."
         )
-    failed = sum(fit.error is not None for fit in finals)
-    if failed:
-        yield f"{system}: {failed} of {seeds} failed and gave no scores, which flatters the rest."
+    if failed := shares(fit for fit in finals if fit.error):
+        yield f"Some final seeds failed and gave no scores, which flatters the rest: {failed}."
 
 
 def model_warnings(folder: Path, manifest: Manifest, records: Sequence[FitRecord]) -> Iterator[str]:

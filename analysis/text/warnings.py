@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from analysis.record.results import Results
 from analysis.record.winners import Contender
-from analysis.text.wording import NAMES
+from analysis.text.study_warnings import describe_caveats
+from analysis.text.wording import NAMES, listed
 from analysis.verdicts.evidence import Evidence
 from trainables.caveat import Caveat
 from trainables.system import Range, System
@@ -14,22 +15,33 @@ EDGE = 0.05  # of a range's width
 
 
 def caveats(evidence: Evidence) -> list[Caveat]:
-    """What must go with every table and figure. Each names its study, unless all have the same."""
-    are_shared = len({tuple(study.info.data.caveats) for study in evidence.studies}) == 1
-    found = [
-        caveat if are_shared else Caveat(f"({study.name}) {caveat.label}", caveat.text)
-        for study in evidence.studies
-        for caveat in study.info.data.caveats
-    ]
+    """What must go with every table and figure."""
     unfinished = (study.name for study in evidence.studies if not study.info.finished)
-    return [*dict.fromkeys(found), *(Caveat("UNFINISHED", f"{name} has fits left to run.") for name in unfinished)]
+    return [*_of_data(evidence), *(Caveat("UNFINISHED", f"{name} has fits left to run.") for name in unfinished)]
+
+
+def _of_data(evidence: Evidence) -> Iterator[Caveat]:
+    """One caveat for each label. It names the studies that it holds for, unless all have the same."""
+    by_label: dict[str, dict[str, list[str]]] = {}
+    for study in evidence.studies:
+        for caveat in study.info.data.caveats:
+            by_label.setdefault(caveat.label, {}).setdefault(caveat.text, []).append(study.name)
+    for label, by_text in by_label.items():
+        names = list(dict.fromkeys(name for studies in by_text.values() for name in studies))
+        whose = "" if len(names) == len(evidence.studies) else f" ({listed(names)})"
+        texts = (text if studies == names else f"in {listed(studies)}, {text}" for text, studies in by_text.items())
+        yield Caveat(label + whose, "; ".join(text.removesuffix(".") for text in texts) + ".")
 
 
 def all_warnings(evidence: Evidence) -> list[str]:
-    """Those of the studies, then of the final scores, then of the searches."""
+    """The data's caveats, and then the warnings of the studies, of the final scores and of the searches."""
     of_studies = [warning for study in evidence.studies for warning in study.warnings]
     of_searches = [warning for study in evidence.studies for warning in _of_search(evidence, study)]
-    return list(dict.fromkeys(of_studies + evidence.score_warnings + of_searches))
+    warnings = list(dict.fromkeys(of_studies + evidence.score_warnings + of_searches))
+    of_one_study = {f"{study.name}: {describe_caveats(study.info)}" for study in evidence.studies}
+    if of_one_study.isdisjoint(warnings):
+        return warnings
+    return [" ".join(map(str, _of_data(evidence))), *(each for each in warnings if each not in of_one_study)]
 
 
 def _of_search(evidence: Evidence, study: Results) -> list[str]:
@@ -37,7 +49,7 @@ def _of_search(evidence: Evidence, study: Results) -> list[str]:
     beaten = {comparison.loser for comparison in evidence.within(study, study.metric)}
     losers = [system for system in study.winners if evidence.label(study, system) in beaten]
     warnings = [*reversal_warnings(winners, losers), *edge_warnings(winners, study.info.systems)]
-    return [evidence.label(study, warning) for warning in warnings]
+    return [f"{study.name}: {warning}" for warning in warnings] if len(evidence.studies) > 1 else warnings
 
 
 def reversal_warnings(winners: Iterable[Contender], losers: Collection[str]) -> Iterator[str]:
@@ -51,15 +63,15 @@ def reversal_warnings(winners: Iterable[Contender], losers: Collection[str]) -> 
 
 
 def edge_warnings(winners: Iterable[Contender], systems: Mapping[str, System]) -> Iterator[str]:
-    """Warns of each winning value that lies at the edge of its range."""
-    for winner in sorted(winners, key=lambda winner: winner.trial):
-        for name, value in winner.params.items():
-            span = systems[winner.system].space[name]
-            if isinstance(span, Range) and _is_at_edge(value, span):
-                yield (
-                    f"{winner.system}: the best {NAMES.get(name, name)}, {value:.3g}, lies at the edge of its "
-                    f"range ({span.low:g} to {span.high:g}). A wider range may do better."
-                )
+    """Warns of the winning values that lie at the edge of their range."""
+    edges = [
+        f"{NAMES.get(name, name)} {value:.3g} for {winner.system} ({span.low:g} to {span.high:g})"
+        for winner in sorted(winners, key=lambda winner: winner.trial)
+        for name, value in winner.params.items()
+        if isinstance(span := systems[winner.system].space[name], Range) and _is_at_edge(value, span)
+    ]
+    if edges:
+        yield f"A wider range may do better, since a best value lies at its edge: {listed(edges)}."
 
 
 def _is_at_edge(value: float, span: Range) -> bool:

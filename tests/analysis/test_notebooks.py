@@ -44,7 +44,7 @@ def test_a_notebook_runs_and_is_committed_with_its_output(name, tmp_path, monkey
     (tmp_path / "runs").mkdir()  # or a study in a folder further up would be opened
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     for shown in (committed, outputs(notebook)):
-        assert shown[0].text.startswith("Opened the recorded study")
+        assert shown[0].text.startswith("Opened the project's recorded study")
         assert any("image/png" in output.get("data", {}) for output in shown)
         assert not any(output.get("name") == "stderr" for output in shown)
     for then, now in zip(committed, outputs(notebook), strict=True):

@@ -51,7 +51,7 @@ def test_the_report_is_whole_self_contained_and_needs_neither_torch_nor_ray(tmp_
         "Calibration",
         "Grades",
         "Search",
-        "Disagreements",
+        "Errors",
         "Training",
         "Rerun",
     ]
@@ -80,7 +80,7 @@ def test_a_caveat_names_its_study_unless_all_share_it(tmp_path):
     simulate(plain)
     for name in "ab":
         simulate(toy_plan(tmp_path / name, "search.trials=0", data=plain.data.noting(Caveat("SUBSAMPLE", "few."))))
-    assert caveats(gather([tmp_path / "plain", tmp_path / "a"])) == [Caveat("(a) SUBSAMPLE", "few.")]
+    assert caveats(gather([tmp_path / "plain", tmp_path / "a"])) == [Caveat("SUBSAMPLE (a)", "few.")]
     assert caveats(gather([tmp_path / "a", tmp_path / "b"])) == [Caveat("SUBSAMPLE", "few.")]
 
 

@@ -3,7 +3,10 @@
 import pandas as pd
 import pytest
 
+from analysis import tables
 from analysis.gathering.gather import gather
+from analysis.record.results import RECORDED
+from analysis.tables.errors import list_problems
 from analysis.text.answers import find_answers
 from analysis.text.warnings import all_warnings
 
@@ -55,9 +58,43 @@ def test_a_system_is_of_log_odds_in_all_its_rows_or_none(report):
         report(scored("a", [], seeds=1, log_odds=[True, False] * 40))
 
 
-def test_measures_without_a_verdict_share_one_sentence(report):
-    systems = [scored("a", range(8)), scored("b", range(4, 12))]
-    [answer] = find_answers(report(*(system.assign(votes=2 + 5 * system["grade"]) for system in systems)))
-    assert answer.more.startswith("On calibration, ")
-    assert "closeness to people's votes" in answer.more
-    assert answer.more.count("inconclusive") == 1
+def test_a_table_with_a_study_has_one_answer(report):
+    systems = (scored(name, range(wrong), study="s") for name, wrong in zip("abcd", (20, 2, 14, 8), strict=True))
+    [answer] = find_answers(report(*systems))
+    assert answer.headline.startswith("b gets 95.0% accuracy on 40 problems, the best figure.")
+
+
+def test_a_studys_only_system_is_not_said_to_lack_rivals_that_a_file_gives():
+    [answer] = find_answers(gather([RECORDED / "best", RECORDED / "counts.parquet"]))
+    assert "It is better than" in answer.headline
+
+
+def test_nothing_is_said_of_the_models_behind_a_tables_test_sets(report):
+    evidence = report(*(scored(name, range(9), test=test) for name in "ab" for test in "xy"))
+    assert "models" not in tables.transfer(evidence).note
+
+
+def test_the_answer_goes_by_accuracy_for_multiple_choice_or_by_what_is_asked(tmp_path):
+    # a is right on half, and else puts the answer last. b always puts it second of four.
+    scores = {"a": lambda problem: [9 if problem % 2 else -9, 1, 2, 3], "b": lambda problem: [2.5, 1, 2, 3]}
+    rows = [
+        {"system": name, "seed": "", "problem": problem, "hypothesis": at, "grade": int(at == 0), "score": score}
+        for name, own in scores.items()
+        for problem in range(200)
+        for at, score in enumerate(own(problem))
+    ]
+    pd.DataFrame(rows).to_csv(tmp_path / "a.csv")
+    usual, asked = (find_answers(gather([tmp_path / "a.csv"], metric=metric))[0] for metric in (None, "pair_accuracy"))
+    assert usual.headline.startswith("a is better than b: 50.0% accuracy against 0.0%")
+    assert asked.headline.startswith("b is better than a: 66.7% pair accuracy against 50.0%")
+    with pytest.raises(ValueError, match=r"cannot go by js_distance; .* are pair_accuracy, accuracy"):
+        gather([tmp_path / "a.csv"], metric="js_distance")
+
+
+def test_the_errors_are_listed_whole_and_shown_in_part(report):
+    evidence = report(scored("a", range(14)), scored("b", range(16), seeds=2))
+    whole = list_problems(evidence).whole().set_index("Problem")
+    assert (len(whole), whole.loc["0"].tolist(), whole.loc["15"].tolist()) == (40, [0, 0], [1, 0])
+    missed, differing = tables.missed_by_all(evidence), tables.disagreements(evidence)
+    assert (len(missed.rows), [row["Problem"] for row in differing.rows]) == (10, ["14", "15"])
+    assert "has 4 more such problems. There is no text, since a file of scores holds none" in missed.note

@@ -32,8 +32,9 @@ function inspect(frame) {
     };
   });
   const answer = page.querySelector(".answer").getBoundingClientRect().top;
-  const figure = page.querySelector("#Verdict img").getBoundingClientRect().top;
-  return [frame.id, {tables, answer, figure, spills: page.documentElement.scrollWidth > view.innerWidth}];
+  const parts = [...page.querySelectorAll("#Verdict img, #Verdict table, #Verdict > div > p, #Verdict pre")];
+  const opening = Math.max(...parts.map(part => part.getBoundingClientRect().bottom));
+  return [frame.id, {tables, answer, opening, spills: page.documentElement.scrollWidth > view.innerWidth}];
 }
 onload = () => {
   for (const frame of document.querySelectorAll("iframe:not(#print)"))
@@ -47,10 +48,11 @@ onload = () => {
 """
 
 
-@pytest.fixture(params=["graded", "crowded"])
-def shown(request, graded_report, crowded, tmp_path):
-    page = ((graded_report if request.param == "graded" else crowded[0]) / "report.html").read_text()
-    pages = {width: (width, page) for width in (390, 1280, 1920)}
+@pytest.fixture(params=["graded", "crowded", "trained"])
+def shown(request, graded_report, crowded, trained_report, tmp_path):
+    folder = {"graded": graded_report, "crowded": crowded[0], "trained": trained_report}[request.param]
+    page = (folder / "report.html").read_text()
+    pages = {width: (width, page) for width in (390, 1366, 1920)}
     pages["print"] = A4_TEXT, page.replace("@media print", "@media all")
     frames = (
         f'<iframe id="{name}" width="{width}" height="900" srcdoc="{html.escape(text)}"></iframe>'
@@ -75,4 +77,10 @@ def test_nothing_is_hidden_at_any_width_or_in_print(shown):
             else:
                 assert (table["says"], table["named"]) == (table["wide"], True), width
     assert any(table["wide"] for table in shown["390"]["tables"])
-    assert shown["1280"]["figure"] < 800
+    assert shown["1366"]["opening"] <= 650
+
+
+def test_a_trained_studys_page_names_its_model_and_shows_its_errors_as_text(trained_report):
+    page = (trained_report / "report.html").read_text()
+    assert "Recommended model: models/" in page.partition("<nav>")[0]
+    assert "Hypotheses, best first" in page.partition('id="Errors"')[2]

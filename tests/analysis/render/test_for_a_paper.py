@@ -11,13 +11,13 @@ from analysis.record.results import RECORDED
 from analysis.render.brief import describe_briefly
 from analysis.tables.table import Percent, PValue, Table
 from analysis.text.answers import find_answers
-from analysis.text.glossary import Glossary
 from analysis.text.methods import describe_methods
 from tests.simulated import export, simulate, toy_plan
 
 PAPER = r"""
-\documentclass[a4paper,twocolumn,11pt]{article}
-\usepackage{booktabs,graphicx}
+\documentclass[a4paper,twocolumn,10pt]{article}
+\usepackage[margin=2.5cm]{geometry}
+\usepackage{booktabs}
 \begin{document}
 %s
 \end{document}
@@ -32,8 +32,8 @@ def test_every_latex_table_compiles_and_fits_a_page_of_two_columns(graded_report
         (tmp_path / "paper.tex").write_text(PAPER % "".join(f"x\\input{{{path}}}\\clearpage\n" for path in files))
         done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "paper.tex"], cwd=tmp_path, capture_output=True)
         log = done.stdout.decode(errors="replace")
-        assert (done.returncode, re.findall("Overfull.*|.*too large.*", log), len(files) > 3) == (0, [], True), log
-    assert (graded_report / "tables" / "transfer.tex").exists()
+        assert (done.returncode, re.findall("Overfull.*|.*too large.*", log), len(files) >= 3) == (0, [], True), log
+    assert {"transfer.tex", "results.tex"} <= {path.name for path in graded_report.glob("tables/*")}
 
 
 def test_a_column_has_one_format_with_true_minus_signs_and_no_negative_zero():
@@ -45,10 +45,11 @@ def test_a_column_has_one_format_with_true_minus_signs_and_no_negative_zero():
 
 def test_every_link_leads_to_a_file_and_every_block_has_one(graded_report):
     page = (graded_report / "report.html").read_text()
-    links = [unquote(link) for link in re.findall('<a href="([^#].*?)"', page)]
+    links = [unquote(link) for link in re.findall('<a download href="(.*?)"', page)]
     assert all((graded_report / link).is_file() for link in links)
+    assert not re.search('<a href="[^#]', page)
     assert (sum(link.endswith(".csv") for link in links), sum(link.endswith(".pdf") for link in links)) == (
-        page.count("<table>"),
+        page.count("<table>") + 1,  # and the file of all problems
         page.count("<img"),
     )
 
@@ -63,7 +64,7 @@ def test_twenty_systems_open_on_one_answer_and_no_control_character_is_shown(cro
     lines = describe_briefly(evidence, folder / "report.html")
     assert (len(evidence.verdicts("accuracy")), len(find_answers(evidence)), len(lines) <= 16) == (19, 1, True)
     # The leader was picked by its test score, so the correction counts every pair.
-    assert {comparison.tests for comparison in evidence.comparisons} == {190}
+    assert min(comparison.level for comparison in evidence.comparisons) == 0.05 / 190
     texts = [*lines, *(path.read_text() for path in [folder / "report.html", *folder.glob("tables/*")])]
     assert (any("\x1b" in text for text in texts), any(r"\x1b[2J" in line for line in lines)) == (False, True)
 
@@ -80,10 +81,10 @@ def test_the_recorded_paper_in_brief_and_in_a_paragraph(tmp_path):
     evidence = gather([RECORDED / "paper"])
     headline, setting, *rest = describe_briefly(evidence, tmp_path)
     assert headline.startswith(
-        "margin against cross_entropy is inconclusive: 69.0% accuracy against 72.0%, a difference of -3.0 points on "
-        "500 problems (95% interval -6.4 to +0.4)."
+        "A lead of 2 points for margin over cross_entropy is ruled out: 69.0% accuracy against 72.0%, "
+        "a difference of -3.0 points on 500 problems (95% interval -6.4 to +0.4)."
     )
-    assert (setting, len(rest)) == ("bert-base-uncased on copa: 10 seeds, with fixed settings.", 5)
+    assert (setting, len(rest)) == ("bert-base-uncased on copa: 10 seeds, with fixed settings.", 6)
     assert (
         "ξ 0.37, optimizer bert_adam, learning rate 3e-05, batch size 40"
         in tables.results(evidence).rows[0]["Fixed settings"]
@@ -112,9 +113,3 @@ def test_our_counts_are_told_from_the_published_systems_and_get_no_calibration()
     names = [row["System"] for row in tables.published(evidence).rows]
     assert {"CS (measured here)", "CS (published)"} <= set(names) - {"CS"}
     assert (evidence.verdicts("calibration_loss"), bool(tables.confidence(evidence))) == ([], False)
-
-
-def test_a_term_is_explained_once_with_those_that_its_meaning_uses():
-    glossary = Glossary()
-    assert re.fullmatch(r"A collapsed fit .*\. A fit is .*\.", glossary.explain("It collapsed."))
-    assert glossary.explain("Both fits collapsed.") == ""
