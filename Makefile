@@ -32,6 +32,7 @@ test-cluster: $(VENV)/.installed-test
 
 test-ray-up: $(VENV)/.installed-test
 	PATH="$(abspath $(BIN)):$$PATH" tests/ray_up.sh
+	PATH="$(abspath $(BIN)):$$PATH" unshare --net --mount --pid --fork --mount-proc --kill-child python -m tests.aws.ray_up
 
 # It installs nothing: it uses the virtual environment if there is one, and else PYTHON, which needs only torch,
 # transformers, numpy and pytest.
@@ -39,9 +40,10 @@ GPU_PYTHON := $(or $(wildcard $(BIN)/python),$(PYTHON))
 test-gpu:
 	$(GPU_PYTHON) -m pytest tests/gpu $(ARGS)
 	$(GPU_PYTHON) -m tests.benchmarks.fit --device cuda --shape bert-base --problems 500 --epochs 3
+	$(GPU_PYTHON) -m tests.benchmarks.sharing
 
 # Both sides of a comparison get the workers' memory settings. One alone: make bench BENCH=fit ARGS="--device cuda"
-BENCH ?= fit search scoring start overhead memory resume report
+BENCH ?= fit host lora search scoring start overhead memory resume report
 bench: $(VENV)/.installed-bench
 	for name in $(BENCH); do $(BIN)/python -m tests.benchmarks $$name $(ARGS) || exit; done
 
@@ -63,6 +65,8 @@ $(BIN)/pip:
 	@case "$$(uname -sm) $$(uname -r)" in Linux* | "Darwin arm64 2"[3-9].* | "Darwin arm64 "[3-9]?.*) ;; \
 		*) echo "Linux, or Apple Silicon with macOS 14 or later, is needed" >&2; exit 1;; esac
 	$(PYTHON) -m venv $(VENV)
+	@# Debian 12's own pip finds no typing-extensions in torch's index.
+	$(BIN)/python -m pip install --quiet --upgrade pip
 
 $(VENV)/.installed-%: pyproject.toml constraints.txt | $(BIN)/pip
 	$(if $(TORCH),$(BIN)/pip install --constraint constraints.txt torch --index-url https://download.pytorch.org/whl/$(TORCH))

@@ -34,18 +34,25 @@ available_node_types:
       BlockDeviceMappings: &disk
         - DeviceName: /dev/sda1
           Ebs: {VolumeSize: 200, VolumeType: gp3, DeleteOnTermination: true}
-  gpu:
+  # Ray asks again for a type that has no capacity, and turns to another only when the first has its max_workers.
+  # So each type has half of them, and a study that cannot get one still gets the other.
+  gpu: &gpu
     resources: {CPU: 4, GPU: 1}
     docker:
       worker_run_options: [--gpus all]
     min_workers: 0
-    max_workers: 4
-    node_config:
+    max_workers: 2
+    node_config: &spot
       InstanceType: g5.xlarge  # one A10G with 24 GB
       InstanceMarketOptions: {MarketType: spot}
       ImageId: *image
       SecurityGroupIds: *groups
       BlockDeviceMappings: *disk
+  other-gpu:
+    <<: *gpu
+    node_config:
+      <<: *spot
+      InstanceType: g6.xlarge  # one L4 with 24 GB, at a lower list price
 
 # Not the whole checkout: Ray reads every file of a mount to hash it, even one that rsync_exclude names.
 file_mounts:

@@ -1,4 +1,7 @@
-"""Fill in what cluster.yaml needs from your AWS account: a security group and a machine image. It starts nothing."""
+"""Fill in what cluster.yaml needs from your AWS account: a security group and a machine image.
+
+It checks your quota too, and starts nothing.
+"""
 
 import argparse
 import ipaddress
@@ -13,6 +16,7 @@ from trainables.errors import InputError
 
 # Ray's default image has a driver too old for our torch.
 IMAGE = "Deep Learning Base OSS Nvidia Driver GPU AMI (Ubuntu 22.04) *"
+QUOTA_NAME, QUOTA_CODE = "All G and VT Spot Instance Requests", "L-3819A6DF"  # in vCPUs
 
 
 def prepare(path: Path, address: str) -> None:
@@ -27,10 +31,33 @@ def prepare(path: Path, address: str) -> None:
         raise InputError(f"{network} would open SSH to too many; give your own address")
     text = path.read_text()
     cluster = yaml.safe_load(text)
+    _check_quota(boto3.client("service-quotas", region_name=cluster["provider"]["region"]), cluster)
     ec2 = boto3.client("ec2", region_name=cluster["provider"]["region"])
     image, group = _newest_image(ec2), _security_group(ec2, cluster["cluster_name"], str(network))
     # An image that is set stays: with another, `ray up` would replace a running head, and its results.
     path.write_text(re.sub(r"\bsg-\w+", group, text.replace("ami-unset", image)))
+
+
+def _check_quota(quotas: Any, cluster: dict[str, Any]) -> None:
+    """Refuses an account that may start no worker. A new one has a quota of zero, and a study would wait in vain."""
+    from botocore.exceptions import ClientError
+
+    workers = (kind for kind in cluster["available_node_types"].values() if _counts_against_quota(kind["node_config"]))
+    cores = max((kind["resources"]["CPU"] for kind in workers), default=0)
+    needed, name = cores * cluster["max_workers"], f'the quota "{QUOTA_NAME}" in {cluster["provider"]["region"]}'
+    try:
+        granted = quotas.get_service_quota(ServiceCode="ec2", QuotaCode=QUOTA_CODE)["Quota"]["Value"]
+    except ClientError as error:
+        print(f"Could not read {name} ({error.response['Error']['Code']}). See that it is {needed} or more.")
+        return
+    if granted < cores:
+        raise InputError(f"{name} is {granted:g}, so no worker could start; ask for {needed} under Service Quotas")
+    if granted < needed:
+        print(f"Only {granted // cores:g} of {cluster['max_workers']} workers can start, since {name} is {granted:g}.")
+
+
+def _counts_against_quota(node: dict[str, Any]) -> bool:
+    return node["InstanceType"].startswith("g") and node.get("InstanceMarketOptions", {}).get("MarketType") == "spot"
 
 
 def _newest_image(ec2: Any) -> str:

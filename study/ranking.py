@@ -1,5 +1,6 @@
 """Ranking hypotheses with an exported model, or any stock cross-encoder. No Ray is started."""
 
+import json
 import math
 import os
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
@@ -12,18 +13,20 @@ import pandas as pd
 from scipy.special import softmax
 
 from analysis.record.schema import COLLAPSED_BELOW, Phase
-from analysis.record.scores import TAG
-from trainables.about import read_about
+from analysis.record.scores import CORRECT, OPTIONAL, REQUIRED, TAG
+from trainables.about import About, read_about
+from trainables.chat import from_turns, keep_layout
 from trainables.data.catalog import NAMED, check_columns, load_test_split
 from trainables.data.readers import check_keys_apply, in_memory, parse_columns, read
+from trainables.data.readers.cells import LIST
+from trainables.data.readers.chats import as_chat
 from trainables.data.readers.columns import OF_THE_FILE, Columns
 from trainables.data.readers.hub import is_hub_data
 from trainables.data.readers.items import Item, check_length
 from trainables.errors import InputError
 from trainables.problem import ASKS_FOR
-from trainables.scorer import Scorer
+from trainables.scorer import Progress, Scorer
 from trainables.scorers.ties import find_ties
-from trainables.text import tidy
 
 __all__ = ["Ranker"]
 
@@ -31,32 +34,46 @@ T = TypeVar("T")
 
 # The `columns` settings that say where the texts are, which a file without labels has too.
 TEXT_COLUMNS = ("premise", "choices", "hypothesis", "asks_for", "right", "wrong")
+READ_BY_A_REPORT = (*REQUIRED, *OPTIONAL, CORRECT, "phase", "trial", "trained_in")
 
 
 class Ranker:
     """Ranks hypotheses with one model. Frames are in input order, with remarks in `frame.attrs["notes"]`.
 
     `name` is what a table of scores calls the model. Of a stock head with two classes, `better` names the one that
-    counts as more plausible.
+    counts as more plausible. `on_progress` is told how many pairs are scored, and of how many.
     """
 
-    def __init__(self, model: str | PathLike[str], *, name: str | None = None, better: str | None = None) -> None:
+    def __init__(
+        self,
+        model: str | PathLike[str],
+        *,
+        name: str | None = None,
+        better: str | None = None,
+        on_progress: Progress | None = None,
+    ) -> None:
         folder = Path(model).expanduser()
         if (folder / "study.json").is_file():
             found = ", ".join(map(str, sorted(folder.glob("models/*")))) or "it has none"
             raise InputError(f"{model} is a study; name one of its models ({found})")
         place = str(folder) if folder.is_dir() else str(model)
-        self._name, self._about = name or str(model).rstrip("/"), read_about(place)
-        self._scorer = Scorer.load(place)
+        self._name, self._about = name or str(model).rstrip("/"), read_about(place) or About()
+        self._scorer, self._on_progress = Scorer.load(place), on_progress
         if better:
             self._scorer.reader.prefer(better)
 
-    def rank(self, premise: str, hypotheses: Sequence[str], *, asks_for: str | None = None) -> pd.DataFrame:
-        """Ranks one premise's hypotheses. The columns are text, score, probability and rank, where 1 is the best."""
+    def rank(
+        self, premise: str | Sequence[Mapping[str, str]], hypotheses: Sequence[str], *, asks_for: str | None = None
+    ) -> pd.DataFrame:
+        """Ranks one premise's hypotheses. The columns are text, score, probability and rank, where 1 is the best.
+
+        The premise may be a chat, as a list of turns with `role` and `content`.
+        """
         if isinstance(hypotheses, str) or not len(hypotheses):
             raise InputError("give the hypotheses as a list of one or more texts")
         _check_asks_for(asks_for)
-        premise, *texts = (check_length(tidy(text), "a text") for text in (premise, *hypotheses))
+        premise = premise if isinstance(premise, str) else from_turns(as_chat(premise))
+        premise, *texts = (check_length(keep_layout(text), "a text") for text in (premise, *hypotheses))
         if not premise or not all(texts):
             raise InputError("a hypothesis is empty" if premise else "the premise is empty")
         rows = [(1, index) for index in range(len(texts))]
@@ -73,10 +90,12 @@ class Ranker:
     ) -> pd.DataFrame:
         """Ranks the hypotheses of a file, a data frame or a named data set's test split, one to a row.
 
-        With labels, the frame is a table of scores for the report. `asks_for` holds for the problems that do not say.
+        It ends with the input's own columns. With labels, it is a table of scores for the report. `asks_for` holds for
+        the problems that do not say.
         """
         _check_asks_for(asks_for)
         extra: dict[str, str] = {}
+        given = None
         source = Path(path).expanduser() if isinstance(path, str | PathLike) else in_memory(path)
         is_named = isinstance(source, Path) and not source.is_file() and (str(path) in NAMED or is_hub_data(str(path)))
         if is_named:
@@ -90,18 +109,18 @@ class Ranker:
         else:
             check_keys_apply(parse_columns(columns), [source])
             reading = self._try_columns(lambda own: read(source, own), columns)
-            items, notes = reading.items, [f"{reading.source}: {reading.understood}"]
+            items, given, notes = reading.items, reading.table, [f"{reading.source}: {reading.understood}"]
         for item in items:
             item.asks_for = item.asks_for or asks_for
         frame = self._frame(items, notes)
         if frame["grade"].isna().all():
-            return frame[["row", "problem", "premise", "text", "score", "probability", "rank"]]
+            return with_own_columns(frame[["row", "problem", "premise", "text", "score", "probability", "rank"]], given)
         if frame["grade"].isna().any():
             unlabelled = frame["row"][frame["grade"].isna()].nunique()
             frame.attrs["notes"].append(f"unlabelled rows, which a report leaves out: {unlabelled:,}")
         extra["warning"] = "\n".join(filter(None, [extra.get("warning"), self._collapse]))
         frame = frame.assign(**{name: value for name, value in extra.items() if value})
-        return frame if (frame["phase"] != Phase.FINAL).any() else frame.drop(columns="phase")
+        return with_own_columns(frame if (frame["phase"] != Phase.FINAL).any() else frame.drop(columns="phase"), given)
 
     def _try_columns(self, read_with: Callable[[Columns], T], given: Mapping[str, Any] | None) -> T:
         """Tries the columns that the model was trained with, then only those of its texts, and then the usual names."""
@@ -131,7 +150,7 @@ class Ranker:
 
     def _frame(self, items: list[Item], notes: list[str]) -> pd.DataFrame:
         scorer = self._scorer
-        scores = scorer.score(items)
+        scores = scorer.score(items, on_progress=self._on_progress)
         frame = pd.DataFrame(
             row for item, of_item in zip(items, scores, strict=True) for row in self._rows(item, of_item)
         )
@@ -191,3 +210,27 @@ def _standings(item: Item) -> Sequence[Hashable]:
 def _check_asks_for(asks_for: str | None) -> None:
     if asks_for not in (*ASKS_FOR, None):
         raise InputError(f"a problem asks for cause or effect, not {asks_for!r}")
+
+
+def with_own_columns(frame: pd.DataFrame, given: pd.DataFrame | None) -> pd.DataFrame:
+    """Adds the input's columns. One whose name we use, or that a report would read, gets input_ before it."""
+    if given is None:
+        return frame
+    frame = frame.copy()
+    for name, column in given.loc[frame["row"]].infer_objects().reset_index(drop=True).items():
+        cells, name = column.map(_as_plain).astype("str") if column.dtype == object else column, str(name)
+        if name in frame and cells.equals(frame[name]):
+            continue
+        while name.strip().lower().replace(" ", "_") in {*READ_BY_A_REPORT, *(str(own).lower() for own in frame)}:
+            name = f"input_{name}"
+        frame[name] = cells
+    return frame
+
+
+def _as_plain(cell: object) -> object:
+    """A list or a record as JSON, which any kind of file can hold."""
+    if not isinstance(cell, (*LIST, dict)):
+        return cell
+    return json.dumps(
+        cell, ensure_ascii=False, default=lambda part: part.tolist() if hasattr(part, "tolist") else str(part)
+    )

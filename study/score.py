@@ -3,6 +3,7 @@
 import argparse
 import re
 import sys
+import time
 from pathlib import Path
 
 from analysis.options import Once
@@ -10,6 +11,8 @@ from study.terminal.output import check_out, complain, say, write_table
 from trainables.errors import InputError
 from trainables.files import Writer
 from trainables.problem import ASKS_FOR
+
+QUIET_SECONDS = 5
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -34,6 +37,20 @@ def parse_arguments() -> argparse.Namespace:
     return args
 
 
+class ProgressLines:
+    """Says now and then how far long work has come."""
+
+    def __init__(self) -> None:
+        self.last: float | None = None
+
+    def __call__(self, done: int, total: int) -> None:
+        now = time.monotonic()
+        self.last = self.last or now
+        if now - self.last >= QUIET_SECONDS and done < total:
+            complain(f"Scored {done:,} of {total:,} pairs ({done / total:.0%})")
+            self.last = now
+
+
 def score(args: argparse.Namespace) -> None:
     if args.out:
         check_out(args.out, Writer.SCORE, inputs=args.files)
@@ -45,7 +62,7 @@ def score(args: argparse.Namespace) -> None:
     columns = {
         key.removeprefix("columns."): value for key, value in as_settings(parse_overrides(args.settings)).items()
     }
-    ranker = Ranker(args.model, name=args.name, better=args.better)
+    ranker = Ranker(args.model, name=args.name, better=args.better, on_progress=ProgressLines())
     if args.files:
         frame = ranker.rank_file(*args.files, columns=columns, asks_for=args.asks_for, data_dir=args.data_dir)
     else:

@@ -49,6 +49,7 @@ if any(word.endswith("default_worker.py") for word in sys.orig_argv):
         step(optimizer, rate)
 
     trainables.hardware.check_gpu, trainables.optimizers.AdamW.step = lambda: None, step
+    trainables.hardware.device_name = lambda device: "a pretended GPU"
 """
 
 # As ray.cluster_utils adds a node. `ray start` adds none to a Ray that is confined to loopback.
@@ -107,6 +108,7 @@ class Study:
     def __init__(self, home, backbone):
         self.home, self.folder, self.gate, self.mark = home, home / "my study", home / "gate", secrets.token_hex(8)
         self.environment, self.command = environment(self.mark), [sys.executable, "-m", "study.search"]
+        self.settings = ["recipe.precision=fp32", "workers.gpus=0", "workers.cpus=1", "search.folds=2", "final.seeds=2"]
         write_xml(home / "train.xml", toy_problems(40))
         write_xml(home / "test.xml", toy_problems(20, seed=1))
         (home / "gated.py").write_text(GATED.format(gate=str(self.gate)))
@@ -115,9 +117,8 @@ class Study:
     def start(self, *overrides):
         out = self.folder.relative_to(self.home)
         words = ["--data", "train.xml", "--test", "test.xml", "--out", out, "recipe.backbone=model"]
-        words += ["recipe.precision=fp32", "workers.gpus=0", "workers.cpus=1", "search.folds=2", "final.seeds=2"]
         return subprocess.Popen(
-            [*self.command, *words, *overrides],
+            [*self.command, *words, *self.settings, *overrides],
             cwd=self.home,
             env=self.environment,
             stdout=subprocess.PIPE,

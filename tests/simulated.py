@@ -15,7 +15,7 @@ from study.planning.checks import resolve_systems
 from study.planning.cost import Cost
 from study.planning.plan import Plan
 from study.planning.sizing import Allocation
-from study.planning.work import deal_finals
+from study.planning.work import next_jobs
 from study.record.protocol import Protocol
 from study.record.state import StudyState
 from study.record.store import Finished, Store, score_columns
@@ -132,7 +132,7 @@ def run_without_ray(plan, state, behave):
             run(params)
             searcher.on_trial_complete(name)
         while state.advance_finals():
-            for job in deal_finals(state, plan.cost, plan.workers.count):
+            for job in next_jobs(state, plan.cost, plan.workers.count):
                 run(job.to_params(plan.protocol))
 
 

@@ -143,3 +143,16 @@ def _save_tokenizer(family, folder, words):
     # As published, it averages a pair's tokens. Its window is narrower than a pair, so that a wrong one would show.
     published = {"classifier_pooling": "mean", "local_attention": 8}
     return published | {"pad_token_id": 0, "cls_token_id": 2, "sep_token_id": 3, "bos_token_id": 2, "eos_token_id": 3}
+
+
+def save_chat_model(folder, *, with_head=True):
+    """A decoder with a chat template. With a head of one output, it is like a stock reward model."""
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+    save_decoder("llama", folder, pads=with_head)
+    if with_head:
+        AutoModelForSequenceClassification.from_pretrained(folder, num_labels=1, pad_token_id=0).save_pretrained(folder)
+    tokenizer = AutoTokenizer.from_pretrained(folder, eos_token="<s>")
+    tokenizer.chat_template = "{% for turn in messages %}<s>{{ turn.role[0] }} {{ turn.content }}{% endfor %}"
+    tokenizer.save_pretrained(folder)
+    return folder

@@ -14,7 +14,7 @@ ABOUT = "scorer.json"
 
 @dataclass(frozen=True, kw_only=True)
 class About:
-    """What scorer.json holds. A stock cross-encoder, which has no such file, gets these defaults."""
+    """What scorer.json holds."""
 
     format_version: int = upgrade.FORMAT_VERSION
     input_format: str = "pair"
@@ -32,11 +32,11 @@ class About:
         return (json.dumps(asdict(self), indent=2) + "\n").encode()
 
 
-def read_about(model: str) -> About:
-    """Reads the scorer.json of a folder, or of a model on the Hub."""
+def read_about(model: str) -> About | None:
+    """Reads the scorer.json of a folder, or of a model on the Hub. A stock model has none."""
     path = Path(model, ABOUT) if Path(model).is_dir() else _from_hub(model)
     if not path or not path.is_file():
-        return About()
+        return None
     try:
         return About(**upgrade.about(json.loads(path.read_bytes()), model))
     except upgrade.TooNewError:

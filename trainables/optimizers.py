@@ -13,7 +13,7 @@ class AdamW:
 
     def __init__(self, model: torch.nn.Module, recipe: Recipe) -> None:
         self.recipe = recipe
-        self.parameters = list(model.parameters())
+        self.parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
         # As in BERT's own training, biases and norms do not decay.
         self.decaying = {"params": [p for p in self.parameters if p.ndim > 1], "weight_decay": recipe.weight_decay}
         others = {"params": [p for p in self.parameters if p.ndim <= 1], "weight_decay": 0.0}
@@ -39,9 +39,11 @@ class BertAdam(AdamW):
         self.steps = 0
 
     def clip(self) -> Tensor:
-        limit = self.recipe.max_grad_norm
-        norms = [torch.nn.utils.clip_grad_norm_(p, limit) for p in self.parameters if p.grad is not None]
-        return torch.nn.utils.get_total_norm(norms)
+        gradients = [parameter.grad for parameter in self.parameters if parameter.grad is not None]
+        norms = torch.stack(torch._foreach_norm(gradients))
+        factors = (self.recipe.max_grad_norm / (norms + 1e-6)).clamp(max=1)  # as clip_grad_norm_ has it
+        torch._foreach_mul_(gradients, factors.unbind())
+        return norms.norm()  # type: ignore[no-any-return]
 
     def step(self, rate: float) -> None:
         """Gives the fused AdamW the rate, ε and decay that cancel its bias correction."""

@@ -18,6 +18,7 @@ BORROWING = ("extra_data", "intermediate")
 INTERMEDIATE_FIELDS = ("intermediate", "intermediate_size", "intermediate_epochs")
 OF_SCORING = ("backbone", "epochs", "max_length", "input_format")  # all that matters if nothing is trained
 OF_OWN_LOSS = ("loss_source", "loss_function", "loss_options")
+SWITCHED_OFF = {"train_share": 1.0, "lora_rank": 0}
 NONE = "none"  # a word, so that it can be one of a search's choices
 # The fields that are whole numbers, and the least that each can be.
 LEAST = {
@@ -27,6 +28,7 @@ LEAST = {
     "intermediate_epochs": 1,
     "max_length": 8,
     "max_hypotheses": 2,
+    "lora_rank": 0,
 }
 
 
@@ -52,6 +54,8 @@ class Recipe:
     max_hypotheses: int = 32
     input_format: str = "pair"
     head: str = "fitted"
+    train_share: float = 1.0  # of the training groups
+    lora_rank: int = 0  # 0 trains every weight
     # These name other data, which a study fetches.
     extra_data: str = NONE
     intermediate: str = NONE
@@ -83,6 +87,7 @@ class Recipe:
         self._require("input_format", self.input_format in INPUT_FORMATS, f"one of {', '.join(INPUT_FORMATS)}")
         self._require("head", self.head in HEADS, f"one of {', '.join(HEADS)}")
         self._require("warmup", 0 <= self.warmup <= 1, "a share of the steps, from 0 to 1")
+        self._require("train_share", 0 < self.train_share <= 1, "a share of the groups, above 0 and up to 1")
         self._require("weight_decay", 0 <= self.weight_decay < math.inf, "zero or more")
         for name in ("margin", "learning_rate", "max_grad_norm"):
             self._require(name, 0 < getattr(self, name) < math.inf, "a positive number")
@@ -120,6 +125,7 @@ class Recipe:
             unused.add("extra_data")
         if not INPUT_FORMATS[self.input_format].has_new_head:
             unused.add("head")
+        unused |= {name for name, off in SWITCHED_OFF.items() if getattr(self, name) == off}
         used = {name: value for name, value in self.to_json().items() if name not in unused}
         options = {f"{self.loss}.{name}": value for name, value in self.loss_options.items()}
         return {name: value for name, value in used.items() if applies(name, self.loss)} | options

@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from os import PathLike
 from pathlib import Path
 
@@ -17,15 +16,20 @@ from trainables.files import OwnFiles, Writer
 from trainables.hardware import choose_device
 from trainables.history import History
 from trainables.problem import Question
+from trainables.recipe import Recipe
 from trainables.scorers import INPUT_FORMATS
+from trainables.scorers.backbone import has_chat_template
 from trainables.scorers.base import Logits
 from trainables.scorers.encoding import Pair, padded_logits, unpadded_logits
-from trainables.speed.kernels import CpuKernels
+from trainables.speed.kernels import kernels_for
 from trainables.speed.memory import SCORING_TOKENS, shrink_to_fit, within_memory
 from trainables.speed.packing import PACKED_LOGITS
 
 SCORING_BATCH = 64
 ANY_LENGTH = 100_000  # tokens, so that the model's own limit is the one that counts
+CARD = "README.md"
+
+Progress = Callable[[int, int], None]  # takes how many pairs are done, and of how many
 
 
 class Scorer:
@@ -41,7 +45,9 @@ class Scorer:
         input_format: str | None = None,
         keep_head: bool = False,
     ) -> None:
-        """Loads a backbone. The input format is by default the one that it was saved with, or else `pair`.
+        """Loads a backbone. The input format is by default the one that it was saved with.
+
+        A stock model reads `chat` if it has a chat template, and else `pair`.
 
         One that is to be used as it is must be `trained`. Any other gets a random head, unless it is to `keep_head`.
         """
@@ -49,7 +55,7 @@ class Scorer:
         self._source = folder.resolve() if folder.is_dir() else None
         name = str(folder if self._source else backbone)
         keeps_format = trained or input_format is None  # or it is only a start for training
-        input_format = input_format or read_about(name).input_format
+        input_format = input_format or _own_format(name, revision)
         if input_format not in INPUT_FORMATS:
             raise InputError(f"input_format must be one of {', '.join(INPUT_FORMATS)}, not {input_format!r}")
         self.reader = INPUT_FORMATS[input_format].reader(
@@ -65,6 +71,7 @@ class Scorer:
         self._logits = self._choose_logits()
         self.model.to(choose_device())
         self.input_format = input_format
+        self.recipe: Recipe | None = None  # once it is trained
         self.history = History()
 
     @classmethod
@@ -89,28 +96,27 @@ class Scorer:
 
     def forward(self, pairs: Sequence[Pair]) -> Tensor:
         """Differentiable scores, by the quickest way that gives each pair the score that it has alone."""
-        with self._kernels():
+        with kernels_for(self.model.device):
             return self.reader.score(pairs, self._logits)
 
     def logits(self, pairs: Sequence[Pair]) -> Tensor:
         """The head's own outputs, by the same way."""
-        with self._kernels():
+        with kernels_for(self.model.device):
             return self._logits(self.model, pairs, self.tokenizer.pad_token_id)
-
-    def _kernels(self) -> AbstractContextManager[object]:
-        return CpuKernels() if self.model.device.type == "cpu" else nullcontext()
 
     def padded(self, pairs: Sequence[Pair]) -> Tensor:
         """Differentiable scores, by the stock model's own way."""
         return self.reader.score(pairs, padded_logits)
 
-    def score(self, problems: Sequence[Question]) -> list[NDArray[np.float32]]:
+    def score(self, problems: Sequence[Question], *, on_progress: Progress | None = None) -> list[NDArray[np.float32]]:
         """One array of raw scores per problem, in fp32 because bf16 makes ties."""
         encoded = self.encode(problems)
-        scores = self.read_all({pair for problem in encoded for pair in problem}, self.forward)
+        scores = self.read_all({pair for problem in encoded for pair in problem}, self.forward, on_progress)
         return [np.array([scores[pair].item() for pair in problem], dtype=np.float32) for problem in encoded]
 
-    def read_all(self, pairs: set[Pair], read: Callable[[Sequence[Pair]], Tensor]) -> dict[Pair, Tensor]:
+    def read_all(
+        self, pairs: set[Pair], read: Callable[[Sequence[Pair]], Tensor], on_progress: Progress | None = None
+    ) -> dict[Pair, Tensor]:
         """Each pair's row of what `read` gives. Equal pairs are read once, so they tie exactly."""
         by_length = sorted(pairs, key=lambda pair: (-len(pair.tokens), pair))  # so that batches need little padding
 
@@ -118,6 +124,8 @@ class Scorer:
             rows: list[Tensor] = []
             while batch := by_length[len(rows) : len(rows) + size]:
                 rows.extend(read(batch[: within_memory(size, batch, self.model.device, tokens=SCORING_TOKENS)]).cpu())
+                if on_progress:
+                    on_progress(len(rows), len(by_length))
             return rows
 
         self.model.eval()
@@ -126,7 +134,7 @@ class Scorer:
         return dict(zip(by_length, rows, strict=True))
 
     def save(self, folder: str | PathLike[str]) -> None:
-        """Writes a Hugging Face folder that `Scorer.load`, `study.score` and `Ranker` read. It has no temperature."""
+        """Writes a Hugging Face folder with a card, for `Scorer.load` and `study.score`. It has no temperature."""
         folder = Path(folder).expanduser()
         if folder.resolve() == self._source:
             raise InputError(f"{folder} is the model that this scorer was loaded from; save it to another folder")
@@ -134,7 +142,26 @@ class Scorer:
         about = About(
             input_format=self.input_format, seed=history.seed, train_pair_accuracy=history.train_pair_accuracy
         )
-        OwnFiles(folder, Writer.MODEL).replace_all(self.files() | {ABOUT: about.to_json()})
+        own, card = OwnFiles(folder, Writer.MODEL), {CARD: self._card().encode(errors="replace")}
+        try:
+            own.check(card)
+        except InputError:  # the user's own card stays
+            card = {}
+        own.replace_all(self.files() | card | {ABOUT: about.to_json()})
+
+    def _card(self) -> str:
+        usage, source = self.reader.usage, self._source.name if self._source else self.model.name_or_path
+        settings = f"It was trained with `{self.recipe.in_effect() | {'backbone': source}}`." if self.recipe else ""
+        parts = [
+            usage.front_matter,
+            "# A plausibility scorer",
+            "It gives one number for a premise and a hypothesis, and higher is more plausible.",
+            f"It is made from `{source}`, whose licence applies. {settings}",
+            usage.explanation,
+            f"```python\n{usage.code.strip()}\n```",
+            "It has not been tested or calibrated.\n",
+        ]
+        return "\n\n".join(parts)
 
     def files(self) -> dict[str, bytes]:
         """The files of the model and its tokenizer, by name, so that they can travel between machines."""
@@ -147,3 +174,9 @@ class Scorer:
             self.model.save_pretrained(folder)
             self.tokenizer.save_pretrained(folder)
             return {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.is_file()}
+
+
+def _own_format(name: str, revision: str | None) -> str:
+    if about := read_about(name):
+        return about.input_format
+    return "chat" if has_chat_template(name, revision) else "pair"

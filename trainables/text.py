@@ -20,12 +20,15 @@ class Decoded(NamedTuple):
     encoding: str
 
 
-def decode(path: Path, encoding: str | None = None) -> Decoded:
-    """Reads a file in the given encoding, or else in the one that chardet finds."""
+def read_bytes(path: Path) -> bytes:
     try:
-        content = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
+
+
+def decode(content: bytes, path: Path, encoding: str | None = None) -> Decoded:
+    """A file's content in the given encoding, or else in the one that chardet finds."""
     encoding = encoding or chardet.detect(content, max_bytes=len(content) + 1, prefer_superset=True)["encoding"]
     if not encoding:
         raise InputError(f"{path} is not text; save a spreadsheet as CSV, or for data, set columns.encoding")
@@ -38,8 +41,8 @@ def decode(path: Path, encoding: str | None = None) -> Decoded:
         raise InputError(f"columns.encoding: there is no encoding called {encoding!r}") from error
 
 
-def read_text(path: Path) -> str:
-    return decode(path).text
+def read_text(path: Path, encoding: str | None = None) -> str:
+    return decode(read_bytes(path), path, encoding).text
 
 
 def tidy(text: str) -> str:

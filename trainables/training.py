@@ -11,10 +11,12 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from torch.utils.checkpoint import checkpoint
 
+from trainables.data.splits import take_share
 from trainables.errors import InputError
 from trainables.hardware import choose_precision, send
 from trainables.head import fit_head
 from trainables.history import Step
+from trainables.lora import adapters
 from trainables.losses.builtin import gaps, outranks
 from trainables.objective import Objective, choose_loss
 from trainables.optimizers import OPTIMIZERS
@@ -36,11 +38,12 @@ def fit(
     revision: str | None = None,
     on_step: Callable[[int, int], None] | None = None,
     on_batch: Callable[[], None] = lambda: None,
+    on_epoch: Callable[[Scorer], None] | None = None,
     ddp: Wrap | None = None,
 ) -> Scorer:
     """Fine-tunes a scorer, calling on_step(steps done, steps). Raises FloatingPointError if it diverges.
 
-    `on_batch` is a sign of life while the head is fitted.
+    `on_batch` is a sign of life while the head is fitted. Between two epochs, `on_epoch` may score with the model.
     With `ddp`, which wraps a module in DistributedDataParallel, the processes of the group share every step.
     With no epochs, the backbone is loaded as it is, and must have a trained head.
     """
@@ -51,7 +54,7 @@ def fit(
     )
     if not recipe.epochs:
         return load(trained=True)
-    problems = [problem for problem in problems if problem.is_ordered]
+    problems = [problem for problem in take_share(list(problems), recipe.train_share) if problem.is_ordered]
     if not problems:
         raise InputError("there is nothing to train on: no problem has two different grades")
     start = time.perf_counter()
@@ -60,17 +63,26 @@ def fit(
     scorer = load(keep_head=recipe.head == "fitted")
     if recipe.head == "fitted":
         fit_head(scorer, problems, on_batch)
-    scorer.history.seed = seed
+    scorer.recipe, scorer.history.seed = recipe, seed
     scorer.history.precision = choose_precision(recipe.precision, scorer.model.device)
     encoded = scorer.encode(problems)
     steps = recipe.epochs * math.ceil(len(problems) / recipe.batch_size)
     rates = [recipe.learning_rate * rate_factor(step, steps=steps, warmup=recipe.warmup) for step in range(steps)]
     tokens = {token for problem in encoded for pair in problem for token in pair.tokens}
-    decay = math.prod(1 - rate * recipe.weight_decay for rate in rates)
-    with only_tokens_in_use(scorer.model, tokens.union(scorer.reader.head_tokens), decay=decay):
+    done = 0
+
+    def decay() -> float:
+        return math.prod(1 - rate * recipe.weight_decay for rate in rates[:done])
+
+    with (
+        adapters(scorer.reader, recipe.lora_rank),
+        only_tokens_in_use(scorer.model, tokens.union(scorer.reader.head_tokens), decay=decay),
+    ):
         for done in _train(scorer, recipe, encoded, [problem.grades for problem in problems], rates, seed, ddp):
             if on_step:
                 on_step(done, steps)
+            if on_epoch and done % (steps // recipe.epochs) == 0 and done < steps:
+                on_epoch(scorer)
     scorer.history.seconds = time.perf_counter() - start
     return scorer
 
@@ -93,9 +105,9 @@ def _train(
     sampler = random.Random(seed)
     at_once = recipe.batch_size * min(recipe.max_hypotheses, max(map(len, encoded)))
 
-    model.train()
     done = 0
     for _ in range(recipe.epochs):
+        model.train()  # scoring after the epoch before may have turned dropout off
         batches = torch.randperm(len(encoded), generator=shuffler).split(recipe.batch_size)
         unread, tallies = [], []
         for indices in batches:

@@ -37,6 +37,8 @@ FROZEN_RECIPE: Json = {
     "max_hypotheses": 32,
     "input_format": "pair",
     "head": "random",
+    "train_share": 1.0,
+    "lora_rank": 0,
     "extra_data": "none",
     "intermediate": "none",
     "intermediate_size": 2000,

@@ -2,16 +2,19 @@
 
 from analysis.plots.differences import differences, forest
 from analysis.plots.finals import distributions, reliability, seeds, votes
+from analysis.plots.learning import epochs, learning_curve
 from analysis.plots.search import curves, expected_best, importance, landscape, margins
 
 __all__ = [
     "curves",
     "differences",
     "distributions",
+    "epochs",
     "expected_best",
     "forest",
     "importance",
     "landscape",
+    "learning_curve",
     "margins",
     "reliability",
     "seeds",

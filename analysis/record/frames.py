@@ -29,6 +29,7 @@ FIT_COLUMNS = {
     "device": "str",
     "precision": "str",
     "curve": "object",
+    "by_epoch": "object",
     "recipe": "object",
     "examples": "object",
     "start": "str",
@@ -45,7 +46,7 @@ def fits_frame(records: Sequence[FitRecord], manifest: Manifest) -> pd.DataFrame
     rows = [
         record.to_json()
         | {"fit": record.id, "loss": record.loss, "phase": record.phase(manifest).value}
-        | {"failed": record.error is not None, "collapsed": record.collapsed}
+        | {"failed": record.error is not None, "collapsed": record.collapsed, "by_epoch": record.by_epoch}
         for record in records
     ]
     return pd.DataFrame(rows, columns=list(FIT_COLUMNS), dtype=object).astype(FIT_COLUMNS)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from analysis.record.damage import holds_model
 from analysis.record.frames import trials_frame
-from analysis.record.schema import FitRecord, Manifest, StoredFit, TrialRecord
+from analysis.record.schema import REFIT, FitRecord, Manifest, StoredFit, TrialRecord
 from analysis.record.winners import Contender, find_winners, trial_value
 
 RECORDED = Path(__file__).parents[1] / "recorded"
@@ -80,6 +80,12 @@ class Results:
             for system, folder in folders.items()
             if any(holds_model(folder, record) for record in self._finals(system))
         }
+
+    @property
+    def refit(self) -> FitRecord | None:
+        """The fit whose model is in models/refit, if that is the current one."""
+        stored = self._stored.get(self.info.refit or "")
+        return stored.record if stored and holds_model(self.folder / "models" / REFIT, stored.record) else None
 
     def _finals(self, system: str) -> list[FitRecord]:
         return [self._stored[fit].record for fit in self.info.finals.get(system, []) if fit in self._stored]

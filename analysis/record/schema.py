@@ -22,6 +22,7 @@ SCORES = pa.schema(
 )
 # A fit that ranks fewer of its last epoch's training pairs right has learned next to nothing.
 COLLAPSED_BELOW = 0.55
+REFIT = "refit"  # the folder of that model
 OPENING_TRIALS = 5  # of each system, before TPE draws any
 
 
@@ -32,6 +33,7 @@ class Phase(StrEnum):
     FINAL = "final"
     SUPERSEDED = "superseded"  # a final of an earlier winner
     INTERMEDIATE = "intermediate"
+    REFIT = "refit"  # on the training and the test problems together
 
 
 class TrialState(StrEnum):
@@ -70,6 +72,7 @@ class SavedFinal(Record):
 class SavedConfig(Record):
     """A study's settings, from which it is continued. Only what is read by name is declared."""
 
+    data: str = ""
     systems: dict[str, Any] = {}  # empty if there is one for each loss
     test: str | list[str] | None = None
     tests: dict[str, Any] = {}
@@ -137,6 +140,7 @@ class Manifest(Record):
     most_fits: int | None = None  # as its latest run expected
     search_seconds: float = 0.0
     finals: dict[str, list[str]] = {}  # the ids of each system's current finals
+    refit: str | None = None  # the id of the current one
     looks: int = 1  # those that were planned, and those that extensions have added
     earlier: "Earlier | None" = None  # until an extension is finished
 
@@ -183,6 +187,7 @@ class Outcome(Record):
     precision: str | None = None
     curve: list[float] = []
     train_pair_accuracy: float | None = None
+    by_epoch: list[float] = []  # a search fit's pair accuracy on its fold, after each epoch
     examples: list[list[float]] | None = None  # a final fit's scores of the paper's examples
 
     @property
@@ -206,6 +211,7 @@ class FitRecord(Outcome):
     fold: int | None
     seed: int
     intermediate: bool = False
+    refit: bool = False
     start: str | None = None  # the id of the intermediate fit that it continued
     weights: list[str] = []  # the names of its model's files, if it brought them
 
@@ -221,6 +227,8 @@ class FitRecord(Outcome):
     def phase(self, manifest: Manifest) -> Phase:
         if self.intermediate:
             return Phase.INTERMEDIATE
+        if self.refit:
+            return Phase.REFIT
         if self.fold is not None:
             return Phase.SEARCH
         return Phase.FINAL if self.id in manifest.finals.get(self.system, []) else Phase.SUPERSEDED

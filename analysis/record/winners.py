@@ -11,6 +11,7 @@ from analysis.measures.kinds import Judgments
 from analysis.measures.metrics import METRICS, SEARCHABLE
 from analysis.measures.pairs import Floats
 from analysis.record.schema import StoredFit, TrialState
+from trainables.system import System
 
 
 class Contender(NamedTuple):
@@ -62,3 +63,14 @@ def find_winners(
     for contender in sorted(contenders, key=lambda each: (-METRICS[metric].sign * each.value, each.trial)):
         winners.setdefault(contender.system, contender)
     return winners
+
+
+def best_first(systems: Mapping[str, System], winners: Mapping[str, Contender], metric: str) -> list[str]:
+    """The systems as a study recommends them: by validation, or else the trained ones as they are listed."""
+    # Training must beat an untrained system, and not only draw with it.
+    ranked = sorted(
+        winners.values(),
+        key=lambda best: (-METRICS[metric].sign * best.value, systems[best.system].is_trained, best.trial),
+    )
+    trained_first = sorted(systems, key=lambda system: not systems[system].is_trained)
+    return list(dict.fromkeys([*(best.system for best in ranked), *trained_first]))

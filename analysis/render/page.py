@@ -80,7 +80,7 @@ def _sections(evidence: Evidence, problems: Problems) -> Sections:
             tables.trials(e),
         ],
         "Errors": [tables.missed_by_all(e, problems), tables.disagreements(e, problems)],
-        "Training": [plots.curves(e), tables.troubles(e)],
+        "Training": [plots.epochs(e), plots.learning_curve(e), plots.curves(e), tables.troubles(e)],
     }
     return {title: list(filter(None, blocks)) for title, blocks in sections.items() if any(blocks)}
 

@@ -166,7 +166,8 @@ def defuse(value: Any) -> Any:
     """Spells out control characters, and puts a quote before text that a spreadsheet would run as a formula."""
     if not isinstance(value, str):
         return value
-    return printable(f"'{value}" if value.lstrip().startswith(tuple("=+-@")) else value)
+    is_formula = value.lstrip().startswith(tuple("=+-@")) and not re.fullmatch(r"-\d+(\.\d+)?", value)
+    return printable(f"'{value}" if is_formula else value)
 
 
 def as_csv(frame: pd.DataFrame, separator: str = ",") -> str:

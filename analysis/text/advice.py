@@ -8,7 +8,8 @@ from typing import NamedTuple
 from analysis.measures.metrics import METRICS
 from analysis.record.folder import exported_fit
 from analysis.record.results import Results, is_recorded
-from analysis.record.schema import Phase
+from analysis.record.schema import REFIT, Phase
+from analysis.record.winners import best_first
 from analysis.text.answers import find_answers
 from analysis.text.comparisons import describe_needs
 from analysis.text.wording import describe_settings, duration, listed
@@ -35,6 +36,7 @@ def next_steps(evidence: Evidence, *, with_paths: bool = False) -> list[Step]:
     if not evidence.systems:
         return list(map(Step, best_settings(evidence)))
     steps = list(map(Step, models_to_take(evidence, with_paths=with_paths)))
+    steps += filter(None, (_of_refit(evidence, study, with_paths=with_paths) for study in evidence.studies))
     if pooled := [each.comparison for each in evidence.pooled if each.comparison.metric == evidence.metric]:
         is_open = not all(comparison.is_settled for comparison in pooled)
         return [*steps, Step("To narrow a pooled interval, add a study on another data set.")] if is_open else steps
@@ -91,15 +93,11 @@ def choose_model(study: Results) -> tuple[str, str]:
     """The system whose model to take, and why. No test score plays a part, so that its own stays a fair estimate."""
     models = study.models
     systems, unit = study.info.systems, study.info.unit
-    trained_first = sorted(systems, key=lambda system: not systems[system].is_trained)
-    sign = METRICS[study.metric].sign
-    # Training must beat an untrained system, and not only draw with it.
-    ranked = sorted(study.winners.values(), key=lambda best: (-sign * best.value, systems[best.system].is_trained))
-    best_first = list(dict.fromkeys([*(best.system for best in ranked), *trained_first]))
+    ranked = best_first(systems, study.winners, study.metric)
     collapsed = set(study.fits["fit"][study.fits["collapsed"]])
-    saved = [system for system in best_first if system in models]
+    saved = [system for system in ranked if system in models]
     sound = [system for system in saved if exported_fit(models[system]) not in collapsed]
-    favourite, chosen = best_first[0], (sound or saved)[0]
+    favourite, chosen = ranked[0], (sound or saved)[0]
 
     if not sound:
         why = "but every model collapsed in training, so expect little of it"
@@ -107,7 +105,7 @@ def choose_model(study: Results) -> tuple[str, str]:
         why = f"since {favourite} has no saved model"
     elif favourite != chosen:
         why = f"since {favourite}'s model collapsed"
-    elif len(best_first) == 1:
+    elif len(ranked) == 1:
         why = f"the study's only {unit}"
     elif not systems[chosen].is_trained and chosen in study.winners:
         why = "since no trained system beat it in validation"
@@ -128,6 +126,25 @@ def describe_support(system: str, comparisons: Sequence[Comparison], study: Resu
     if own and all(comparison.loser for comparison in own):
         return "The test bears that out."
     return "The test does not show that it is the best." if len(study.info.systems) > 1 else ""
+
+
+def _of_refit(evidence: Evidence, study: Results, *, with_paths: bool) -> Step | None:
+    """The model that has trained on all the labels, or for the user's own data, how to get one."""
+    info, refit = study.info, study.refit
+    if refit:
+        place = study.folder / "models" / REFIT if with_paths else evidence.label(study, f"models/{REFIT}")
+        caveat = (
+            "It collapsed in training, so expect little." if refit.collapsed else "It has no test score of its own."
+        )
+        return Step(f"{place} is {refit.system} trained once more, on the test problems too. {caveat}")
+    is_own_data = info.config.data != info.data.name
+    if not (is_own_data and study.models and info.systems[choose_model(study)[0]].is_trained) or info.refit:
+        return None
+    words = "To train that recipe once more on all your labels, for the model that you ship"
+    if info.config.data.startswith("python:"):
+        return Step(f'{words}, run the study again with the setting "final.refit": True.')
+    place = _place(study.folder, with_paths=with_paths)
+    return Step(f"{words}:", shlex.join(["python", "-m", "study.search", "--out", place, "final.refit=true"]))
 
 
 def recommend_seeds(study: Results, comparisons: Sequence[Comparison], *, with_paths: bool) -> Step:

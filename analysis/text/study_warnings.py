@@ -6,7 +6,7 @@ from pathlib import Path
 
 from analysis.record.damage import damaged_files
 from analysis.record.folder import exported_fit, fit_path
-from analysis.record.schema import FitRecord, Manifest, Phase, TrialRecord
+from analysis.record.schema import REFIT, FitRecord, Manifest, Phase, TrialRecord
 from analysis.text.wording import count, listed
 
 BEING_EXTENDED = "An extension of this study is unfinished. Until it is finished, these are the results from before it."
@@ -96,6 +96,15 @@ def _of_finals(finals: Sequence[FitRecord]) -> Iterator[str]:
 
 def model_warnings(folder: Path, manifest: Manifest, records: Sequence[FitRecord]) -> Iterator[str]:
     yield from damaged_models(folder, records)
+    if (
+        manifest.finished
+        and exported_fit(folder / "models" / REFIT) not in (None, manifest.refit)
+        and REFIT not in manifest.systems
+    ):
+        yield f"models/{REFIT} is from an earlier run, and may not have the recipe that is now recommended."
+    for record in records:
+        if record.id == manifest.refit and record.error:
+            yield f"The refit failed: {record.error}."
     for system in manifest.systems if manifest.finished else ():
         fit = exported_fit(folder / "models" / system)
         if fit and fit not in manifest.finals.get(system, []):

@@ -32,6 +32,7 @@ SHARED_ENVIRONMENT = {
     "TUNE_DISABLE_SIGINT_HANDLER": "1",  # or Tune swallows Ctrl-C and returns as if it had finished
     "TOKENIZERS_PARALLELISM": "false",
     "HF_HUB_DISABLE_TELEMETRY": "1",  # or every worker calls the Hub, even for a cached model, and may wait 3 s
+    "TORCH_DISABLE_NATIVE_JIT": "1",  # or some products are compiled as they run, and an image may have no compiler
     "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "1",  # a worker that holds no GPU must see none
 }
 PRIVATE_ENVIRONMENT = {
@@ -46,6 +47,8 @@ PRIVATE_ENVIRONMENT = {
     "RAY_task_events_report_interval_ms": "0",
     "AWS_EC2_METADATA_DISABLED": "true",
     "GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0",
+    "NCCL_SOCKET_IFNAME": "lo",
+    "NCCL_IB_DISABLE": "1",
 }
 
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ModelWrapValidatorHandler, field_validator, model_validator
 
 from analysis.measures.metrics import SEARCHABLE
+from analysis.record.schema import REFIT
 from analysis.verdicts.tolerance import TOLERANCE
 from study.config.space import parse_space
 from study.config.systems import SystemSettings, check_names
@@ -15,7 +16,7 @@ from trainables.data.readers.columns import Columns
 from trainables.errors import InputError, blaming
 from trainables.losses import LOSSES
 from trainables.losses.sources import read_own_loss
-from trainables.recipe import NONE, OF_OWN_LOSS, Recipe
+from trainables.recipe import NONE, OF_OWN_LOSS, SWITCHED_OFF, Recipe
 from trainables.scorers import INPUT_FORMATS
 from trainables.system import Range, System
 
@@ -59,6 +60,7 @@ class Subsample(Section):
 class Final(Section):
     seeds: int = Field(default=5, ge=0, le=MOST_SEEDS)  # with looks, the most
     looks: list[Annotated[int, Field(ge=2, le=MOST_SEEDS)]] | None = Field(default=None, min_length=1)
+    refit: bool = False
 
     @field_validator("looks", mode="before")
     @classmethod
@@ -160,6 +162,8 @@ class Config(Section):
     def _check_names(self) -> "Config":
         with blaming("systems"):
             check_names(list(self.systems))
+        if self.final.refit and REFIT in map(str.casefold, self.systems or self.losses):
+            raise InputError(f"final.refit writes models/{REFIT}, so no system can have that name")
         with blaming("tests"):
             check_names(list(self.tests))
         for name, uses in Counter(map(name_of, self._test_files)).items():
@@ -224,9 +228,11 @@ class Config(Section):
 
     @property
     def untrained_recipe(self) -> Recipe:
-        """The backbone as it was published. A classification head reads pairs."""
-        input_format = "pair" if INPUT_FORMATS[self.recipe.input_format].has_new_head else self.recipe.input_format
-        return replace(self.recipe, epochs=0, input_format=input_format, extra_data=NONE, intermediate=NONE)
+        """The backbone as it was published. A classification head reads pairs, or chats."""
+        own = self.recipe.input_format
+        input_format = "pair" if INPUT_FORMATS[own].has_new_head and own != "chat" else own
+        unused = {"epochs": 0, "extra_data": NONE, "intermediate": NONE, **SWITCHED_OFF}
+        return self.recipe.with_settings({"input_format": input_format, **unused})
 
     def _recipe_under(self, loss: str) -> Recipe:
         return replace(self.recipe, loss=loss, loss_source=self.loss_sources.get(loss, ""))

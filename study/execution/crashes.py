@@ -35,6 +35,11 @@ def count_crash(scratch: Path, name: str) -> int:
         return tally.tell()
 
 
+def crashes_so_far(scratch: Path, name: str) -> int:
+    tally = scratch / f"crashes-{name}"
+    return tally.stat().st_size if tally.exists() else 0
+
+
 def _is_alive(node: str) -> bool:
     """Whether a node answers. Ray lists a lost one as alive for a while."""
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy

@@ -33,6 +33,8 @@ class StatusReporter:
     def __init__(self, fit: Fit, shared: bool, stall_minutes: float) -> None:
         if fit.intermediate:
             phase, part = Phase.INTERMEDIATE, "intermediate training"
+        elif fit.refit:
+            phase, part = Phase.REFIT, "refit"
         elif fit.fold is None:
             phase, part = Phase.FINAL, f"final, seed {fit.seed}"
         else:

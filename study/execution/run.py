@@ -13,6 +13,7 @@ from analysis.record.schema import Phase
 from study.cluster.cleanup import holds_cores
 from study.cluster.connect import Cluster
 from study.execution.crashes import release_workers
+from study.execution.gpus import LOST, nodes_without_gpu
 from study.execution.payload import pack
 from study.execution.searcher import InOrder, TakeTurns
 from study.execution.tracking import make_loggers
@@ -20,7 +21,7 @@ from study.execution.trainer import Context
 from study.execution.trial import run_trial
 from study.planning.plan import Plan
 from study.planning.sizing import Allocation
-from study.planning.work import deal_finals
+from study.planning.work import next_jobs
 from study.record.protocol import Job
 from study.record.state import StudyState
 from study.stopping import StudyError, raise_if_interrupted
@@ -49,7 +50,7 @@ class GiveUp(tune.Stopper):
             self.last_work = time.monotonic()
         elif time.monotonic() - self.last_work > 60 * self.wait_minutes and not self.error:
             waited = f"{self.wait_minutes:g} min (workers.wait_minutes)"
-            wait = describe_wait(self.workers) or "waiting for a worker to start"
+            wait = describe_wait(self.workers, self.scratch) or "waiting for a worker to start"
             self.error = f"gave up after {waited} of {wait}. `ray status` says why none came."
         if not self.store.exists():
             self.error = "study.json is gone"
@@ -89,18 +90,23 @@ def run_study(plan: Plan, state: StudyState, cluster: Cluster, watcher: Watcher)
         backbones = plan.protocol.revisions if cluster.address else {}
         payload = pack(plan.data, backbones, _examples())
         context = Context(
-            protocol=plan.protocol, payload=payload, workers=plan.workers, store=state.store, scratch=scratch
+            protocol=plan.protocol,
+            payload=payload,
+            workers=plan.workers,
+            store=state.store,
+            scratch=scratch,
+            on_cluster=plan.on_cluster,
         )
-        with watcher.following(scratch, lambda: describe_wait(plan.workers)):
+        with watcher.following(scratch, lambda: describe_wait(plan.workers, scratch)):
             if state.is_searching():
                 _tune(Phase.SEARCH, searcher, retries, context, watcher)
             if state.is_searching():  # a trial that lost its nodes may yet win, so the test split waits for it
                 return
             while state.advance_finals():
-                jobs = deal_finals(state, plan.cost, plan.workers.count)
+                jobs = next_jobs(state, plan.cost, plan.workers.count)
                 watcher.finals_dealt(jobs)
-                _tune(Phase.FINAL, InOrder(jobs, plan.protocol), retries * state.looks.seeds, context, watcher)
-                if state.fits_left():  # their workers kept being lost
+                _tune(Phase.FINAL, InOrder(jobs, plan.protocol), retries * max(1, state.looks.seeds), context, watcher)
+                if any(state.store.missing(job.fits(plan.protocol)) for job in jobs):  # their workers kept being lost
                     return
 
 
@@ -112,8 +118,10 @@ def _examples() -> list[Problem]:
     ]
 
 
-def describe_wait(workers: Allocation) -> str:
+def describe_wait(workers: Allocation, scratch: Path) -> str:
     """What a trial needs, and what the cluster has free. It is empty if a worker has its place, and is starting."""
+    if nodes_without_gpu(scratch) and not holds_cores():
+        return f"waiting for another node, since one has {LOST}"
     have, free = ray.cluster_resources(), ray.available_resources()
     needs = {"CPU": workers.cpus, "GPU": workers.gpus} if workers.gpus else {"CPU": workers.cpus}
     if all(free.get(name, 0) >= amount * workers.per_fit for name, amount in needs.items()) or holds_cores():

@@ -1,7 +1,7 @@
 """What Tune asks for trials. The systems take turns, each with its own Optuna study."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import optuna
@@ -11,19 +11,28 @@ from ray.tune.search import Searcher
 from ray.tune.search.optuna import OptunaSearch
 
 from analysis.measures.metrics import METRICS
-from analysis.record.schema import TrialState
+from analysis.record.schema import OPENING_TRIALS, TrialState
 from analysis.record.winners import trial_state
 from study.config.space import distributions, first_point
 from study.planning.opening import Point, opening_points
 from study.record.protocol import Job, Protocol, Setting
 from study.record.state import StudyState
+from trainables.system import Space
 
 # TPE draws at random until so many trials have ended. The opening's last ones may still be running when it takes over.
 STARTUP_TRIALS = 3
+MOST_DRAWS = 200
 
 
 def make_sampler(seed: int) -> optuna.samplers.TPESampler:
     return optuna.samplers.TPESampler(seed=seed, n_startup_trials=STARTUP_TRIALS, constant_liar=True)
+
+
+def _untried_point(space: Space, tried: Sequence[Point], seed: int) -> Point | None:
+    """A random point, or None if the space seems to be used up."""
+    study = optuna.create_study(sampler=optuna.samplers.RandomSampler(seed + len(tried)))
+    drawn = (study.ask(distributions(space)).params for _ in range(MOST_DRAWS if space else 0))
+    return next((point for point in drawn if point not in tried), None)
 
 
 def _mode(metric: str) -> str:
@@ -46,10 +55,10 @@ class TakeTurns(Searcher):
         for stale in (journal, journal.with_suffix(".journal.lock")):  # a crash may have left the lock
             stale.unlink(missing_ok=True)
         optuna.logging.set_verbosity(optuna.logging.WARNING)
-        storage = JournalStorage(JournalFileBackend(str(journal)))
-        self.searchers = {system: self._rebuild(system, storage) for system in state.protocol.searched}
+        self.storage = JournalStorage(JournalFileBackend(str(journal)))
+        self.searchers = {system: self._rebuild(system) for system in state.protocol.searched}
 
-    def _rebuild(self, system: str, storage: JournalStorage) -> OptunaSearch:
+    def _rebuild(self, system: str) -> OptunaSearch:
         """A system's searcher, which knows its ended trials, and has its unfinished and opening ones queued."""
         config, protocol = self.state.config, self.state.protocol
         loss = protocol.systems[system].loss
@@ -68,7 +77,7 @@ class TakeTurns(Searcher):
             points_to_evaluate=[{**point, "loss": loss} for point in queued],
             sampler=sampler,
             study_name=system,
-            storage=storage,
+            storage=self.storage,
         )
         for trial in past:
             value = self.state.values[trial.trial]
@@ -98,13 +107,28 @@ class TakeTurns(Searcher):
             self.searchers[trial.system].suggest(trial_id)  # takes the same point from Optuna's queue
         elif any(owed.values()):
             furthest_behind = max(owed, key=lambda system: owed[system])
-            params = dict(self.searchers[furthest_behind].suggest(trial_id) or {})
-            del params["loss"]
-            trial = self.state.add_trial(furthest_behind, params)
+            trial = self.state.add_trial(furthest_behind, self._new_point(furthest_behind, trial_id))
         else:
             return Searcher.FINISHED
         self.running[trial_id] = trial
         return Job(trial).to_params(self.state.protocol)
+
+    def _new_point(self, system: str, trial_id: str) -> Point:
+        """Optuna's next point. TPE may repeat one, above all while it still runs, and then a random one stands in."""
+        searcher, contender = self.searchers[system], self.state.protocol.systems[system]
+        tried = [trial.params for trial in self.state.trials if trial.system == system]
+
+        def ask() -> Point:
+            return {name: value for name, value in (searcher.suggest(trial_id) or {}).items() if name != "loss"}
+
+        point = ask()
+        is_repeat = point in tried and len(tried) >= OPENING_TRIALS  # the opening is the same for all systems
+        untried = _untried_point(contender.space, tried, self.state.config.search.seed) if is_repeat else None
+        if not untried:
+            return point
+        searcher.on_trial_complete(trial_id, error=True)
+        optuna.load_study(study_name=system, storage=self.storage).enqueue_trial({**untried, "loss": contender.loss})
+        return ask()
 
     def _count_time(self) -> None:
         """Adds the time since the last suggestion to the search's."""

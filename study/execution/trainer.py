@@ -14,8 +14,9 @@ from analysis.record.schema import Outcome
 from study.cluster import ray_internals
 from study.cluster.cleanup import note_request
 from study.execution.crashes import count_crash, describe_crashes, has_crashed, release_workers
+from study.execution.gpus import avoid_node, make_room, nodes_without_gpu, share_of
 from study.execution.payload import Payload
-from study.execution.worker import Assignment, GpuFullError, run_fits
+from study.execution.worker import Assignment, GpuFullError, NoGpuError, run_fits
 from study.planning.sizing import Allocation
 from study.record.candidates import Candidate
 from study.record.protocol import Fit, Protocol
@@ -33,10 +34,11 @@ class Context:
     workers: Allocation
     store: Store
     scratch: Path
+    on_cluster: bool = False
 
 
 def train(fits: list[Fit], best: Candidate | None, status_file: Path, context: Context) -> None:
-    """Runs and stores fits. It returns early if one is given up, having killed its worker too often.
+    """Runs and stores fits. It returns early if one is given up, or if the rest need another place.
 
     A StudyError is one that trying again would not mend. After any other error, Tune tries again.
     """
@@ -48,7 +50,9 @@ def train(fits: list[Fit], best: Candidate | None, status_file: Path, context: C
     try:
         trainer.fit()
     except ray.train.TrainingFailedError as failure:
-        _raise_if_lasting(failure, status_file.stem, context)
+        _raise_if_lasting(failure)
+        if _mend_gpu(failure, status_file.stem, context):
+            return
         missing = context.store.missing(fits)
         if not missing or not has_crashed(failure, read_status(status_file), alone=context.workers.count == 1):
             raise
@@ -81,7 +85,7 @@ def _assign(fits: list[Fit], best: Candidate | None, context: Context) -> Assign
 
 
 def _make_trainer(assignment: Assignment, status_file: Path, context: Context) -> Any:
-    workers = context.workers
+    workers, avoided = share_of(status_file.stem, context.workers, context.scratch), nodes_without_gpu(context.scratch)
     # One worker needs no process group, and without one, workers can share a GPU.
     kind = ray_internals.trainer_class(process_group=workers.per_fit > 1)
     return kind(
@@ -91,6 +95,7 @@ def _make_trainer(assignment: Assignment, status_file: Path, context: Context) -
             num_workers=workers.per_fit,
             use_gpu=workers.gpus > 0,
             resources_per_worker={"CPU": workers.cpus, "GPU": workers.gpus},
+            label_selector={"ray.io/node-id": f"!in({','.join(avoided)})"} if avoided else None,
         ),
         run_config=ray.train.RunConfig(
             name=secrets.token_hex(4),
@@ -101,7 +106,7 @@ def _make_trainer(assignment: Assignment, status_file: Path, context: Context) -
     )
 
 
-def _raise_if_lasting(failure: Exception, trial: str, context: Context) -> None:
+def _raise_if_lasting(failure: Exception) -> None:
     """Raises a StudyError if another try would fail in the same way."""
     of_controller = ray_internals.controller_error(failure)
     if isinstance(of_controller, OSError):
@@ -109,19 +114,19 @@ def _raise_if_lasting(failure: Exception, trial: str, context: Context) -> None:
     for error in ray_internals.worker_errors(failure):
         if isinstance(error, StudyError):
             raise StudyError(str(error))
+
+
+def _mend_gpu(failure: Exception, trial: str, context: Context) -> bool:
+    """Whether a GPU was at fault, and the next try will get another place."""
+    for error in ray_internals.worker_errors(failure):
         if isinstance(error, GpuFullError):
-            _raise_if_too_large(error, trial, context)
-
-
-def _raise_if_too_large(error: GpuFullError, trial: str, context: Context) -> None:
-    """A shared GPU may have room at the next try. A full one is never the fit's fault, so none is stored as failed."""
-    sharing = context.workers.trials_per_gpu
-    if sharing < 2:
-        remedy = "Free it of other programs, or use a larger GPU, a smaller backbone or a lower recipe.max_length"
-        raise StudyError(f"the GPU ran out of memory. {remedy}.\n{error}")
-    if count_crash(context.scratch, trial) > context.protocol.config.workers.retries:
-        remedy = "The same command with workers.gpus=1 continues the study"
-        raise StudyError(f"a GPU that {sharing} trials share keeps running out of memory. {remedy}.\n{error}")
+            make_room(error, trial, context.workers, context.scratch)
+            return True
+        if isinstance(error, NoGpuError):
+            most = context.protocol.config.workers.retries if context.on_cluster else 0
+            avoid_node(error, context.store.folder, context.scratch, most=most)
+            return True
+    return False
 
 
 class Recorder(ray.train.UserCallback):

@@ -30,12 +30,12 @@ def run_trial(params: dict[str, Any], context: Context, train: Train = trainer.t
     result: dict[str, Any] = {}
     try:
         _train_intermediate(store.missing(fits), status, context, train)
-        while missing := store.missing(fits):  # again only after a fit was given up
-            train(missing, best_candidate(store, finals), status, context)
+        while missing := store.missing(fits):  # again after a fit was given up, or a GPU failed
+            train(missing, None if job.refit else best_candidate(store, finals), status, context)
     except StudyError as error:
         result["error"] = str(error)
     metric = context.protocol.config.search.metric
-    value = store.value(fits, metric)
+    value = None if job.refit else store.value(fits, metric)
     return {metric: math.nan if value is None else value} | result
 
 

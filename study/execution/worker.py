@@ -7,9 +7,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import ray.train
 
 import trainables
+from analysis.measures.accuracy import pairs_right
+from analysis.measures.pairs import count_pairs
 from analysis.record.schema import Outcome
 from study.execution.heartbeat import StatusReporter, expect_progress, stop_expecting
 from study.execution.payload import Payload
@@ -26,10 +29,15 @@ from trainables.recipe import NONE
 
 if TYPE_CHECKING:
     from trainables.parallel import Wrap
+    from trainables.scorer import Scorer
 
 
 class GpuFullError(Exception):
     """A worker's GPU ran out of memory. Unlike torch's error, this can be read without importing torch."""
+
+
+class NoGpuError(Exception):
+    """A worker cannot use its GPU. Its arguments are the node's id, and the reason with its remedy."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +70,9 @@ def run_fits(config: dict[str, Assignment]) -> None:
         if is_out_of_memory(error):
             raise GpuFullError(str(error)) from None
         # These may be this machine's fault, or among several workers come from the loss of another.
-        if isinstance(error, OSError | torch.AcceleratorError) or (shared and isinstance(error, RuntimeError)):
+        if isinstance(error, NoGpuError | OSError | torch.AcceleratorError) or (
+            shared and isinstance(error, RuntimeError)
+        ):
             raise
         raise StudyError(str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}") from None
     finally:
@@ -76,7 +86,10 @@ def _run_fits(assignment: Assignment, shared: bool) -> None:
 
     expect_progress(assignment.stall_minutes)
     if assignment.workers.gpus:
-        check_gpu()
+        try:
+            check_gpu()
+        except InputError as error:
+            raise NoGpuError(ray.get_runtime_context().get_node_id(), str(error)) from None
     torch.set_num_threads(assignment.workers.cpus)
     payload, best = assignment.payload, assignment.best
     data = ray.get(payload.data)
@@ -84,8 +97,8 @@ def _run_fits(assignment: Assignment, shared: bool) -> None:
     with payload.unpacked(assignment.backbone) as backbone:
         for fit in assignment.fits:
             train, held_out = problems_of(fit, data, assignment.folds)
-            # What the recipe borrows is now in `train`, or in the backbone.
-            recipe = replace(fit.recipe, backbone=backbone, extra_data=NONE, intermediate=NONE)
+            # What the recipe borrows or leaves out is now settled in `train`, or in the backbone.
+            recipe = replace(fit.recipe, backbone=backbone, extra_data=NONE, intermediate=NONE, train_share=1.0)
             recipe = replace(recipe, precision=assignment.precision)
             reporter = StatusReporter(fit, shared, assignment.stall_minutes)
             if fit is assignment.fits[0]:
@@ -127,7 +140,7 @@ def run_fit(
     """Trains and scores one fit. Outside the search, it brings its weights along if they beat the `best` so far."""
     import torch
 
-    from trainables.hardware import choose_device, device_name
+    from trainables.hardware import choose_device, device_name, has_native_bf16
     from trainables.parallel import shared_score
 
     release_freed_memory()
@@ -137,17 +150,32 @@ def run_fit(
     def ended(**facts: Any) -> Outcome:
         return outcome.model_copy(update=facts | {"seconds": time.perf_counter() - start})
 
+    problems, by_epoch = [problem for test in held_out.values() for problem in test], []
+
+    def score(scorer: "Scorer") -> list[float]:
+        with scorer.model.register_forward_hook(lambda *_: on_batch()):
+            scored = shared_score(scorer, problems) if ddp else scorer.score(problems)
+        return [float(score) for problem in scored for score in problem]
+
+    def validate(scorer: "Scorer") -> None:
+        """In bf16 if training is, or this would cost as much as training."""
+        device = scorer.model.device
+        with torch.autocast(
+            device.type, torch.bfloat16, scorer.history.precision == "bf16" and has_native_bf16(device)
+        ):
+            by_epoch.append(_pair_accuracy(problems, score(scorer)))
+
     try:
-        scorer = trainables.fit(
-            fit.recipe, train, fit.seed, revision=fit.revision, on_step=on_step, on_batch=on_batch, ddp=ddp
-        )
+        hooks: dict[str, Any] = {
+            "on_step": on_step,
+            "on_batch": on_batch,
+            "on_epoch": None if fit.fold is None else validate,
+        }
+        scorer = trainables.fit(fit.recipe, train, fit.seed, revision=fit.revision, ddp=ddp, **hooks)
         if fit.recipe.epochs:
             facts = ("curve", "train_pair_accuracy", "precision")
             outcome = outcome.model_copy(update={name: getattr(scorer.history, name) for name in facts})
-        scorer.model.register_forward_hook(lambda *_: on_batch())
-        problems = [problem for test in held_out.values() for problem in test]
-        scored = shared_score(scorer, problems) if ddp else scorer.score(problems)
-        scores = [float(score) for problem in scored for score in problem]
+        scores = score(scorer)
         if not all(map(math.isfinite, scores)):
             raise FloatingPointError("diverged in its last step: some scores are NaN or infinite")
     except FloatingPointError as error:
@@ -155,8 +183,15 @@ def run_fit(
 
     columns = score_columns(held_out, scores)
     if fit.fold is not None:
-        return Finished(fit=fit, outcome=ended(), scores=columns)
+        by_epoch += [_pair_accuracy(problems, scores)] if fit.recipe.epochs else []
+        return Finished(fit=fit, outcome=ended(by_epoch=by_epoch), scores=columns)
     of_examples = [example.tolist() for example in scorer.score(examples)]
     is_best = best is None or Candidate(outcome.collapsed, fit.seed) < best
     weights = scorer.files() if is_best else {}
     return Finished(fit=fit, outcome=ended(examples=of_examples), scores=columns, weights=weights)
+
+
+def _pair_accuracy(problems: Sequence[Problem], scores: Sequence[float]) -> float:
+    problem = np.repeat(np.arange(len(problems)), [len(each.grades) for each in problems])
+    grade = np.array([grade for each in problems for grade in each.grades], dtype=float)
+    return float(pairs_right(problem, grade, np.nan_to_num(scores)).sum() / max(1, count_pairs(problem, grade).sum()))

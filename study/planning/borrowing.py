@@ -9,7 +9,7 @@ from trainables.caveat import Caveat
 from trainables.data.catalog import Dataset, load_training_split
 from trainables.data.catalog.borrowing import extend, without_overlap
 from trainables.data.catalog.dataset import find_overlap
-from trainables.data.splits import split, take_groups
+from trainables.data.splits import split, take_groups, take_share
 from trainables.errors import InputError, blaming
 from trainables.losses import describe_loss
 from trainables.problem import Problem
@@ -71,11 +71,16 @@ def problems_of(fit: Fit, data: Dataset, folds: int) -> tuple[list[Problem], dic
     borrowed = {field: data.borrowed[f"{field}={name}"] for field, name in fit.recipe.borrows.items()}
     if fit.intermediate:
         return take_groups(borrowed["intermediate"], fit.recipe.intermediate_size), {}
-    if fit.fold is None:
+    held_out: list[Problem]
+    others: dict[str, list[Problem]]
+    if fit.refit:
+        train, held_out, others = data.train + data.test, [], {}
+    elif fit.fold is None:
         train, held_out = data.train, data.test
         others = {data.test_checksums[name]: problems for name, problems in data.other_tests.items()}
     else:
         (train, held_out), others = split(data.train, fold=fit.fold, folds=folds), {}
+    train = take_share(train, fit.recipe.train_share)
     if "extra_data" in borrowed:
         train = extend(train, borrowed["extra_data"], held_out=held_out)
     return train, {"": held_out, **others}

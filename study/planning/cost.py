@@ -33,12 +33,16 @@ class Cost:
         if fit.intermediate:
             train = self.data.borrowed[f"intermediate={recipe.intermediate}"]
             problems, scored = min(len(train), recipe.intermediate_size), 0.0
+        elif fit.refit:
+            problems, scored = len(train) + len(self.data.test), 0.0
         elif fit.fold is None:
             problems, scored = len(train), self._test_pairs
         else:
             held_out = len(train) // parts(self.folds)
-            problems, scored = len(train) - held_out, held_out * _mean_hypotheses(train)
-        problems += len(self.data.borrowed.get(f"extra_data={recipe.extra_data}", []))
+            problems, scored = len(train) - held_out, held_out * _mean_hypotheses(train) * max(1, recipe.epochs)
+        problems = math.ceil(problems * recipe.train_share) + len(
+            self.data.borrowed.get(f"extra_data={recipe.extra_data}", [])
+        )
         trained = recipe.epochs * problems * min(_mean_hypotheses(train), recipe.max_hypotheses)
         steps = recipe.epochs * math.ceil(problems / recipe.batch_size)
         passes = 3 * trained + scored  # the backward pass is twice the forward one

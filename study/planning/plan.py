@@ -2,15 +2,17 @@
 
 import importlib.metadata
 import platform
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
 from analysis.record.schema import Hardware, Manifest, SavedConfig, SavedData
 from study.cluster.connect import Cluster
 from study.config.schema import Config
 from study.planning.borrowing import borrow
 from study.planning.checks import (
+    Backbone,
     check_folder,
     check_folds,
     check_installed,
@@ -24,13 +26,15 @@ from study.planning.checks import (
 from study.planning.cost import Cost, worker_speed
 from study.planning.identity import begun_precision, check_continues
 from study.planning.request import Request, find_study
-from study.planning.sizing import MAY_GROW, Allocation, size_workers
+from study.planning.sizing import MAY_GROW, Allocation, Footprint, size_workers
 from study.record.protocol import Protocol
 from trainables.data.catalog import Dataset
 from trainables.errors import InputError
+from trainables.system import System
 from trainables.upgrade import FORMAT_VERSION
 
 LIBRARIES = ("torch", "transformers", "ray", "optuna")
+BYTES_PER_OPERATION = 1 / 250  # that a forward pass keeps for the backward one: BERT-base's, doubled for long batches
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,7 +119,7 @@ def make_plan(request: Request, cluster: Cluster) -> Plan:
     workers = size_workers(
         cluster.nodes(config.workers.wait_minutes),
         config.workers,
-        parameters=max(backbone.parameters for backbone in backbones.values()),
+        footprint=_footprint(systems.values(), backbones, data),
         trials=max(sum(map(protocol.most_trials, systems)), protocol.count_finals()),
         can_grow=bool(cluster.address),
     )
@@ -137,6 +141,19 @@ def make_plan(request: Request, cluster: Cluster) -> Plan:
         preset=study.preset,
         remarks=remarks,
         cut_example=next((backbone.cut_example for backbone in backbones.values() if backbone.cut_example), ""),
+    )
+
+
+def _footprint(systems: Collection[System], backbones: Mapping[str, Backbone], data: Dataset) -> Footprint:
+    """That of the largest fit. A search may try larger batches, which then go in pieces or get more room."""
+    hypotheses = fmean(len(problem.hypotheses) for problem in data.train)
+    pairs = max(each.recipe.batch_size * min(hypotheses, each.recipe.max_hypotheses) for each in systems)
+    return Footprint(
+        parameters=max(backbone.parameters for backbone in backbones.values()),
+        activations=pairs * max(backbone.operations for backbone in backbones.values()) * BYTES_PER_OPERATION,
+        trains_all=any(
+            each.is_trained and ("lora_rank" in each.space or not each.recipe.lora_rank) for each in systems
+        ),
     )
 
 

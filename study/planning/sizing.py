@@ -1,21 +1,41 @@
 """Sizing workers to the machines that there are, or can be."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 from study.cluster.nodes import GB, Node
 from study.config.schema import Workers
 from trainables.errors import InputError
 
 HELPER_MEMORY = 1 * GB  # a running trial's Tune and Train processes, on the driver's node
-# On a GPU, a trial of a small model takes about as long to start as to run, so two share one that has the memory.
-SMALL_MODEL = 200_000_000  # parameters
-ROOMY_GPU = 12e9  # bytes
+# A small fit leaves a GPU idle while its host prepares the next step, so trials share one, as far as these allow.
+MOST_PER_GPU = 8
+CORES_PER_TRIAL = 2  # for its worker, and for its helpers or the next trial's start
+UNKNOWN_GPU = 15 * GB  # the memory to assume of one that cannot be asked, as the smallest in today's clouds has
 MAY_GROW = (
     "Only the nodes that are up were counted. If the cluster can grow, as KubeRay's can, say what to ask it for, "
     "such as workers.gpus=1 workers.count=4."
 )
+
+
+class Footprint(NamedTuple):
+    """How much memory a fit takes."""
+
+    parameters: int
+    activations: float = 0.0  # bytes, in one step
+    trains_all: bool = True  # or only adapters, which need next to no gradients and moments
+
+    @property
+    def on_a_gpu(self) -> float:
+        """CUDA's own, and 4 bytes a weight, 2 for its copy in bf16, and 12 for its gradient and AdamW's moments."""
+        return 1.0 * GB + self.parameters * (18 if self.trains_all else 6) + self.activations
+
+    def on_the_host(self, *, with_gpu: bool) -> float:
+        """On a CPU, activations take about 8 bytes a parameter. So does handing a model over."""
+        return 0.4 * GB + self.parameters * (8 if with_gpu else 24 if self.trains_all else 12)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +52,9 @@ class Allocation:
         """How many trials share a GPU, if they use any."""
         return min(self.count, _shares(self.gpus)) if self.gpus else 0
 
+    def with_larger_share(self, doublings: int) -> "Allocation":
+        return replace(self, gpus=min(1.0, self.gpus * 2**doublings))
+
     def describe(self) -> str:
         """What one trial needs."""
         each = f"{self.cpus} CPU and {self.gpus:g} GPU" if self.gpus else f"{self.cpus} CPU"
@@ -39,26 +62,36 @@ class Allocation:
 
 
 def size_workers(
-    nodes: Sequence[Node], asked: Workers, *, parameters: int, trials: int, can_grow: bool = False
+    nodes: Sequence[Node], asked: Workers, *, footprint: Footprint, trials: int, can_grow: bool = False
 ) -> Allocation:
-    """One or two workers per GPU, or else one per core, as far as memory and the trials go. Spare cores become threads.
+    """Up to eight workers per GPU, or else one per core, as far as memory and the trials go. Spare cores become threads.
 
     On a cluster that `can_grow`, the user's `gpus` and `count` are trusted, whatever nodes there are yet.
     """
-    allocate = partial(_allocate, nodes, asked, parameters=parameters, trials=trials, can_grow=can_grow)
+    allocate = partial(_allocate, nodes, asked, footprint=footprint, trials=trials, can_grow=can_grow)
     gpus = sum(node.gpus for node in nodes)
     if asked.gpus is not None or not gpus:
         return allocate(gpus=asked.gpus or 0.0)
-    are_roomy = all(node.gpu_memory >= ROOMY_GPU for node in nodes if node.gpus)
-    if parameters < SMALL_MODEL and are_roomy and asked.per_fit == 1:
-        shared = allocate(gpus=0.5)
-        if shared.count > gpus:  # or Ray could put two on one GPU while another idles
-            return shared
-    return allocate(gpus=1.0)
+    if asked.per_fit > 1:
+        return allocate(gpus=1.0)
+    room = min(_trials_per_gpu(node, asked.cpus or CORES_PER_TRIAL, footprint) for node in nodes if node.gpus)
+    # No smaller a share than it takes, or Ray could put two on one GPU while another idles.
+    at_once = asked.count or allocate(gpus=_share(room)).count
+    return allocate(gpus=_share(min(room, math.ceil(at_once / gpus))))
+
+
+def _trials_per_gpu(node: Node, cores: int, footprint: Footprint) -> int:
+    memory = node.gpu_memory if math.isfinite(node.gpu_memory) else UNKNOWN_GPU
+    return int(max(1, min(MOST_PER_GPU, node.cpus / node.gpus / cores, memory / footprint.on_a_gpu)))
+
+
+def _share(trials: int) -> float:
+    """A GPU's share for each of so many. Ray counts in ten-thousandths."""
+    return math.floor(10_000 / trials) / 10_000
 
 
 def _allocate(
-    nodes: Sequence[Node], asked: Workers, *, gpus: float, parameters: int, trials: int, can_grow: bool
+    nodes: Sequence[Node], asked: Workers, *, gpus: float, footprint: Footprint, trials: int, can_grow: bool
 ) -> Allocation:
     cpus = asked.cpus or 1
 
@@ -72,8 +105,7 @@ def _allocate(
         keys = ", ".join(f"workers.{key}={value:g}" for key, value in wanted.items())
         raise InputError(f"{have} cannot hold {keys}. {MAY_GROW}" if can_grow else f"{have} cannot hold {keys}")
 
-    # Weights, gradients and AdamW's moments take 16 bytes a parameter, and activations about half as much again.
-    memory = 0.4 * GB + parameters * (8 if gpus else 24)
+    memory = footprint.on_the_host(with_gpu=gpus > 0)
     workers = sum(int(min(_workers_on(node, cpus, gpus), _room_in_memory(node, memory))) for node in nodes)
     helpers = min((node.memory / HELPER_MEMORY for node in nodes if node.driver), default=trials)
     count = asked.count or int(max(1, min(workers // asked.per_fit, helpers, trials)))

@@ -20,6 +20,11 @@ def expected_search(state: StudyState) -> Iterator[Job]:
         yield from (Job(state.protocol.first_setting(system)) for system in owed if turn < owed[system])
 
 
+def next_jobs(state: StudyState, cost: Cost, workers: int) -> list[Job]:
+    """The trials of the current round: the missing finals, and when none are left, the refit."""
+    return deal_finals(state, cost, workers) or list(filter(None, [state.refit_job()]))
+
+
 class _Final(NamedTuple):
     winner: Setting
     seed: int

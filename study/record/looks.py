@@ -17,7 +17,7 @@ class Looks(NamedTuple):
 
 def count_seeds(fits: Sequence[FitRecord]) -> int:
     """How many seeds the stored finals have reached."""
-    return max((fit.seed + 1 for fit in fits if fit.fold is None and not fit.intermediate), default=0)
+    return max((fit.seed + 1 for fit in fits if fit.fold is None and not (fit.intermediate or fit.refit)), default=0)
 
 
 def plan_looks(protocol: Protocol, begun: Manifest | None, stored_seeds: int) -> Looks:

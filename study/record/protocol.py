@@ -45,6 +45,7 @@ class Fit:
     fold: int | None
     seed: int
     intermediate: bool = False  # then it scores nothing, and is run for its weights
+    refit: bool = False  # so is this one, which trains on the primary test set too
     start: "Fit | None" = None  # the intermediate fit that it continues
 
 
@@ -89,6 +90,10 @@ class Protocol:
     def final_fits(self, setting: Setting) -> list[Fit]:
         return [self._fit(setting, None, seed) for seed in self.final_seeds(setting.system)]
 
+    def refit(self, setting: Setting) -> Fit:
+        final = self._fit(replace(setting, params={**setting.params, "train_share": 1.0}), None, seed=0)
+        return replace(final, id=digest({"refit": final.id}), refit=True)
+
     def _fit(self, setting: Setting, fold: int | None, seed: int) -> Fit:
         recipe = self.systems[setting.system].recipe.with_settings(setting.params)
         start = self._intermediate_fit(setting.system, recipe) if recipe.intermediate != NONE else None
@@ -116,7 +121,7 @@ class Protocol:
     def _intermediate_fit(self, system: str, of_trial: Recipe) -> Fit:
         first = self.systems[system].recipe.with_settings(self.first_setting(system).params)
         shape = {name: getattr(of_trial, name) for name in SHAPING}
-        recipe = replace(first, **shape, epochs=of_trial.intermediate_epochs, extra_data=NONE)
+        recipe = replace(first, **shape, epochs=of_trial.intermediate_epochs, extra_data=NONE, train_share=1.0)
         return Fit(
             id=digest(self._identify(recipe)),
             system=system,
@@ -144,12 +149,15 @@ class Protocol:
 
 @dataclass(frozen=True)
 class Job:
-    """One of Tune's trials: a setting's folds, or some seeds of its finals."""
+    """One of Tune's trials: a setting's folds, some seeds of its finals, or its refit."""
 
     setting: Setting
     seeds: Sequence[int] | None = None
+    refit: bool = False
 
     def fits(self, protocol: Protocol) -> list[Fit]:
+        if self.refit:
+            return [protocol.refit(self.setting)]
         if self.seeds is None:
             return protocol.search_fits(self.setting)
         return [fit for fit in protocol.final_fits(self.setting) if fit.seed in self.seeds]
@@ -160,10 +168,10 @@ class Job:
         loss = protocol.systems[setting.system].loss
         params = {"system": setting.system, "loss": loss, "trial": setting.trial, "params": dict(setting.params)}
         if self.seeds is None:
-            return {"phase": Phase.SEARCH.value, **params}
+            return {"phase": (Phase.REFIT if self.refit else Phase.SEARCH).value, **params}
         return {"phase": Phase.FINAL.value, **params, "seeds": list(self.seeds)}
 
     @classmethod
     def from_params(cls, params: dict[str, Any]) -> "Job":
         setting = Setting(system=params["system"], trial=params["trial"], params=params["params"])
-        return cls(setting, params.get("seeds"))
+        return cls(setting, params.get("seeds"), refit=params["phase"] == Phase.REFIT)

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from analysis.record.folder import by_place, read_records, read_trials, stored_fits
 from analysis.record.schema import Earlier, Manifest, TrialState
-from analysis.record.winners import Contender, find_winners, trial_state
-from study.record.candidates import Candidate, best_candidate
+from analysis.record.winners import Contender, best_first, find_winners, trial_state
+from study.record.candidates import Candidate, best_candidate, find_weights
 from study.record.looks import count_seeds, plan_looks
-from study.record.protocol import Fit, Protocol, Setting
+from study.record.protocol import Fit, Job, Protocol, Setting
 from study.record.store import Store
 from trainables.data.catalog import Dataset
 from trainables.recipe import BORROWING
@@ -25,12 +26,13 @@ class FitCounts(NamedTuple):
     stored: int
     search: int
     final: int
+    refit: int
     intermediate: int  # among the stored
     later: int  # the finals of later looks, which may not be needed
 
     @property
     def left(self) -> int:
-        return self.search + self.final
+        return self.search + self.final + self.refit
 
 
 class StudyState:
@@ -70,7 +72,9 @@ class StudyState:
         store, counts = self.store, self.count_fits()
         store.claim()
         most_fits = counts.stored - counts.intermediate + counts.left + counts.later
-        known = {"most_fits": most_fits, "looks": self.looks.total, "finished": False}
+        saved = store.manifest()
+        stays_finished = bool(saved and saved.finished) and not (counts.search or counts.final or counts.later)
+        known = {"most_fits": most_fits, "looks": self.looks.total, "finished": stays_finished}
         manifest = manifest.model_copy(update=known | {"earlier": self._earlier(manifest)})
         # Since the trials were stored, a searched model may have moved, or the user may have mended their loss.
         for trial in self.trials:
@@ -152,11 +156,36 @@ class StudyState:
     def advance_finals(self) -> bool:
         """Takes each look whose fits are stored, until one ends the study. Returns whether there are fits to run."""
         self.begin_finals()
-        while not self.fits_left() and self.looks.later and self._wants_seeds():
-            seeds, *later = self.looks.later
+        while self.looks.later and not self.count_fits().final:
+            seeds, *later = self.looks.later if self._wants_seeds() else [self.looks.seeds]
             self.looks = self.looks._replace(seeds=seeds, later=later)
             self.begin_finals()
+        job = None if self.count_fits().final else self.refit_job()
+        if job:
+            [refit] = job.fits(self.protocol)
+            if self._lacks(refit):
+                self.store.forget(refit.id)
+            self.store.update_manifest(refit=refit.id)
         return self.fits_left() > 0
+
+    def refit_job(self) -> Job | None:
+        """The refit of the best trained system in validation. One whose finals all went wrong is passed over."""
+        if not self.config.final.refit:
+            return None
+        searching, winners = self.searching(), {winner.system: winner for winner in self.winners()}
+        winners |= {system: self.protocol.first_setting(system) for system in searching}
+        ranked = best_first(self.protocol.systems, self.leaders(), self.config.search.metric)
+        trained = [winners[name] for name in ranked if name in winners and self.protocol.systems[name].is_trained]
+        sound = (winner for winner in trained if not all(map(self._went_wrong, self.final_fits(winner))))
+        return next((Job(winner, refit=True) for winner in [*islice(sound, 1), *trained]), None)
+
+    def _went_wrong(self, fit: Fit) -> bool:
+        record = self.store.record(fit.id) if self.store.has(fit.id) else None
+        return bool(record and (record.error or record.collapsed))
+
+    def _lacks(self, refit: Fit) -> bool:
+        """Whether it is still to run. It scores nothing, so one whose model is gone can run again."""
+        return not (self.store.has(refit.id) and (self.store.record(refit.id).error or find_weights(self.store, refit)))
 
     def _wants_seeds(self) -> bool:
         from analysis.gathering.gather import combine  # late, so that the plan need not wait for it
@@ -200,7 +229,9 @@ class StudyState:
         starts = {fit.start.id for fit in of_trials + finals if fit.start}
         trained = sum(system.is_trained for system in self.protocol.systems.values())
         later = trained * (max(self.looks.later, default=self.looks.seeds) - self.looks.seeds)
-        return FitCounts(len(stored), search, final, intermediate=len(starts & stored), later=later)
+        job = self.refit_job()
+        refit = int(bool(job and self._lacks(*job.fits(self.protocol))))
+        return FitCounts(len(stored), search, final, refit, intermediate=len(starts & stored), later=later)
 
     def fits_left(self) -> int:
         return self.count_fits().left

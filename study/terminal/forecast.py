@@ -96,8 +96,15 @@ class Forecast:
             searching = finish_time(tasks, self.workers, ready, last_start=last_start)
             searching += 0 if self.begun else TUNE_SECONDS
         finals = self._tasks(self.finals or deal_finals(state, self.cost, self.workers), statuses)
-        have_begun = any(trial.job.seeds for trial in self.begun)
-        return searching + finish_time(finals, self.workers, ready) + (TUNE_SECONDS if finals and not have_begun else 0)
+        job = state.refit_job()
+        refit = self._task(job, statuses) if job and job not in (self.finals or ()) else None
+        have_begun = any(trial.job.seeds or trial.job.refit for trial in self.begun)
+        return (
+            searching
+            + (refit.seconds if refit else 0)
+            + finish_time(finals, self.workers, ready)
+            + (TUNE_SECONDS if finals and not have_begun else 0)
+        )
 
     def seconds_of_later_looks(self) -> float:
         looks = self.state.looks
@@ -139,7 +146,7 @@ class Forecast:
     def _missing(self, job: Job) -> list[Fit]:
         fits = job.fits(self.state.protocol)
         stands_in = job.setting.trial is None and self.state.config.search.trials
-        return fits if stands_in and job.seeds is None else self.state.store.missing(fits)
+        return fits if stands_in and job.seeds is None and not job.refit else self.state.store.missing(fits)
 
     def _untrained_model(self, fits: list[Fit]) -> Fit | None:
         """The intermediate fit that these start from, if its model is not at hand."""

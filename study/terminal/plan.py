@@ -139,7 +139,7 @@ def _finals(looks: Looks, config: Config) -> str:
 def _workers(workers: Allocation) -> str:
     text = f"{count(workers.count, 'trial')} at once, each on {workers.describe()}"
     if workers.trials_per_gpu > 1:
-        text += f"\n{workers.trials_per_gpu} trials share each GPU; workers.gpus=1 gives each its own"
+        text += f"\n{workers.trials_per_gpu} trials share each GPU; one that finds no room gets a larger share"
     return text
 
 
@@ -152,7 +152,8 @@ def _time(plan: Plan, state: StudyState) -> str:
 
 
 def _fits(counts: FitCounts, config: Config) -> str:
-    text = f"{counts.left} to run ({counts.search} search, {counts.final} final), {counts.stored} already stored"
+    refit = ", 1 refit" if counts.refit else ""
+    text = f"{counts.left} to run ({counts.search} search, {counts.final} final{refit}), {counts.stored} already stored"
     if counts.left and config.choices("intermediate") != [NONE]:
         text += ", besides intermediate training"
     if counts.later:

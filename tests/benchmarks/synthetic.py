@@ -14,6 +14,7 @@ SHAPES = {
     "bert-base": ("bert", {}),
     "minilm": ("bert", {"hidden_size": 384, "num_hidden_layers": 6, "intermediate_size": 1536}),
     "tiny": ("bert", {"hidden_size": 24, "num_hidden_layers": 1, "intermediate_size": 24}),
+    "narrow": ("bert", {"hidden_size": 4, "num_attention_heads": 1, "intermediate_size": 4}),
     "distilbert": ("distilbert", {}),
     "electra-base": (
         "electra",

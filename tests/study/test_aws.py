@@ -71,8 +71,12 @@ def test_rays_provider_launches_it_with_ssh_for_one_address_and_leaves_nothing(e
     for name, kind in cluster["available_node_types"].items():
         provider.create_node(kind["node_config"], {"ray-user-node-type": name}, 1)
 
-    head, gpu = (found["Instances"][0] for found in ec2.describe_instances()["Reservations"])
-    assert (head.get("InstanceLifecycle"), gpu["InstanceLifecycle"]) == (None, "spot")
+    head, gpu, other = (found["Instances"][0] for found in ec2.describe_instances()["Reservations"])
+    assert (head.get("InstanceLifecycle"), gpu["InstanceLifecycle"], other["InstanceLifecycle"]) == (
+        None,
+        "spot",
+        "spot",
+    )
     assert head["ImageId"] == gpu["ImageId"] == "ami-20261220"
     rules = [rule for group in ec2.describe_security_groups()["SecurityGroups"] for rule in group["IpPermissions"]]
     assert [(rule["ToPort"], own["CidrIp"]) for rule in rules for own in rule["IpRanges"]] == [(22, "203.0.113.7/32")]
@@ -88,3 +92,18 @@ def test_rays_provider_launches_it_with_ssh_for_one_address_and_leaves_nothing(e
 def test_an_address_that_is_not_one_users_is_refused(address):
     with pytest.raises(ValueError, match=address):
         aws.prepare(ROOT / "cluster.yaml", address)
+
+
+@pytest.mark.parametrize(("granted", "said"), [(0, None), (8, "Only 2 of 4 workers"), (16, "")])
+def test_the_quota_is_checked_before_anything_is_made(ec2, tmp_path, monkeypatch, capsys, granted, said):
+    quotas = {("ec2", "L-3819A6DF"): {"Value": granted}}
+    backend = "moto.servicequotas.models.ServiceQuotasBackend.get_service_quota"
+    monkeypatch.setattr(backend, lambda _, service_code, quota_code: quotas[service_code, quota_code])
+    path = Path(shutil.copy(ROOT / "cluster.yaml", tmp_path))
+    if said is None:
+        with pytest.raises(ValueError, match="is 0, so no worker could start; ask for 16"):
+            aws.prepare(path, "203.0.113.7")
+        assert "sg-unset" in path.read_text()
+    else:
+        aws.prepare(path, "203.0.113.7")
+        assert capsys.readouterr().out[:19] == said

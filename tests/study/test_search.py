@@ -17,7 +17,7 @@ from analysis.record.folder import exported_fit
 from study.cluster.nodes import this_machine
 from study.ranking import Ranker
 from tests.harness import wait_for
-from tests.tiny import LISTNET
+from tests.tiny import LISTNET, toy_problems, write_xml
 from trainables import Recipe, fit, read_problems
 
 
@@ -44,6 +44,9 @@ def test_a_study_is_killed_moved_and_continued_to_its_report(study):
 
     results = analysis.load(study.folder)
     assert Counter(results.fits["phase"]) == {"search": 8, "final": 4}
+    by_epoch = results.fits.query("phase == 'search' and trial == 0")["by_epoch"].tolist()
+    assert (len(by_epoch[0]), np.mean(by_epoch, axis=0)[-1]) == (8, pytest.approx(results.trials["value"][0], abs=0.01))
+    assert (study.folder / "figures" / "epochs.pdf").exists()
     assert Counter(results.trials["loss"]) == {"margin": 2, "listnet": 2}
     summary = json.loads((study.folder / "summary.json").read_text())
     assert summary == analysis.summarize(results.scores)
@@ -140,3 +143,18 @@ def test_a_study_from_other_hardware_continues_in_the_precision_that_it_began_in
     assert (status, err) == (0, "")
     assert re.search(f"^Device .*, {other}$", out, re.MULTILINE)
     assert analysis.load(study.folder).fits["precision"].tolist() == [other, other]
+
+
+@pytest.mark.cluster
+def test_a_study_goes_on_while_its_question_is_open_stops_early_and_refits(study):
+    write_xml(study.home / "test.xml", toy_problems(300, seed=1))
+    systems = "systems={learns: {learning_rate: 5e-3, epochs: 10}, idles: {learning_rate: 1e-9, epochs: 1}}"
+    study.settings.remove("final.seeds=2")
+    status, out, err = study.run(
+        systems, "recipe.head=random", "search.trials=0", "final.looks=[2,6,40]", "final.refit=true"
+    )
+    assert (status, err) == (0, "")
+    assert ("the finals go on to 6" in out, "learns is better than idles" in out) == (True, True), out
+    results = analysis.load(study.folder)
+    assert (Counter(results.fits["phase"]), results.refit.system) == ({"final": 12, "refit": 1}, "learns")
+    assert Ranker(study.folder / "models" / "refit").rank("the cat", ["sat good", "sat bad"])["rank"].tolist() == [1, 2]

@@ -1,5 +1,6 @@
 """Splitting problems without splitting a group."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -32,4 +33,11 @@ def take_groups(problems: list[Problem], most: int | None) -> list[Problem]:
             break
         kept.add(group)
         most -= sizes[group]
+    return [problem for problem in problems if problem.group in kept]
+
+
+def take_share(problems: Sequence[Problem], share: float) -> list[Problem]:
+    """That share of the groups, rounded up, in the order of their hashes. A larger share holds each smaller one."""
+    groups = sorted({problem.group for problem in problems}, key=digest)
+    kept = set(groups[: math.ceil(round(share * len(groups), 6))])
     return [problem for problem in problems if problem.group in kept]

@@ -27,5 +27,6 @@ INPUT_FORMATS = {
     "joined": InputFormat("joined:Joined"),
     "cloze": InputFormat("cloze:Cloze", has_new_head=False),
     "likelihood": InputFormat("likelihood:Likelihood", has_new_head=False),
+    "chat": InputFormat("chat:Chat"),
     "hypothesis": InputFormat("hypothesis:HypothesisOnly", sees_premise=False),
 }

@@ -2,8 +2,9 @@
 
 import hashlib
 from collections.abc import Callable, Collection
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
@@ -15,6 +16,8 @@ from trainables.about import ABOUT
 from trainables.environment import environment
 from trainables.errors import InputError
 
+T = TypeVar("T")
+
 OTHER_FRAMEWORKS = (".h5", ".msgpack", ".onnx", ".ot", ".pt")
 
 
@@ -24,26 +27,34 @@ def load_backbone(
     """Loads a model and its tokenizer from a folder or the Hub. A new head is drawn from torch's generator."""
 
     def load(**source: Any) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
-        source |= {"revision": revision, "trust_remote_code": False}  # or a worker would be asked, and wait
-        # Or, for .bin weights, transformers calls the Hub even from the cache, and may have a pull request opened.
-        with environment(DISABLE_SAFETENSORS_CONVERSION="1"):
-            return load_model(name, **source), _load_tokenizer(name, **source)
+        return load_model(name, **source), _load_tokenizer(name, **source)
 
+    return _cache_first(load, name, revision, what="model" if trained else "backbone")
+
+
+def has_chat_template(name: str, revision: str | None) -> bool:
+    return bool(_cache_first(partial(_load_tokenizer, name), name, revision, what="model").chat_template)
+
+
+def _cache_first(load: Callable[..., T], name: str, revision: str | None, *, what: str) -> T:
+    """The cache comes first, so that an offline machine waits for nothing."""
+    load = partial(load, revision=revision, trust_remote_code=False)  # or a worker would be asked, and wait
     logging.set_verbosity_error()  # every load would announce its new head
     logging.disable_progress_bar()
     generator = torch.get_rng_state()
     try:
-        try:  # The cache comes first, so that an offline machine waits for nothing.
-            return load(local_files_only=True)
-        except Exception:  # It is absent, or half downloaded.
-            if Path(name).is_dir():
-                raise
-            logging.enable_progress_bar()
-            torch.set_rng_state(generator)  # The head must not depend on whether the model was cached.
-            return load()
+        # Or, for .bin weights, transformers calls the Hub even from the cache, and may have a pull request opened.
+        with environment(DISABLE_SAFETENSORS_CONVERSION="1"):
+            try:
+                return load(local_files_only=True)
+            except Exception:  # It is absent, or half downloaded.
+                if Path(name).is_dir():
+                    raise
+                logging.enable_progress_bar()
+                torch.set_rng_state(generator)  # The head must not depend on whether the model was cached.
+                return load()
     except Exception as error:  # A broken checkpoint can raise anything.
         reason = str(error).strip().partition("\n")[0]
-        what = "model" if trained else "backbone"
         raise InputError(f"cannot load the {what} {name!r} from a folder or the Hub: {reason}") from error
 
 

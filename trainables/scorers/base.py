@@ -33,7 +33,13 @@ class Usage:
     code: str
     truncation: str = "the longer was cut at its end"  # of two texts that were too long together
     code_truncates: bool = True
+    keeps_layout: bool = False  # or runs of white space are made one space
     remark: str = ""
+
+    @property
+    def front_matter(self) -> str:
+        tags = ", ".join([*self.tags, "plausibility"])
+        return f"---\nlibrary_name: transformers\npipeline_tag: {self.task}\ntags: [{tags}]\n---"
 
 
 class Reader(ABC):

@@ -13,7 +13,7 @@ from trainables.scorers.backbone import load_weights
 from trainables.scorers.base import Logits, Reader
 from trainables.scorers.encoding import Pair
 
-FOR_A_DECODER = "For a language model, set recipe.input_format=likelihood."
+FOR_A_DECODER = "For a language model, set recipe.input_format=likelihood, or chat if it has a chat template."
 
 
 class Classifier(Reader):
@@ -25,13 +25,9 @@ class Classifier(Reader):
             raise InputError(
                 f"cannot use {backbone!r}: it has no trained classification head, so its scores would be random"
             )
+        self.check_tokenizer(backbone)
         if self.tokenizer.pad_token is None:
             raise InputError(f"cannot use {backbone!r}: its tokenizer has no padding token. {FOR_A_DECODER}")
-        is_stock = not hasattr(self.model.config, "input_format")
-        if self.trained and is_stock and self.tokenizer.chat_template:
-            raise InputError(
-                f"cannot use {backbone!r}: it expects its texts in a chat template, which no input format applies"
-            )
         if getattr(self.model.config, "pad_token_id", None) is None:  # a decoder's head finds a text's end by it
             self.model.config.pad_token_id = self.tokenizer.pad_token_id
         readout = _readout(self.model)
@@ -42,6 +38,11 @@ class Classifier(Reader):
         # A head that would be kept, but has nothing to say, starts from zero.
         is_blank = self.keeps_head and not self.has_trained_head
         self.readout = torch.zeros(len(_labels(self.model))) if is_blank else torch.tensor(readout)
+
+    def check_tokenizer(self, backbone: str) -> None:
+        is_stock = not hasattr(self.model.config, "input_format")
+        if self.trained and is_stock and self.tokenizer.chat_template:
+            raise InputError(f"cannot use {backbone!r}: it expects a chat template, so set input_format=chat")
 
     def load_model(self, name: str, **source: Any) -> PreTrainedModel:
         if not self.keeps_head:

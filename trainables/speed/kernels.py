@@ -1,12 +1,14 @@
-"""Quicker ways to do three of torch's operations on a CPU. The model's own code runs unchanged around them."""
+"""The kernels for each device: on a CPU, quicker ways to do three operations. The model's own code runs unchanged."""
 
 import math
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.overrides import TorchFunctionMode
 
 # torch multiplies with MKL, which is slow on AMD's cores. Without AVX-512, oneDNN is slower still.
@@ -31,10 +33,10 @@ class _Linear(torch.autograd.Function):
         return output if bias is None else output.add_(bias)
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor | None, Tensor | None]:
         x, weight = context.saved_tensors
         rows = gradient.reshape(-1, len(weight))
-        of_weight = onednn_product(rows.T, x.reshape(len(rows), -1).T)
+        of_weight = onednn_product(rows.T, x.reshape(len(rows), -1).T) if context.needs_input_grad[1] else None
         of_bias = rows.sum(dim=0) if context.needs_input_grad[2] else None
         return onednn_product(gradient, weight.T), of_weight, of_bias
 
@@ -74,3 +76,10 @@ class CpuKernels(TorchFunctionMode):
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         return self.QUICKER.get(func, func)(*args, **kwargs or {})
+
+
+def kernels_for(device: torch.device) -> AbstractContextManager[object]:
+    if device.type == "cpu":
+        return CpuKernels()
+    # Not cuDNN's attention, which torch prefers on an H100: it plans anew for every shape, and has given NaN gradients.
+    return sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH])

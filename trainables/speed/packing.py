@@ -1,31 +1,51 @@
 """Several pairs to a row under a block mask: the padded pass's scores, without its work on padding."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from itertools import accumulate
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 from transformers import PreTrainedModel
 
 from trainables.hardware import send
 from trainables.scorers.backbone import first_position
 from trainables.scorers.base import Logits
-from trainables.scorers.encoding import Pair, padded_logits, stack
+from trainables.scorers.encoding import Pair, padded_logits
 from trainables.speed.distances import only_distances_in_use
 
 # Narrow rows leave gaps; wide ones spend attention on what is masked.
 WIDTHS = range(40, 65)
+# A GPU has arithmetic to spare, and waits for the host, so there the shapes are few and are not searched for.
+GPU_WIDTH, GPU_ROWS = 64, 4
 PAST_ATTENTION = "encoder.layer.{layer}.attention.output"
 
 
-def arrange(lengths: Sequence[int]) -> list[list[int]]:
-    """Deals indices into rows, at the width that leaves the fewest cells."""
-    widths = sorted({max(width, *lengths) for width in WIDTHS})
-    return min(
-        (_first_fit(lengths, width) for width in widths),
-        key=lambda rows: len(rows) * max(sum(lengths[index] for index in row) for row in rows),
-    )
+class Layout(NamedTuple):
+    rows: list[list[int]]  # the pairs in each, by their indices
+    width: int
+
+
+def arrange(lengths: Sequence[int], device: torch.device) -> Layout:
+    return _tightest(lengths) if device.type == "cpu" else _in_few_shapes(lengths)
+
+
+def _tightest(lengths: Sequence[int]) -> Layout:
+    """At the width that leaves the fewest cells."""
+    tried = (_first_fit(lengths, width) for width in sorted({max(width, *lengths) for width in WIDTHS}))
+    layouts = (Layout(rows, max(sum(lengths[index] for index in row) for row in rows)) for rows in tried)
+    return min(layouts, key=lambda layout: len(layout.rows) * layout.width)
+
+
+def _in_few_shapes(lengths: Sequence[int]) -> Layout:
+    width = GPU_WIDTH * math.ceil(max(lengths) / GPU_WIDTH)
+    rows = _first_fit(lengths, width)
+    spare = -len(rows) % GPU_ROWS if len(rows) > GPU_ROWS else 0  # a step that is short of memory has few
+    return Layout(rows + [[] for _ in range(spare)], width)
 
 
 def _first_fit(lengths: Sequence[int], width: int) -> list[list[int]]:
@@ -44,32 +64,39 @@ def _first_fit(lengths: Sequence[int], width: int) -> list[list[int]]:
 class Packed:
     """Pairs laid out in rows. Each tensor but `starts` and `reads` has one value for each cell."""
 
-    def __init__(self, pairs: Sequence[Pair], pad_token: int) -> None:
-        rows = arrange([len(pair.tokens) for pair in pairs])
+    def __init__(self, pairs: Sequence[Pair], pad_token: int, device: torch.device) -> None:
+        lengths = [len(pair.tokens) for pair in pairs]
+        rows, width = arrange(lengths, device)
+        starts = np.empty(len(pairs), dtype=np.int64)
+        for number, row in enumerate(rows):
+            starts[row] = list(accumulate((lengths[index] for index in row), initial=number * width))[:-1]
+        owners = np.repeat(np.arange(len(pairs)), lengths)
+        positions = np.concatenate([np.arange(length) for length in lengths])
 
-        def lay_out(values: Sequence[Sequence[int]], fill: int) -> Tensor:
-            return stack([[value for index in row for value in values[index]] for row in rows], fill)
+        def lay_out(values: ArrayLike, fill: int) -> Tensor:
+            cells = np.full(len(rows) * width, fill, dtype=np.int64)
+            cells[starts[owners] + positions] = values
+            return torch.from_numpy(cells.reshape(-1, width))
 
-        self.tokens = lay_out([pair.tokens for pair in pairs], pad_token)
-        self.types = lay_out([pair.types or [0] * len(pair.tokens) for pair in pairs], 0)
-        self.owners = lay_out([[index] * len(pair.tokens) for index, pair in enumerate(pairs)], -1)
-        positions = lay_out([range(len(pair.tokens)) for pair in pairs], -1)
-        self.positions = positions.clamp(min=0)
-        firsts = (positions.flatten() == 0).nonzero()[:, 0]
+        self.tokens = lay_out([token for pair in pairs for token in pair.tokens], pad_token)
+        self.types = lay_out([kind for pair in pairs for kind in pair.types or [0] * len(pair.tokens)], 0)
+        self.owners, self.positions = lay_out(owners, -1), lay_out(positions, 0)
         # Each pair's first cell, and the cell that a head reads, counted through all the rows.
-        self.starts = firsts[self.owners.flatten()[firsts].argsort()]
-        self.reads = self.starts + torch.tensor([pair.read_at for pair in pairs])
+        self.starts, self.reads = torch.from_numpy(starts), torch.from_numpy(starts + [pair.read_at for pair in pairs])
+        self.device = device
 
     def mask(self, reach: int | None = None) -> Tensor:
-        """Lets each token attend to those of its own pair, or only to those within `reach` of it."""
-        allowed = self.owners[:, :, None] == self.owners[:, None, :]
+        """Lets each token attend to those of its own pair, or only to those within `reach` of it. It is on the device."""
+        owners = send(self.owners, self.device)
+        allowed = owners[:, :, None] == owners[:, None, :]
         if reach is not None:
-            allowed &= (self.positions[:, :, None] - self.positions[:, None, :]).abs() <= reach
+            positions = send(self.positions, self.device)
+            allowed &= (positions[:, :, None] - positions[:, None, :]).abs() <= reach
         return torch.where(allowed, 0.0, -torch.inf)[:, None]
 
 
 def _like_bert(model: PreTrainedModel, pairs: Sequence[Pair], pad_token: int, *, past_attention: str) -> Tensor:
-    packed = Packed(pairs, pad_token)
+    packed = Packed(pairs, pad_token, model.device)
     return _read_one_token(model, packed, packed.mask(), past_attention)
 
 
@@ -78,13 +105,13 @@ def _deberta(model: PreTrainedModel, pairs: Sequence[Pair], pad_token: int) -> T
     encoder = model.base_model.get_submodule("encoder")
     if encoder.conv is not None:  # a convolution would mix neighbouring pairs
         return padded_logits(model, pairs, pad_token)
-    packed = Packed(pairs, pad_token)
-    allowed = send(packed.mask()[:, 0] == 0, model.device)
+    packed = Packed(pairs, pad_token, model.device)
+    allowed = packed.mask()[:, 0] == 0
     with (
         encoder.register_forward_pre_hook(lambda _, states: (states[0], allowed)),
         only_distances_in_use(encoder, longest=max(len(pair.tokens) for pair in pairs)),
     ):
-        return _read_one_token(model, packed, packed.owners >= 0, PAST_ATTENTION)
+        return _read_one_token(model, packed, send(packed.owners >= 0, model.device), PAST_ATTENTION)
 
 
 def _read_one_token(model: PreTrainedModel, packed: Packed, mask: Tensor, past_attention: str) -> Tensor:
@@ -93,7 +120,6 @@ def _read_one_token(model: PreTrainedModel, packed: Packed, mask: Tensor, past_a
     inputs = {
         "input_ids": packed.tokens,
         "position_ids": packed.positions + first_position(model),
-        "attention_mask": mask,
     }
     if getattr(model.config, "type_vocab_size", 0):
         inputs["token_type_ids"] = packed.types
@@ -104,18 +130,20 @@ def _read_one_token(model: PreTrainedModel, packed: Packed, mask: Tensor, past_a
 
     last = model.base_model.get_submodule(past_attention.format(layer=model.config.num_hidden_layers - 1))
     with last.register_forward_pre_hook(one_pair_to_a_row):
-        logits: Tensor = model(**{name: send(rows, model.device) for name, rows in inputs.items()}).logits
+        logits: Tensor = model(
+            **{name: send(rows, model.device) for name, rows in inputs.items()}, attention_mask=mask
+        ).logits
     return logits.flatten(start_dim=1)
 
 
 def _modernbert(model: PreTrainedModel, pairs: Sequence[Pair], pad_token: int) -> Tensor:
     """Its head may average a pair's tokens, so only the encoder is packed, and the head sees padded rows."""
-    packed, encoder, device = Packed(pairs, pad_token), model.base_model, model.device
+    packed, encoder, device = Packed(pairs, pad_token, model.device), model.base_model, model.device
     masks = {"full_attention": packed.mask(), "sliding_attention": packed.mask(reach=model.config.sliding_window)}
     inputs = {
         "input_ids": send(packed.tokens, device),
         "position_ids": send(packed.positions, device),
-        "attention_mask": {kind: send(mask, device) for kind, mask in masks.items()},
+        "attention_mask": masks,
     }
     # Past a pair's end these are other pairs' cells, which the head takes for padding.
     cells = packed.starts[:, None] + torch.arange(max(len(pair.tokens) for pair in pairs))

@@ -1,17 +1,19 @@
 """Training only the word embeddings that the data uses. The whole table can be half of a model's weights."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import torch
+from torch import Tensor
+from torch.nn import functional
 from transformers import PreTrainedModel
 
 
 @contextmanager
-def only_tokens_in_use(model: PreTrainedModel, tokens: set[int], *, decay: float) -> Iterator[None]:
+def only_tokens_in_use(model: PreTrainedModel, tokens: set[int], *, decay: Callable[[], float]) -> Iterator[None]:
     """Narrows the embedding table to these tokens' rows while the model trains.
 
-    All that the optimiser would do to the other rows is to shrink them, so in the end they are multiplied by `decay`.
+    All that the optimiser would do to the other rows is to shrink them, and `decay` gives that factor so far.
     """
     table = model.get_input_embeddings()
     if type(table) is not torch.nn.Embedding or not table.weight.requires_grad or len(tokens) == len(table.weight):
@@ -21,10 +23,19 @@ def only_tokens_in_use(model: PreTrainedModel, tokens: set[int], *, decay: float
     used = torch.tensor(sorted({*tokens, padding or 0}), device=whole.device)
     places = torch.zeros(len(whole), dtype=torch.long, device=whole.device)
     places[used] = torch.arange(len(used), device=whole.device)
+    padding_place = None if padding is None else int(places[padding])
+
+    def look_up(ids: Tensor) -> Tensor:
+        rows = functional.embedding(places[ids], table.weight, padding_place)
+        if table.training:
+            return rows
+        is_used = used[places[ids]] == ids  # between epochs, the model may score text with other tokens
+        return torch.where(is_used[..., None], rows, whole[ids] * decay())
+
     table.weight = torch.nn.Parameter(whole.detach()[used])
-    table.padding_idx = None if padding is None else int(places[padding])
-    with table.register_forward_pre_hook(lambda _, inputs: places[inputs[0]]):
-        yield
-    whole.data.mul_(decay)
+    table.forward = look_up  # type: ignore[method-assign, assignment]
+    yield
+    del table.forward
+    whole.data.mul_(decay())
     whole.data[used] = table.weight.detach()
-    table.weight, table.padding_idx = whole, padding
+    table.weight = whole

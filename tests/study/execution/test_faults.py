@@ -85,15 +85,29 @@ def test_a_cluster_scaled_to_zero_is_asked_for_a_gpu_and_one_that_does_not_work_
     assert not study.fits()
 
 
-def test_a_full_gpu_that_trials_share_costs_a_retry_or_a_message_and_never_a_failed_fit(study, cluster):
+def test_a_trial_that_finds_no_room_gets_a_larger_share_and_a_full_gpu_never_fails_a_fit(study, cluster):
     cluster.add_pretended_gpu(cpus=1)
     settings = "losses=margin", "search.trials=0", "final.seeds=1", "workers.gpus=0.5", "workers.count=2"
-    cluster.fill_gpu(times=2)
-    status, _, err = study.run(*settings, "workers.retries=0")
-    assert (status, "The same command with workers.gpus=1 continues" in err, study.fits()) == (1, True, {}), err
-    assert study.run(*settings)[::2] == (0, "")
+    cluster.fill_gpu(times=3)
+    status, _, err = study.run(*settings)
+    assert (status, "the GPU ran out of memory" in err, study.fits()) == (1, True, {}), err
+    assert study.run(*settings, "workers.retries=0")[::2] == (0, "")
     assert not list(cluster.home.glob("full/*"))
     assert not assert_whole(study, final=1).fits["failed"].any()
+
+
+def test_a_node_that_has_lost_its_gpu_is_named_and_passed_over(study, cluster):
+    settings = "losses=margin", "search.trials=0", "workers.gpus=1", "workers.count=1", "workers.retries=1"
+    working = cluster.add_pretended_gpu(cpus=1)
+    assert study.run(*settings, "final.seeds=1")[0] == 0
+    kill_marked(working)
+    cluster.add_node(gpus=1, CUDA_VISIBLE_DEVICES="99")
+    process = study.start(*settings)
+    assert any("waiting for another node, since one has lost its GPU" in line for line in process.stdout)
+    cluster.add_pretended_gpu(cpus=1)
+    _, err = process.communicate(timeout=300)
+    assert (process.returncode, err) == (0, "")
+    assert not assert_whole(study, final=2).fits["failed"].any()
 
 
 def test_a_fit_that_stalls_is_given_up_and_the_rest_go_on(study):

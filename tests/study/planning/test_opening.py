@@ -2,8 +2,10 @@ import math
 
 import pytest
 
+from study.execution.searcher import TakeTurns
 from study.planning.opening import opening_points
-from tests.simulated import begin_study, simulate, toy_plan
+from study.record.protocol import Job
+from tests.simulated import begin_study, simulate, store_fit, toy_plan
 from trainables.system import Range
 
 
@@ -42,3 +44,16 @@ def test_a_loss_that_joins_a_study_takes_the_rates_that_were_tried(tmp_path):
     for rate in (3e-5, 7e-5):
         state.add_trial("margin", {"learning_rate": rate, "margin": 1.0})
     assert rates(simulate(toy_plan(tmp_path)), "cross_entropy") == [3e-5, 7e-5]
+
+
+def test_many_trials_at_once_never_get_the_same_point_while_there_is_another(tmp_path):
+    space = "search.space.learning_rate=[1e-5,2e-5,3e-5,4e-5]", "search.space.margin=[1,2,3,4]"
+    state = begin_study(plan := toy_plan(tmp_path, "losses=margin", "search.trials=17", *space))
+    searcher = TakeTurns(state)
+    for name in "abcde":
+        for fit in Job.from_params(searcher.suggest(name)).fits(plan.protocol):
+            store_fit(plan, state.store, fit)
+        searcher.on_trial_complete(name)
+    opening = {str(trial.params) for trial in state.trials}
+    later = [str(searcher.suggest(str(number))["params"]) for number in range(16 - len(opening))]
+    assert len(opening | set(later)) == 16

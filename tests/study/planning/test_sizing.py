@@ -6,14 +6,16 @@ import yaml
 
 from study.cluster.nodes import GB, Node, possible_nodes, this_machine
 from study.config import schema
-from study.planning.sizing import Allocation, size_workers
+from study.planning.sizing import Allocation, Footprint, size_workers
 
 MINILM, BERT = 22_700_000, 110_000_000
 CLUSTER = yaml.safe_load((Path(__file__).parents[3] / "cluster.yaml").read_bytes())
 
 
-def size(*nodes, parameters=MINILM, trials=100, **asked):
-    return size_workers(nodes, schema.Workers(**asked), parameters=parameters, trials=trials)
+def size(*nodes, parameters=MINILM, activations=0, trains_all=True, trials=100, **asked):
+    return size_workers(
+        nodes, schema.Workers(**asked), footprint=Footprint(parameters, activations, trains_all), trials=trials
+    )
 
 
 def test_a_worker_per_core_as_far_as_memory_and_trials_go_with_spare_cores_as_threads():
@@ -33,13 +35,15 @@ def test_gpus_are_used_where_there_are_any_and_can_be_shared():
     assert size(Node(cpus=8, gpus=2), gpus=0.4).count == 4  # no share spans two devices
 
 
-def test_two_trials_of_a_small_model_share_a_gpu_unless_it_is_small_or_would_leave_another_idle():
-    gpu = Node(cpus=4, gpus=1)
+def test_trials_share_a_gpu_as_far_as_its_cores_and_memory_go_and_leave_no_other_idle():
+    h100, gpu = Node(cpus=16, gpus=1, gpu_memory=79 * GB), Node(cpus=4, gpus=1)
+    assert size(h100, parameters=BERT, activations=0.4 * GB) == Allocation(count=8, cpus=1, gpus=0.125)
+    assert size(h100, parameters=BERT, activations=20 * GB) == Allocation(count=3, cpus=1, gpus=0.3333)
+    assert size(h100, h100, trials=4) == Allocation(count=4, cpus=1, gpus=0.5)
     assert size(gpu, gpu, parameters=BERT) == Allocation(count=4, cpus=1, gpus=0.5)
-    assert size(Node(cpus=4, gpus=1, gpu_memory=11.6 * GB)).gpus == 0.5  # as a card of 12 GB reports
     for whole in (
-        size(gpu, gpu, parameters=355_000_000),
-        size(gpu, Node(cpus=4, gpus=1, gpu_memory=11 * GB)),
+        size(gpu, gpu, parameters=435_000_000),
+        size(gpu, Node(cpus=4, gpus=1, gpu_memory=4 * GB), parameters=BERT),
         size(gpu, gpu, trials=2),
         size(gpu, gpu, count=2),
         size(Node(cpus=2, gpus=2)),
@@ -47,10 +51,15 @@ def test_two_trials_of_a_small_model_share_a_gpu_unless_it_is_small_or_would_lea
         assert whole == Allocation(count=2, cpus=1, gpus=1)
 
 
+def test_adapters_leave_room_for_more_workers():
+    for node in (Node(cpus=8, memory=12 * GB), Node(cpus=8, gpus=1, gpu_memory=8 * GB)):
+        assert [size(node, parameters=360_000_000, trains_all=full).count for full in (True, False)] == [1, 2]
+
+
 @pytest.mark.parametrize("head", [Node(cpus=0, driver=True), Node(cpus=2, driver=True)])
 def test_on_a_cluster_that_is_scaled_to_zero_the_users_workers_are_trusted(head):
     def grown(**asked):
-        return size_workers([head], schema.Workers(**asked), parameters=BERT, trials=100, can_grow=True)
+        return size_workers([head], schema.Workers(**asked), footprint=Footprint(BERT), trials=100, can_grow=True)
 
     assert grown(gpus=0.5, count=8) == Allocation(count=8, cpus=1, gpus=0.5)
     assert grown(gpus=1) == Allocation(count=1, cpus=1, gpus=1)
@@ -93,4 +102,6 @@ def test_a_cluster_counts_with_the_nodes_that_can_still_come():
     assert possible_nodes([head], owned) is None
     assert possible_nodes([head, gpu], owned) == [head, *[gpu] * 3]
     assert possible_nodes([head], {}) == [head]
-    assert size_workers([head, gpu], schema.Workers(count=3), parameters=1, trials=9, can_grow=True).count == 3
+    assert (
+        size_workers([head, gpu], schema.Workers(count=3), footprint=Footprint(1), trials=9, can_grow=True).count == 3
+    )

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -174,7 +175,46 @@ def test_stock_libraries_give_the_scores_that_the_study_evaluated(study):
     np.testing.assert_allclose(ours["probability"], card["probabilities"], atol=1e-3)
     about = json.loads((folder / "scorer.json").read_text())
     assert (about["format_version"], about["seed"]) == (3, 0)
-    assert about["temperature"] == to_json(gather([study.folder]))["systems"]["margin"]["temperature"]
+    assert f"The temperature, {about['temperature']:.3g}," in (folder / "README.md").read_text()
+
+
+@pytest.mark.parametrize("study", ["bert"], indirect=True)
+def test_the_documented_onnx_export_gives_the_scores(study, tmp_path, monkeypatch):
+    import onnxruntime
+
+    monkeypatch.chdir(tmp_path)
+    folder, page = study.folder / "models" / "margin", (Path(__file__).parents[3] / "docs" / "scoring.md").read_text()
+    [code] = (code for code in re.findall(r"```python\n(.*?)```", page, re.DOTALL) if "onnx" in code)
+    exec(code.replace("runs/quick/models/margin", str(folder)), names := {})
+    hypotheses = ["good", "the dog sat on a mat bad", "fair"]
+    inputs = names["tokenizer"](["the cat"] * 3, hypotheses, padding=True, return_tensors="np")
+    [logits] = onnxruntime.InferenceSession("scorer.onnx").run(None, dict(inputs))
+    np.testing.assert_allclose(logits[:, 0], Ranker(folder).rank("the cat", hypotheses)["score"], atol=1e-4)
+
+
+@pytest.mark.parametrize("study", ["bert"], indirect=True)
+def test_the_inputs_own_columns_come_back_and_mislead_no_report(study, command, tmp_path, monkeypatch):
+    monkeypatch.setattr(score, "QUIET_SECONDS", 0)
+    rows = [
+        {
+            "key": f"-{at}",
+            "prompt": p.premise,
+            "chosen": "good",
+            "rejected": "bad",
+            "Phase": "x",
+            "test": at,
+            "more": [1],
+        }
+        for at, p in enumerate(toy_problems(60), 1)
+    ]
+    Path("a.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert "Scored 64 of" in command("a.jsonl", "--out", "scores.csv")[2]
+    scores = pd.read_csv("scores.csv", dtype=str)
+    assert scores["key"].tolist() == [row["key"] for row in rows for _ in range(2)]
+    assert {"input_Phase", "input_test", "more"} <= set(scores)
+    assert gather([tmp_path / "scores.csv"]).systems[0].groups > 50
+    assert command("a.jsonl", "--out", "scores.parquet")[0] == 0
+    assert Ranker(study.folder / "models" / "margin").rank_file(pd.DataFrame(rows))["input_test"].dtype == int
 
 
 @pytest.fixture
@@ -218,7 +258,7 @@ def test_an_unlabelled_file_is_scored_without_ray(study, tmp_path):
     frame = Ranker(words[-2]).rank_file(words[-1])
     assert (frame["row"].tolist(), frame["probability"].isna().tolist()) == ([2, 3, 4], [False, True, False])
     done = subprocess.run([sys.executable, *words], capture_output=True, text=True, check=True)
-    assert done.stdout.startswith("row,problem,premise,text,score,probability,rank\n2,1,the cat,sat good,")
+    assert done.stdout.startswith("row,problem,premise,text,score,probability,rank,query,answer\n2,1,the cat,sat good,")
     assert "ray" not in {line.split()[-1] for line in done.stderr.splitlines()}
 
 

@@ -8,7 +8,16 @@ from pathlib import Path
 
 from trainables.data.catalog.dataset import ITS_TEST, Dataset, count_overlap, hold_out, subsample, without_test_problems
 from trainables.data.catalog.public import NAMED
-from trainables.data.readers import InMemory, check_keys_apply, hub, is_like_a_file, read, read_file, read_frame
+from trainables.data.readers import (
+    InMemory,
+    check_keys_apply,
+    hub,
+    is_like_a_file,
+    read,
+    read_file,
+    read_frame,
+    unpacked,
+)
 from trainables.data.readers.columns import Columns
 from trainables.data.readers.items import Reading
 from trainables.errors import InputError, blaming, did_you_mean
@@ -104,7 +113,7 @@ def check_columns(columns: Columns, names: Iterable[str], tests: Mapping[str, Te
 def name_of(data: str) -> str:
     """What a data set goes by. A file goes by its stem."""
     path = Path(data.removeprefix(FROM_PYTHON))
-    return path.stem if is_like_a_file(path) else path.name.replace(":", "-")
+    return unpacked(path).stem if is_like_a_file(path) else path.name.replace(":", "-")
 
 
 def _tested_on(dataset: Dataset, lenders: Mapping[str, Dataset]) -> Dataset:

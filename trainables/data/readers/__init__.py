@@ -1,5 +1,7 @@
 """From files to problems. A fault in a file is an InputError that names the file and the row."""
 
+import gzip
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, replace
@@ -10,11 +12,12 @@ from typing import Any
 import pandas as pd
 
 from trainables.data.readers.cells import PASSAGE_PREFIX, Cells
+from trainables.data.readers.chats import unfold_chats
 from trainables.data.readers.choices import read_choices
 from trainables.data.readers.columns import Columns
 from trainables.data.readers.copa import parse_copa
 from trainables.data.readers.faults import BadRowsError, Faults, check_few, describe_skipped
-from trainables.data.readers.items import Item, Reading, check_size
+from trainables.data.readers.items import MOST_BYTES, Item, Reading, check_size
 from trainables.data.readers.judgments import read_judgments
 from trainables.data.readers.label_file import join_labels
 from trainables.data.readers.premises import check_whole_premise
@@ -22,7 +25,7 @@ from trainables.data.readers.records import from_arrow, from_pandas, open_nested
 from trainables.data.readers.rows import Table, parse_delimited, read_workbook
 from trainables.errors import InputError, blaming
 from trainables.problem import Problem
-from trainables.text import Decoded, decode
+from trainables.text import Decoded, decode, read_bytes
 
 # The layout of each suffix. A file with another is known by its first character, or else is delimited text.
 LAYOUTS = {
@@ -34,7 +37,7 @@ LAYOUTS = {
 }
 InMemory = pd.DataFrame | list[Problem]
 FIRST_CHARACTERS = {"<": "xml", "{": "json", "[": "json"}
-TO_CONVERT = (".xls", ".ods", ".numbers", ".zip", ".gz", ".tgz")
+TO_CONVERT = (".xls", ".ods", ".numbers", ".zip", ".tar", ".tgz")
 
 
 def read_problems(path: object, *, columns: Mapping[str, Any] | None = None) -> list[Problem]:
@@ -83,31 +86,31 @@ def parse_columns(settings: Mapping[str, Any] | None) -> Columns:
 def read_file(path: Path, columns: Columns) -> Reading:
     """All that a file holds, labelled or not."""
     path = path.expanduser()
-    _check_readable(path)
-    layout = LAYOUTS.get(path.suffix.lower())
-    text, encoding = Decoded("", "") if layout in ("workbook", "parquet") else decode(path, columns.encoding)
+    content = _read_content(path)
+    layout = LAYOUTS.get(unpacked(path).suffix.lower())
+    text, encoding = Decoded("", "") if layout in ("workbook", "parquet") else decode(content, path, columns.encoding)
     layout = layout or FIRST_CHARACTERS.get(text.lstrip()[:1])
     with blaming(path):
         if layout == "xml":
             reading = Reading(source=str(path), items=parse_copa(text), understood="COPA's XML, labels are 1-based")
         else:
-            table = _read_cells(path, layout, text, columns)
+            table = _read_cells(content, layout, text, columns)
             check_few(table.faults, len(table.frame) + len(table.faults), skip=columns.skip_bad_rows)
-            reading = _understand(*join_labels(table, path, columns), source=str(path))
+            reading = _understand(*join_labels(table, unpacked(path), columns), source=str(path))
     if text.isascii():
         return reading
     remedy = "" if encoding.lower().startswith("utf") else " (if that is wrong, set columns.encoding)"
     return replace(reading, understood=f"{reading.understood}; read as {encoding}{remedy}")
 
 
-def _read_cells(path: Path, layout: str | None, text: str, columns: Columns) -> Table:
+def _read_cells(content: bytes, layout: str | None, text: str, columns: Columns) -> Table:
     match layout:
         case "workbook":
-            return read_workbook(path, columns)
+            return read_workbook(content, columns)
         case "parquet":
-            return Table(open_nested(read_parquet(path), columns), {})
+            return Table(open_nested(read_parquet(content), columns), {})
         case "json":
-            frame, faults = parse_json(text)
+            frame, faults = parse_json(text, columns)
             return Table(open_nested(frame, columns), faults)
         case _:
             return parse_delimited(text, columns)
@@ -124,7 +127,7 @@ def check_keys_apply(columns: Columns, sources: Iterable[object]) -> None:
 
 def _keys_ignored_by(source: object, columns: Columns) -> set[str]:
     """`source` is a file's path, a table, or else problems, or None for a named data set."""
-    layout = LAYOUTS.get(source.suffix.lower(), "delimited") if isinstance(source, Path) else "table"
+    layout = LAYOUTS.get(unpacked(source).suffix.lower(), "delimited") if isinstance(source, Path) else "table"
     if source is None or isinstance(source, list) or layout == "xml":
         return set(columns.changes()) - ({"encoding"} if layout == "xml" else set())
     ignored = {
@@ -138,16 +141,30 @@ def _keys_ignored_by(source: object, columns: Columns) -> set[str]:
 
 
 def is_like_a_file(path: Path) -> bool:
-    return path.suffix.lower() in (*LAYOUTS, *TO_CONVERT, ".txt") or path.expanduser().is_file()
+    return unpacked(path).suffix.lower() in (*LAYOUTS, *TO_CONVERT, ".txt") or path.expanduser().is_file()
 
 
-def _check_readable(path: Path) -> None:
+def unpacked(path: Path) -> Path:
+    """The name that a file has without gzip."""
+    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+
+
+def _read_content(path: Path) -> bytes:
     if not path.is_file():
         raise InputError(f"cannot read {path}: there is no such file")
     check_size(path.stat().st_size, str(path))
-    suffix = path.suffix.lower()
+    suffix = unpacked(path).suffix.lower()
     if suffix in TO_CONVERT:
         raise InputError(f"{path}: a {suffix} file cannot be read; unpack it, or save it as xlsx or CSV")
+    if unpacked(path) == path:
+        return read_bytes(path)
+    try:
+        with gzip.open(path) as file:
+            content = file.read(MOST_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path} cannot be unpacked: {error}") from error
+    check_size(len(content), f"unpacked, {path}")
+    return content
 
 
 def read_frame(frame: pd.DataFrame, columns: Columns, *, source: str) -> Reading:
@@ -170,7 +187,9 @@ def _understand(table: Table, columns: Columns, *, source: str) -> Reading:
 
 def _read_items(cells: Cells, skipped: Faults, source: str) -> Reading:
     """The table has a row for each problem, or one for each hypothesis."""
-    if cells.header.take_choices():
+    as_given, has_choices = cells.frame.copy(), cells.header.take_choices()
+    unfold_chats(cells)
+    if has_choices:
         unit, (items, labels) = "problem", read_choices(cells)
     else:
         unit, (items, labels) = "hypothesis", read_judgments(cells)
@@ -180,4 +199,6 @@ def _read_items(cells: Cells, skipped: Faults, source: str) -> Reading:
         facts.append("questions on one passage share a group")
     if skipped:
         facts.append(describe_skipped(skipped))
-    return Reading(source=source, items=items, understood="; ".join(facts), fills_blank=cells.fills_blank)
+    return Reading(
+        source=source, items=items, understood="; ".join(facts), fills_blank=cells.fills_blank, table=as_given
+    )

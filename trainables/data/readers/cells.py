@@ -1,5 +1,6 @@
 """A table's cells as text, and what both layouts read in the same way."""
 
+import ast
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -10,17 +11,20 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from trainables.chat import keep_layout
 from trainables.data.readers.columns import OF_ANY_TABLE, OF_THE_FILE, Columns
 from trainables.data.readers.faults import each_row, refuse_rows
 from trainables.data.readers.header import Header
 from trainables.data.readers.items import check_length
 from trainables.errors import InputError
 from trainables.problem import ASKS_FOR, GROUP_PREFIX, digest
-from trainables.text import letters_and_digits, loosely, tidy
+from trainables.text import letters_and_digits, loosely
 
 LIST = (list, tuple, np.ndarray)
 WIDE_SIGNS = str.maketrans("\N{FULLWIDTH FULL STOP}\N{FULLWIDTH HYPHEN-MINUS}", ".-")
 EXPONENT = re.compile(r"-?\d(\.\d+)?e\+0\d")
+QUOTED = re.compile(r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\"""")
+WRITTEN_LIST = re.compile(rf"\[\s*(?:(?:{QUOTED.pattern})[,\s]*)*\]")  # numpy writes no commas
 PASSAGE_PREFIX = "passage "  # starts the name of a group of questions on one passage
 
 
@@ -59,6 +63,13 @@ class Cells:
             raise InputError(f"two columns are called {column!r}")
         return self.frame[column].tolist()
 
+    def put(self, column: str, cells: Sequence[Any], *, role: str | None = None) -> None:
+        """Replaces a column's cells, or with a role, adds a column."""
+        self.frame[column] = pd.Series(cells, index=self.frame.index, dtype=object)
+        if role:
+            self.header.names.append(column)
+            self.header.roles[role] = [column]
+
     def texts(self, column: str | None) -> list[str]:
         """A column's cells as text, or empty ones if there is no such column."""
         if column is None:
@@ -79,8 +90,11 @@ class Cells:
     def premises(self) -> list[Premise]:
         asks_for = self._asks_for()
         self.header.take("premise", required=True)
-        parts = list(map(self.texts, self.header.roles["premise"]))
-        texts = self.required("premise", [" ".join(filter(None, row)) for row in zip(*parts, strict=True)])
+        parts = [
+            each_row(self.rows, partial(_sentences, column=name), parse_written_lists(self.cells(name)))
+            for name in self.header.roles["premise"]
+        ]
+        texts = self.required("premise", list(map(_joined, zip(*parts, strict=True))))
         passages = self.texts(None)
         if len(parts) > 1:
             passages = max(parts, key=lambda part: (not _are_questions(part), sum(map(len, part))))
@@ -113,8 +127,27 @@ class Cells:
         return ({name: texts[at] for name, texts in tags.items()} for at in range(len(self.rows)))
 
 
+def _sentences(cell: Any, column: str) -> str:
+    return _joined(as_texts(cell, column))
+
+
+def _joined(texts: Sequence[str]) -> str:
+    filled = list(filter(None, texts))
+    return filled[0] if len(filled) == 1 else " ".join(filled)  # a lone one keeps its layout
+
+
 def _are_questions(texts: Sequence[str]) -> bool:
     return all(text.endswith("?") for text in texts)
+
+
+def parse_written_lists(cells: list[Any]) -> list[Any]:
+    """A column's cells, as lists if every one is a list of texts written out, as pandas saves them to CSV."""
+    if not all(isinstance(cell, str) and WRITTEN_LIST.fullmatch(cell.strip()) for cell in cells):
+        return cells
+    try:
+        return [list(map(ast.literal_eval, QUOTED.findall(cell))) for cell in cells]
+    except (SyntaxError, ValueError):
+        return cells
 
 
 def as_text(cell: Any, column: str) -> str:
@@ -130,7 +163,7 @@ def as_text(cell: Any, column: str) -> str:
             cell = cell.decode(errors="replace")
         if isinstance(cell, float) and cell.is_integer():
             cell = int(cell)
-    return tidy(check_length(str(cell), column))
+    return keep_layout(check_length(cell if isinstance(cell, str) else str(cell), column))
 
 
 def as_texts(cell: Any, column: str) -> list[str]:

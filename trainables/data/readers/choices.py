@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from trainables.data.readers.cells import Cells, as_text
+from trainables.data.readers.cells import Cells, as_text, parse_written_lists
 from trainables.data.readers.faults import each_row
 from trainables.data.readers.items import Item, group_relatives
 from trainables.data.readers.labels import Choices, read_labels
-from trainables.data.readers.lists import are_grades, as_hypotheses, parse_written_lists, unpack_choices, with_grades
+from trainables.data.readers.lists import are_grades, as_hypotheses, unpack_choices, with_grades
 from trainables.data.readers.votes import read_votes, shares
 from trainables.errors import InputError
 from trainables.problem import VOTES, are_votes
@@ -71,13 +71,14 @@ def _graded_choices(table: Cells) -> tuple[list[Choices], list[list[float]], str
             style += ", and semicolons separate them"
         return choices, [row.grades for row in choices], style
     names = roles["choices"]
-    numbers = next((roles[role][0] for role in ("grade", "rank") if role in roles), None)
-    column = numbers or table.header.take("label")
+    numbers = roles.get("grade") or roles.get("rank") or []
+    column = " and ".join(numbers) or table.header.take("label")
     cells = [parse_written_lists(table.cells(names[0]))] if len(names) == 1 else map(table.cells, names)
     choices = each_row(table.rows, partial(_choices, names, bool(column)), *cells)
     if column and (numbers or are_grades(table, choices, column)):
         table.refuse_settings(but=("choices", "label", "grade", "rank"), beside="a list of numbers for the choices")
-        graded = each_row(table.rows, partial(with_grades, column), choices, table.cells(column))
+        marks = zip(*map(table.cells, numbers), strict=True) if len(numbers) > 1 else table.cells(column)
+        graded = each_row(table.rows, partial(with_grades, column), choices, marks)
         sign, best = (-1, "lowest") if "rank" in roles else (1, "highest")
         grades = [[sign * grade for grade in row.grades] for row in graded]
         return choices, grades, f"each choice has a number in {column}, and the {best} is best"

@@ -27,6 +27,7 @@ RARER_NAMES = {
     "premise": "p stem input anchor instruction",
     "choices": "targetscores",
     "label": "labels",
+    "hypothesis": "completion",
     "grade": "labels",
     "right": "chosen positive positives pos right correctanswer correctanswers",
     "wrong": "rejected negative negatives neg wrong incorrectanswer incorrectanswers distractor distractors",
@@ -38,6 +39,8 @@ RIVALS = [*combinations(("label", "label_file", "grade", "rank"), 2), ("labels",
 OF_THE_FILE = ("names", "encoding", "sheet", "label_file", "skip_bad_rows")
 OF_ANY_TABLE = ("premise", "asks_for", "id", "group", "tags", "votes")
 NUMBERED_CHOICE = re.compile(r"(choice|option|hypothesis|alternative|ending|answer|candidate|sol|hyp|a|h|)(\d+|[a-z])")
+# Beside other choices or a hypothesis, these may be the annotators' responses.
+NUMBERED_REPLY = re.compile(r"(response|reply|completion)(\d+|[a-z])")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,8 +51,8 @@ class Columns:
     choices: Sequence[str] | str = ()
     label: str | None = None
     hypothesis: str | None = None
-    grade: str | None = None
-    rank: str | None = None
+    grade: str | Sequence[str] | None = None  # several, if each choice has a column of its own
+    rank: str | Sequence[str] | None = None
     asks_for: str | None = None
     id: str | None = None
     group: str | None = None
@@ -78,6 +81,8 @@ class Columns:
                 if str(value).lower() not in ("true", "false"):
                     raise InputError(f"{field.name} must be true or false, not {value!r}")
                 object.__setattr__(self, field.name, str(value).lower() == "true")
+            elif field.name in ("grade", "rank") and isinstance(value, list | tuple):
+                object.__setattr__(self, field.name, tuple(map(str, value)))
             elif value is not None:
                 object.__setattr__(self, field.name, str(value))
         for first, second in RIVALS:

@@ -1,5 +1,6 @@
 """Rows that cannot be read. They stop the reading, unless `columns.skip_bad_rows` is set."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
@@ -7,7 +8,7 @@ from trainables.errors import InputError
 
 T = TypeVar("T")
 Faults = dict[int, str]  # what is wrong with each row, by its number
-MOST_LISTED = 20
+MOST_LISTED, MOST_REASONS = 20, 5
 
 
 class BadRowsError(InputError):
@@ -45,4 +46,8 @@ def check_few(faults: Faults, rows: int, *, skip: bool) -> None:
 def describe_skipped(faults: Faults) -> str:
     rows = sorted(faults)
     listed = ", ".join(map(str, rows[:MOST_LISTED])) + (", ..." if len(rows) > MOST_LISTED else "")
-    return f"bad rows skipped: {len(rows):,} ({listed}; in row {rows[0]}, {faults[rows[0]]})"
+    reasons = Counter(faults[row] for row in rows).most_common()
+    counted = [f"in {times:,}, {reason}" for reason, times in reasons[:MOST_REASONS]]
+    if reasons[MOST_REASONS:]:
+        counted.append(f"{sum(times for _, times in reasons[MOST_REASONS:]):,} have other faults")
+    return f"bad rows skipped: {len(rows):,} ({listed}; {'; '.join(counted)})"

@@ -24,6 +24,7 @@ SCALES = [
 ]
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)? ?%?")
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[,.]\d{3}")
+OR_RIVALS = "or name the hypotheses as columns.right=NAME and columns.wrong=[A,B]"
 LARGEST = 1e38  # what a table of scores can hold
 Refuse = Callable[[set[str], str], None]
 
@@ -33,6 +34,8 @@ def read_grades(table: Cells) -> tuple[list[float | None], str]:
     header, settings = table.header, table.columns
     column = next((header.roles[role][0] for role in ("grade", "rank", "label") if role in header.roles), None)
     column = column or header.take("grade")
+    if any(len(header.roles.get(role, [])) > 1 for role in ("grade", "rank")):
+        raise InputError("a hypothesis has one grade, so several columns of them need columns.choices=[A,B]")
     labels = list(map(as_label, table.texts(column)))
     # In JOCI, 0 means that the hypothesis makes no sense. It is no grade.
     is_joci = {"contextfrom", "hypothesisfrom"} <= set(map(letters_and_digits, header.names))
@@ -41,7 +44,7 @@ def read_grades(table: Cells) -> tuple[list[float | None], str]:
         absent.add("0")
     values = set(labels) - absent
     if not column:
-        return [None] * len(labels), f"no column of grades; name one as columns.grade=NAME{OR_RANK}"
+        return [None] * len(labels), f"no column of grades; name one as columns.grade=NAME{OR_RANK}, {OR_RIVALS}"
     if values <= {"-1"}:
         return [None] * len(labels), "no grades"
 

@@ -4,7 +4,15 @@ import re
 import textwrap
 from collections.abc import Callable, Sequence
 
-from trainables.data.readers.columns import NUMBERED_CHOICE, OR_RANK, ROLES, USUAL_NAMES, Columns, names_of
+from trainables.data.readers.columns import (
+    NUMBERED_CHOICE,
+    NUMBERED_REPLY,
+    OR_RANK,
+    ROLES,
+    USUAL_NAMES,
+    Columns,
+    names_of,
+)
 from trainables.errors import InputError
 from trainables.text import letters_and_digits
 
@@ -39,7 +47,8 @@ class Header:
 
     @property
     def listing(self) -> str:
-        advice = NO_HEADER if any(map(LIKE_DATA.fullmatch, self.names)) else ""
+        is_like_data = any(map(LIKE_DATA.fullmatch, self.names)) or not self.columns.familiarity(self.names)
+        advice = NO_HEADER if is_like_data else ""
         return "the columns are " + ", ".join(repr(name[:40]) for name in self.names[:30]) + advice
 
     @property
@@ -96,7 +105,9 @@ class Header:
             return False
         if self.take("choices") or self._take_numbered(last_word, has_hypothesis=False):
             return True
-        return self._take_right_and_wrong()
+        return self._take_right_and_wrong() or self._take_numbered(
+            last_word, has_hypothesis=False, pattern=NUMBERED_REPLY
+        )
 
     def _take_right_and_wrong(self, *, required: bool = False) -> bool:
         """Takes columns such as chosen and rejected, or correct_answer and distractor1, distractor2."""
@@ -110,9 +121,11 @@ class Header:
             raise InputError(f"columns.right and columns.wrong go together ({self.listing})")
         return all(found.values())
 
-    def _take_numbered(self, spell: Callable[[str], str], *, has_hypothesis: bool) -> bool:
+    def _take_numbered(
+        self, spell: Callable[[str], str], *, has_hypothesis: bool, pattern: re.Pattern[str] = NUMBERED_CHOICE
+    ) -> bool:
         """Takes columns such as choice1, choice2 or A, B, in that order."""
-        found = self._numbered_families(spell, has_hypothesis)
+        found = self._numbered_families(spell, pattern, has_hypothesis)
         if not found:
             return False
         places, names = zip(*found[0], strict=True)
@@ -123,12 +136,14 @@ class Header:
         self.roles["choices"] = list(names)
         return True
 
-    def _numbered_families(self, spell: Callable[[str], str], has_hypothesis: bool) -> list[list[tuple[int, str]]]:
+    def _numbered_families(
+        self, spell: Callable[[str], str], pattern: re.Pattern[str], has_hypothesis: bool
+    ) -> list[list[tuple[int, str]]]:
         """Each run of free columns that differ only in a number or letter, as their places and names in order."""
         families: dict[str, list[tuple[int, str]]] = {}
         for name in self.free:
             without_remark = name.partition("(")[0] or name
-            match = NUMBERED_CHOICE.fullmatch(spell(without_remark))
+            match = pattern.fullmatch(spell(without_remark))
             if match and not self._is_usual(name):
                 stem, suffix = match.groups()
                 place = int(suffix) if suffix.isdigit() else ord(suffix) - ord("a") + 1

@@ -3,6 +3,8 @@
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 
+import pandas as pd
+
 from trainables.errors import InputError
 from trainables.problem import VOTES, Problem, are_votes, fingerprint
 
@@ -84,6 +86,7 @@ class Reading:
     items: list[Item]
     understood: str  # the layout, the columns and the labels, in words
     fills_blank: bool = False  # each hypothesis is its premise, with a blank filled in
+    table: pd.DataFrame | None = None  # its own cells, by row
 
     def problems(self) -> list[Problem]:
         """The items that can be trained or tested on."""
@@ -109,7 +112,7 @@ class Reading:
 
 def check_size(size: int, what: str) -> None:
     if size > MOST_BYTES:
-        raise InputError(f"{what} has {size / 2**30:.1f} GiB, and the limit is {MOST_BYTES >> 30} GiB")
+        raise InputError(f"{what} is over the limit of {MOST_BYTES >> 30} GiB")
 
 
 def check_length(text: str, where: str) -> str:

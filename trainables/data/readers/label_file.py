@@ -7,7 +7,7 @@ from trainables.data.readers.cells import Cells, as_label
 from trainables.data.readers.columns import Columns, names_of
 from trainables.data.readers.rows import Table, split_rows
 from trainables.errors import InputError, blaming
-from trainables.text import decode, letters_and_digits
+from trainables.text import letters_and_digits, read_text
 
 
 def join_labels(table: Table, path: Path, columns: Columns) -> tuple[Table, Columns]:
@@ -20,7 +20,7 @@ def join_labels(table: Table, path: Path, columns: Columns) -> tuple[Table, Colu
         file = beside
     else:
         return table, columns
-    text = decode(file, columns.encoding).text
+    text = read_text(file, columns.encoding)
     with blaming(f"its labels in {file.name}"):
         labels = _by_id(text, Cells(table.frame, columns)) or _by_line(text, table)
     frame = table.frame.copy()

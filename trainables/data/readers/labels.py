@@ -12,6 +12,7 @@ from trainables.data.readers.faults import each_row, refuse_rows
 from trainables.data.readers.items import UNLABELLED
 from trainables.errors import InputError
 
+NO_STYLE = "it is no number in range, letter or choice's text; list each choice's label as columns.choice_labels=[A,B]"
 ORDINALS = ("the first choice", "the second choice")
 
 
@@ -138,7 +139,7 @@ def _choose_style(
                 f"the labels in {column!r} are neither all {style} (row {misfit}) nor all {other} (row {other_misfit});"
                 " list those that point to no choice, such as a tie, as columns.unlabelled=[0]"
             )
-    reason = f"labels are read as {style}" if readings[style] else "it is no number in range, letter or choice's text"
+    reason = f"labels are read as {style}" if readings[style] else NO_STYLE
     spelled = {table.rows[at]: ", ".join(labels[at])[:40] for at in faults[style]}
     refuse_rows({row: f"the label {label!r} points to no choice ({reason})" for row, label in spelled.items()})
     for other in styles:

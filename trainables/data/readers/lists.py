@@ -1,8 +1,6 @@
 """Cells that hold several hypotheses, in the forms that data sets and their exports give them."""
 
-import ast
 import math
-import re
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -18,28 +16,12 @@ from trainables.text import letters_and_digits
 TEXT_KEYS = ("text", "choices")
 GRADE_KEYS = ("grade", "score", "correct", "is_correct", "labels")
 MARKS = {"false": 0.0, "true": 1.0}
-QUOTED = re.compile(r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\"""")
-WRITTEN_LIST = re.compile(rf"\[\s*(?:(?:{QUOTED.pattern})[,\s]*)*\]")  # numpy writes no commas
-
-
-def parse_written_lists(cells: list[Any]) -> list[Any]:
-    """A column's cells, as lists if every one is a list of texts written out, as pandas saves them to CSV."""
-    if not all(isinstance(cell, str) and WRITTEN_LIST.fullmatch(cell.strip()) for cell in cells):
-        return cells
-    try:
-        return [list(map(ast.literal_eval, QUOTED.findall(cell))) for cell in cells]
-    except (SyntaxError, ValueError):
-        return cells
 
 
 def as_hypotheses(cell: Any, column: str, *, separator: str = "") -> list[str]:
-    """The hypotheses in a cell: one text, a list, texts between separators, or the only reply in a chat."""
+    """The hypotheses in a cell: one text, a list, or texts between separators."""
     if isinstance(cell, str) and separator:
         cell = cell.split(separator)
-    elif isinstance(cell, LIST) and len(cell) and all(isinstance(turn, dict) and "role" in turn for turn in cell):
-        cell = [turn.get("content") for turn in cell if turn["role"] == "assistant"]
-        if len(cell) != 1:
-            raise InputError(f"{column} is a chat with {len(cell)} replies, and only one can be the hypothesis")
     return as_texts(cell, column)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from statistics import median
 
 from trainables.data.readers.cells import Cells
+from trainables.data.readers.chats import SHARED
 from trainables.data.readers.columns import names_of
 from trainables.data.readers.header import last_word
 from trainables.data.readers.items import Item
@@ -16,7 +17,7 @@ PARTS = {*names_of("premise"), "text", "passage", "document", "body", "content",
 
 def check_whole_premise(table: Cells, items: Sequence[Item]) -> None:
     """Asks which columns hold the premise, if an unused one looks like a part of it."""
-    if table.columns.premise:
+    if table.columns.premise or table.header.roles["premise"] == [SHARED]:
         return
     [taken] = table.header.roles["premise"]
     used = {name for names in table.header.roles.values() for name in names}

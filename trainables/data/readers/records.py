@@ -3,13 +3,13 @@
 import json
 import re
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from trainables.data.readers.chats import is_turn
 from trainables.data.readers.columns import ROLES, Columns, names_of
 from trainables.data.readers.faults import Faults
 from trainables.data.readers.header import last_word
@@ -22,11 +22,11 @@ NOT_SPACE = re.compile(r"\S")
 MOST_FIELDS, DEEPEST = 100, 8
 
 
-def parse_json(text: str) -> Table:
+def parse_json(text: str, columns: Columns) -> Table:
     """JSON Lines, whose rows are lines; or one list of records, or of columns, whose rows count from 1."""
     values, faults = _documents_by_line(re.sub("\r\n?", "\n", text))
     if len(values) == 1 and not faults:
-        values = dict(enumerate(_records(*values.values()), 1))
+        values = dict(enumerate(_records(*values.values(), columns=columns), 1))
     records = {number: value for number, value in values.items() if isinstance(value, dict)}
     faults |= dict.fromkeys(values.keys() - records.keys(), 'it is not a record such as {"premise": ...}')
     return Table(pd.DataFrame(list(records.values()), index=list(records), dtype=object), faults)
@@ -54,10 +54,12 @@ def _documents_by_line(text: str) -> tuple[dict[int, Any], Faults]:
     return documents, faults
 
 
-def _records(document: Any) -> Iterable[Any]:
+def _records(document: Any, *, columns: Columns) -> Iterable[Any]:
     """The rows of a file that is one JSON value."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
+    if _is_keyed_by_row(document, columns):
+        return [{"id": key} | record for key, record in document.items()]
     if document and all(isinstance(value, list | dict) for value in document.values()) and len(document) > 2:
         try:
             return pd.DataFrame(document, dtype=object).to_dict("records")  # by column, as pandas and datasets write
@@ -68,6 +70,15 @@ def _records(document: Any) -> Iterable[Any]:
     return lists[0] if len(lists) == 1 else [document]  # as {"data": [...]}
 
 
+def _is_keyed_by_row(document: dict[str, Any], columns: Columns) -> bool:
+    """Whether a map of maps has the columns' names inside, and not outside."""
+    if not document or not all(isinstance(value, dict) for value in document.values()):
+        return False
+    known = {last_word(name) for role in ROLES for name in (*names_of(role), *columns.given(role))}
+    inside, outside = (len(known & set(map(last_word, keys))) for keys in (next(iter(document.values())), document))
+    return inside > outside
+
+
 def open_nested(frame: pd.DataFrame, columns: Columns) -> pd.DataFrame:
     """Gives each field of a column of records a column of its own, named by its dotted path. Choices stay whole."""
     given = [name for role in ROLES for name in columns.given(role)]
@@ -75,7 +86,7 @@ def open_nested(frame: pd.DataFrame, columns: Columns) -> pd.DataFrame:
     def is_opened(name: str, cells: list[Any]) -> bool:
         is_asked_for = any(path.startswith(f"{name}.") for path in given)
         is_choices = name in given or last_word(name) in names_of("choices")
-        has_text = any(isinstance(cell, str) and cell for cell in cells)
+        has_text = any((isinstance(cell, str) and cell) or is_turn(cell) for cell in cells)
         return is_asked_for or not (is_choices or has_text)
 
     for _ in range(DEEPEST):
@@ -93,11 +104,11 @@ def open_nested(frame: pd.DataFrame, columns: Columns) -> pd.DataFrame:
     return frame
 
 
-def read_parquet(path: Path) -> pd.DataFrame:
+def read_parquet(content: bytes) -> pd.DataFrame:
     try:
-        about = pq.read_metadata(path)
+        about = pq.read_metadata(pa.BufferReader(content))
         check_size(sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups)), "unpacked, it")
-        return from_arrow(pq.read_table(path))
+        return from_arrow(pq.read_table(pa.BufferReader(content)))
     except InputError:
         raise
     except (pa.ArrowException, OSError, ValueError) as error:

@@ -6,7 +6,6 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import ZipFile
 
@@ -64,14 +63,14 @@ def split_rows(text: str, columns: Columns) -> Rows:
     return {number: row for number, row in enumerate(read, 1) if any(map(_has_text, row))}
 
 
-def read_workbook(path: Path, columns: Columns) -> Table:
+def read_workbook(content: bytes, columns: Columns) -> Table:
     """Holds only the cells that are filled, since one stray cell can make a sheet billions wide and high."""
     from openpyxl.utils import get_column_letter
 
     def has_header(rows: Iterable[dict[int, Any]]) -> bool:
         return any(_familiarity(list(row.values()), columns) for row in islice(rows, HEADER_WITHIN))
 
-    sheets = _read_sheets(path, columns)
+    sheets = _read_sheets(content, columns)
     if columns.sheet:
         chosen = [name for name in sheets if name.casefold() == columns.sheet.casefold()]
     else:
@@ -92,7 +91,7 @@ def read_workbook(path: Path, columns: Columns) -> Table:
     return Table(frame, faults | strays)
 
 
-def _read_sheets(path: Path, columns: Columns) -> dict[str, dict[int, dict[int, Any]]]:
+def _read_sheets(content: bytes, columns: Columns) -> dict[str, dict[int, dict[int, Any]]]:
     """Each sheet's filled cells, by row and column. A hidden one is read only if a sheet is named."""
     import openpyxl
 
@@ -104,7 +103,7 @@ def _read_sheets(path: Path, columns: Columns) -> dict[str, dict[int, dict[int, 
     sheets: dict[str, dict[int, dict[int, Any]]] = {}
     try:
         # The warnings are of styles and validation, which play no part here.
-        with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
+        with warnings.catch_warnings(action="ignore"), io.BytesIO(content) as file:
             check_size(sum(member.file_size for member in ZipFile(file).infolist()), "unpacked, it")
             for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
                 if sheet.sheet_state == "visible" or columns.sheet:

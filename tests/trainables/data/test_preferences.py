@@ -1,0 +1,132 @@
+"""Preference data as it is published: chats, prompts inside the replies, and packed files."""
+
+import gzip
+import json
+
+import pandas as pd
+import pytest
+
+from trainables import read_problems
+from trainables.chat import turns_of
+from trainables.data.catalog import name_of
+from trainables.data.readers import read_file
+from trainables.data.readers.columns import Columns
+
+ROWS = [("What melts ice?", "Warm air.", "A shadow."), ("What lifts a kite?", "The wind.", "Deep mud.")]
+
+
+def chat(*texts, keys=("role", "content"), roles=("user", "assistant")):
+    return [dict(zip(keys, (roles[at % 2], text), strict=True)) for at, text in enumerate(texts)]
+
+
+def shared(*texts):
+    return chat(*texts, keys=("from", "value"), roles=("human", "gpt"))
+
+
+SHAPES = {
+    "a prompt of its own": lambda p, a, b: {"prompt": chat(p), "chosen": chat(p, a)[1:], "rejected": chat(p, b)[1:]},
+    "inside both": lambda p, a, b: {"chosen": chat(p, a), "rejected": chat(p, b)},
+    "inside both, and beside": lambda p, a, b: {
+        "prompt": p,
+        "chosen": chat(p, a),
+        "rejected": chat(p, b),
+        "messages": chat(p, a),
+    },
+    "from and value": lambda p, a, b: {
+        "conversations": shared(p),
+        "chosen": shared(p, a)[1],
+        "rejected": shared(p, b)[1],
+    },
+    "parts": lambda p, a, b: {"prompt": chat([{"type": "text", "text": p}]), "chosen": a, "rejected": b},
+    "transcripts": lambda p, a, b: {
+        "chosen": f"\n\nHuman: {p}\n\nAssistant: {a}",
+        "rejected": f"\n\nHuman: {p}\n\nAssistant: {b}",
+    },
+    "a shared start": lambda p, a, b: {"chosen": f"{p} {a}", "rejected": f"{p} {b}"},
+    "sentences": lambda p, a, b: {"premise": p.split(maxsplit=1), "chosen": a, "rejected": b},
+    "two responses": lambda p, a, b: {"question": p, "response_a": chat(p, a), "response_b": chat(p, b), "label": "A"},
+}
+WRITERS = {
+    "a.jsonl": lambda frame, path: frame.to_json(path, orient="records", lines=True),
+    "a.jsonl.gz": lambda frame, path: frame.to_json(path, orient="records", lines=True),
+    "by-row.json": lambda frame, path: frame.to_json(path, orient="index"),
+    "a.parquet": lambda frame, path: frame.to_parquet(path),
+    "a.csv.gz": lambda frame, path: frame.to_csv(path, index=False),
+}
+
+
+def write(path, *rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize("shape", SHAPES)
+def test_every_shape_gives_the_same_problems(tmp_path, shape, name):
+    WRITERS[name](pd.DataFrame(SHAPES[shape](*row) for row in ROWS), tmp_path / name)
+    assert [(p.premise, *p.hypotheses, p.grades) for p in read_problems(tmp_path / name)] == [
+        (*row, (1, 0)) for row in ROWS
+    ]
+
+
+def test_the_shared_turns_are_the_premise_and_keep_their_layout(tmp_path):
+    turns = "Write\n  code.", "In Python?", "Yes."
+    [problem] = read_problems(write(tmp_path / "a.jsonl", {"chosen": chat(*turns, "a"), "rejected": chat(*turns, "b")}))
+    assert problem.premise == "User: Write code. Assistant: In Python? User: Yes."
+    assert [turn._asdict() for turn in turns_of(problem.premise)] == chat(*turns)
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ({"chosen": chat("p", "a"), "rejected": chat("q", "b")}, "row 1: its chats differ before their last replies"),
+        ({"chosen": chat("p", "a"), "rejected": chat("p")}, "does not end with the assistant's reply"),
+        ({"messages": chat("p", "a"), "chosen": "a", "rejected": "b"}, "may give the answer away"),
+        ({"chosen": "Warm air.", "rejected": "A shadow."}, "share no start"),
+        (
+            {"situation": "Ice melts.", "chosen": "It is warm.", "rejected": "It is cold."},
+            "no column holds the premise",
+        ),
+        (
+            {"question": "p", "answer": "a", "negative_1": "b", "negative_2": "c"},
+            "columns.right=NAME and columns.wrong",
+        ),
+        ({"question": "p", "response_A": "a", "response_B": "b", "label": "B>A"}, "columns.choice_labels"),
+    ],
+)
+def test_what_cannot_be_told_is_named(tmp_path, row, message):
+    with pytest.raises(ValueError, match=message):
+        read_problems(write(tmp_path / "a.jsonl", row))
+
+
+def test_a_label_may_name_the_winner_and_each_choice_may_have_a_column_of_grades(tmp_path):
+    path = write(
+        tmp_path / "a.jsonl",
+        {"question": "p", "response_A": "a", "response_B": "b", "label": "B>A", "x": 4.4, "y": 1.6},
+    )
+    assert read_problems(path, columns={"choice_labels": ["A>B", "B>A"]})[0].grades == (0, 1)
+    assert read_problems(path, columns={"grade": ["x", "y"]})[0].grades == (4.4, 1.6)
+
+
+def test_a_file_without_a_header_or_spaces_is_offered_one(tmp_path):
+    (tmp_path / "a.csv").write_text("氷を溶かすものは何か,暖かい空気,影,A\n凧を揚げるものは何か,泥,風,B\n")
+    with pytest.raises(ValueError, match=r"columns\.names"):
+        read_problems(tmp_path / "a.csv")
+
+
+def test_each_reason_for_skipping_is_counted(tmp_path):
+    good = {"prompt": "p", "chosen": "a", "rejected": "b"}
+    path = write(tmp_path / "a.jsonl", *[good] * 4, good | {"chosen": ""}, good | {"prompt": ""}, good | {"chosen": ""})
+    described = read_file(path, Columns(skip_bad_rows=True)).describe()
+    assert "in 2, it has no right hypothesis; in 1, the premise is empty" in described
+
+
+def test_a_packed_files_limit_counts_what_it_unpacks_to(tmp_path, monkeypatch):
+    monkeypatch.setattr("trainables.data.readers.items.MOST_BYTES", 1000)
+    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"a" * 2000))
+    with pytest.raises(ValueError, match=r"unpacked, .* is over the limit"):
+        read_problems(tmp_path / "a.csv.gz")
+    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"a" * 200)[:-9])
+    with pytest.raises(ValueError, match="cannot be unpacked"):
+        read_problems(tmp_path / "a.csv.gz")
+    assert name_of("data/mine.jsonl.gz") == "mine"

@@ -1,0 +1,59 @@
+"""Texts that remember their layout, and the turns of a chat. Only a chat template reads either."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from trainables.text import tidy
+
+USER, ASSISTANT = "user", "assistant"
+SPEAKER = re.compile(r"(?:\A\s*|\n\n)(Human|Assistant):")  # as in Anthropic's preference data
+
+
+class Turn(NamedTuple):
+    role: str
+    content: str
+
+
+class Written(str):
+    """A tidy text, with the turns that it stands for. They keep their line breaks and indentation."""
+
+    turns: tuple[Turn, ...]
+
+
+def keep_layout(text: str) -> str:
+    """The tidy text, which remembers its layout if that was more than single spaces."""
+    return text if text == tidy(text) else from_turns([Turn(USER, text)])
+
+
+def from_turns(turns: Sequence[Turn]) -> str:
+    """A chat as one text. The user's only turn needs no speaker."""
+    turns = [Turn(role, unicodedata.normalize("NFC", content.strip())) for role, content in turns]
+    has_speakers = [turn.role for turn in turns] != [USER]
+    text = Written(tidy(" ".join(f"{role.title()}: {content}" if has_speakers else content for role, content in turns)))
+    text.turns = tuple(turns)
+    return text
+
+
+def as_written(text: str) -> str:
+    return text.turns[0].content if isinstance(text, Written) and len(text.turns) == 1 else text
+
+
+def parse_transcript(text: str) -> list[Turn]:
+    """The turns of "Human: ... Assistant: ...", or none if the text is no such transcript."""
+    before, *parts = SPEAKER.split(text)
+    if before or parts[:1] != ["Human"]:
+        return []
+    return [
+        Turn(USER if who == "Human" else ASSISTANT, said.strip())
+        for who, said in zip(parts[::2], parts[1::2], strict=True)
+    ]
+
+
+def turns_of(premise: str) -> list[Turn]:
+    """The chat that a hypothesis replies to. Any plain text is the user's one turn."""
+    turns = list(premise.turns) if isinstance(premise, Written) else [Turn(USER, premise)]
+    if len(turns) == 1:  # a transcript may end by opening the reply
+        return [turn for turn in parse_transcript(turns[0].content) if turn.content] or turns
+    return turns
