@@ -57,7 +57,9 @@ def _check_quota(quotas: Any, cluster: dict[str, Any]) -> None:
 
 
 def _counts_against_quota(node: dict[str, Any]) -> bool:
-    return node["InstanceType"].startswith("g") and node.get("InstanceMarketOptions", {}).get("MarketType") == "spot"
+    return (
+        str(node["InstanceType"]).startswith("g") and node.get("InstanceMarketOptions", {}).get("MarketType") == "spot"
+    )
 
 
 def _newest_image(ec2: Any) -> str:

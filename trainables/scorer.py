@@ -55,7 +55,7 @@ class Scorer:
         self._source = folder.resolve() if folder.is_dir() else None
         name = str(folder if self._source else backbone)
         keeps_format = trained or input_format is None  # or it is only a start for training
-        input_format = input_format or _own_format(name, revision)
+        input_format = input_format or _own_format(name, revision, trained=trained)
         if input_format not in INPUT_FORMATS:
             raise InputError(f"input_format must be one of {', '.join(INPUT_FORMATS)}, not {input_format!r}")
         self.reader = INPUT_FORMATS[input_format].reader(
@@ -176,7 +176,7 @@ class Scorer:
             return {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.is_file()}
 
 
-def _own_format(name: str, revision: str | None) -> str:
+def _own_format(name: str, revision: str | None, *, trained: bool) -> str:
     if about := read_about(name):
         return about.input_format
-    return "chat" if has_chat_template(name, revision) else "pair"
+    return "chat" if has_chat_template(name, revision, trained=trained) else "pair"

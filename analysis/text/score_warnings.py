@@ -45,7 +45,11 @@ def _of_system(system: SystemScores) -> Iterator[str]:
 
 
 def training_warnings(systems: Sequence[SystemScores]) -> Iterator[str]:
-    weak = {system: int((system.train_pair_accuracy < UNDERTRAINED_BELOW).sum()) for system in systems}
+    def count_weak(system: SystemScores) -> int:
+        named_already = system.collapsed & bool(system.study)  # by their study's own warning
+        return int(((system.train_pair_accuracy < UNDERTRAINED_BELOW) & ~named_already).sum())
+
+    weak = {system: count_weak(system) for system in systems}
     shares = [f"{seeds} of {len(system.seeds)} for {system.name}" for system, seeds in weak.items() if seeds]
     if shares:
         yield (

@@ -64,7 +64,7 @@ class Allocation:
 def size_workers(
     nodes: Sequence[Node], asked: Workers, *, footprint: Footprint, trials: int, can_grow: bool = False
 ) -> Allocation:
-    """Up to eight workers per GPU, or else one per core, as far as memory and the trials go. Spare cores become threads.
+    """Up to eight workers per GPU, or else one per core, as memory and the trials allow. Spare cores become threads.
 
     On a cluster that `can_grow`, the user's `gpus` and `count` are trusted, whatever nodes there are yet.
     """

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 WORK = Path(os.environ["STAND_IN_WORK"])
@@ -47,9 +48,7 @@ def docker(words):
             return subprocess.call(rest[rest.index("ray") + 1 :])
         case ["run", *options]:
             running.write_text(" ".join(options))
-            for source, target in (
-                mount.split(":") for flag, mount in zip(options, options[1:], strict=False) if flag == "-v"
-            ):
+            for source, target in (mount.split(":") for flag, mount in pairwise(options) if flag == "-v"):
                 copy(source, target)
         case ["inspect", _, template, _]:
             answers = {"Running": str(running.exists()).lower(), "Env": json.dumps([f"HOME={Path.home()}"])}

@@ -62,11 +62,10 @@ def main():
         best = {name: min(times[name] for times in rounds) for name in sides}
         print("One step of 16 problems, 12 layers of width 4")
         for name, side in sides.items():
+            ratio = best[name] / best["CrossEncoder"]
             with Counting() as counting:
                 operations = per_step(side, lambda: counting.operations)
-            print(
-                f"  {name:16} {operations:6.0f} operations  {1000 * best[name]:5.1f} ms  {best[name] / best['CrossEncoder']:.2f}x"
-            )
+            print(f"  {name:16} {operations:6.0f} operations  {1000 * best[name]:5.1f} ms  {ratio:.2f}x")
 
 
 if __name__ == "__main__":

@@ -31,9 +31,7 @@ def main():
             start = time.perf_counter()
             processes = [subprocess.Popen([sys.executable, "-c", code]) for _ in range(count)]
             failed, seconds = sum(process.wait() != 0 for process in processes), time.perf_counter() - start
-            print(
-                f"{count} at once: {seconds:.0f} s, {60 * (count - failed) / seconds:.2f} trials a minute, {failed} failed"
-            )
+            print(f"{count} at once: {seconds:.0f} s, {60 * (count - failed) / seconds:.2f} a minute, {failed} failed")
 
 
 if __name__ == "__main__":

@@ -29,14 +29,14 @@ def load_backbone(
     def load(**source: Any) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
         return load_model(name, **source), _load_tokenizer(name, **source)
 
-    return _cache_first(load, name, revision, what="model" if trained else "backbone")
+    return _cache_first(load, name, revision, trained=trained)
 
 
-def has_chat_template(name: str, revision: str | None) -> bool:
-    return bool(_cache_first(partial(_load_tokenizer, name), name, revision, what="model").chat_template)
+def has_chat_template(name: str, revision: str | None, *, trained: bool) -> bool:
+    return bool(_cache_first(partial(_load_tokenizer, name), name, revision, trained=trained).chat_template)
 
 
-def _cache_first(load: Callable[..., T], name: str, revision: str | None, *, what: str) -> T:
+def _cache_first(load: Callable[..., T], name: str, revision: str | None, *, trained: bool) -> T:
     """The cache comes first, so that an offline machine waits for nothing."""
     load = partial(load, revision=revision, trust_remote_code=False)  # or a worker would be asked, and wait
     logging.set_verbosity_error()  # every load would announce its new head
@@ -55,6 +55,7 @@ def _cache_first(load: Callable[..., T], name: str, revision: str | None, *, wha
                 return load()
     except Exception as error:  # A broken checkpoint can raise anything.
         reason = str(error).strip().partition("\n")[0]
+        what = "model" if trained else "backbone"
         raise InputError(f"cannot load the {what} {name!r} from a folder or the Hub: {reason}") from error
 
 

@@ -86,7 +86,7 @@ class Packed:
         self.device = device
 
     def mask(self, reach: int | None = None) -> Tensor:
-        """Lets each token attend to those of its own pair, or only to those within `reach` of it. It is on the device."""
+        """On the device: lets each token attend to those of its own pair, or only to those within `reach`."""
         owners = send(self.owners, self.device)
         allowed = owners[:, :, None] == owners[:, None, :]
         if reach is not None:

@@ -333,7 +333,7 @@ def test_a_model_from_the_hub_keeps_its_input_format_and_temperature(tmp_path, m
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     assert (read_about("owner/scorer"), read_about("owner/other")) == (
         About(input_format="joined", temperature=2),
-        About(),
+        None,
     )
 
 

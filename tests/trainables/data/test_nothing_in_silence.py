@@ -89,7 +89,7 @@ def test_a_workbook_that_unpacks_past_the_limit_is_refused_unread(tmp_path, monk
     Workbook().save(path := tmp_path / "a.xlsx")
     with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/large.xml", " " * 2**21)
-    with pytest.raises(ValueError, match="unpacked, it has"):
+    with pytest.raises(ValueError, match="unpacked, it is over the limit"):
         read_problems(path)
 
 

@@ -118,7 +118,7 @@ def test_each_reason_for_skipping_is_counted(tmp_path):
     good = {"prompt": "p", "chosen": "a", "rejected": "b"}
     path = write(tmp_path / "a.jsonl", *[good] * 4, good | {"chosen": ""}, good | {"prompt": ""}, good | {"chosen": ""})
     described = read_file(path, Columns(skip_bad_rows=True)).describe()
-    assert "in 2, it has no right hypothesis; in 1, the premise is empty" in described
+    assert "2 because it has no right hypothesis; 1 because the premise is empty" in described
 
 
 def test_a_packed_files_limit_counts_what_it_unpacks_to(tmp_path, monkeypatch):

@@ -299,5 +299,5 @@ def test_a_broken_file_is_named(read, name, text, message):
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "a.csv").open("wb") as file:
         file.truncate(2**31)
-    with pytest.raises(ValueError, match=r"has 2\.0 GiB, and the limit is 1 GiB"):
+    with pytest.raises(ValueError, match=r"is over the limit of 1 GiB"):
         read_problems(tmp_path / "a.csv")

@@ -179,7 +179,7 @@ def test_bad_rows_stop_the_reading_unless_they_are_skipped_and_then_are_listed(w
         read_problems(path)
     reading = read_file(path, Columns(skip_bad_rows=True))
     assert right_answers(reading.problems()) == RIGHT * 2
-    assert "bad rows skipped: 4 (2, 3, 4, 5; in row 2, it is not valid JSON" in reading.describe()
+    assert "bad rows skipped: 4 (2, 3, 4, 5; 1 because it is not valid JSON" in reading.describe()
     with pytest.raises(ValueError, match="At least 3 of 5 rows are bad"):
         read_problems(write("a.jsonl", [good[0], *bad]), columns={"skip_bad_rows": True})
 

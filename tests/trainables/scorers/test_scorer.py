@@ -99,7 +99,7 @@ def test_every_pair_is_packed_once():
     generator = np.random.default_rng(0)
     for _ in range(50):
         lengths = generator.integers(3, generator.integers(5, 130), generator.integers(1, 60)).tolist()
-        rows = arrange(lengths)
+        rows, _ = arrange(lengths, torch.device("cpu"))
         assert sorted(index for row in rows for index in row) == list(range(len(lengths)))
         assert max(sum(lengths[index] for index in row) for row in rows) <= max(64, *lengths)
 

@@ -58,12 +58,13 @@ def unfold_chats(table: Cells) -> None:
                 name, [chat[-1].content if chat else cell for chat, cell in zip(column, table.cells(name), strict=True)]
             )
 
-    if not header.take("premise"):
+    if "premise" not in header.roles and not header.usual("premise"):
         _find_premise(table, rivals, has_histories=any(histories))
-    for name in header.roles.get("premise", [])[-1:]:
-        cells = table.cells(name)
-        if any(histories) or any(map(as_chat, cells)):
-            table.put(name, each_row(table.rows, _premise, cells, histories))
+    named = header.roles.get("premise") or header.usual("premise")
+    if any(histories) or any(as_chat(cell) for name in named for cell in table.cells(name)):
+        header.take("premise")
+        *_, last = header.roles["premise"]
+        table.put(last, each_row(table.rows, _premise, table.cells(last), histories))
 
 
 def _as_replied_chat(cell: Any) -> Chat:

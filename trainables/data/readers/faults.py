@@ -47,7 +47,7 @@ def describe_skipped(faults: Faults) -> str:
     rows = sorted(faults)
     listed = ", ".join(map(str, rows[:MOST_LISTED])) + (", ..." if len(rows) > MOST_LISTED else "")
     reasons = Counter(faults[row] for row in rows).most_common()
-    counted = [f"in {times:,}, {reason}" for reason, times in reasons[:MOST_REASONS]]
+    counted = [f"{times:,} because {reason}" for reason, times in reasons[:MOST_REASONS]]
     if reasons[MOST_REASONS:]:
         counted.append(f"{sum(times for _, times in reasons[MOST_REASONS:]):,} have other faults")
     return f"bad rows skipped: {len(rows):,} ({listed}; {'; '.join(counted)})"

@@ -47,7 +47,7 @@ class Header:
 
     @property
     def listing(self) -> str:
-        is_like_data = any(map(LIKE_DATA.fullmatch, self.names)) or not self.columns.familiarity(self.names)
+        is_like_data = any(map(LIKE_DATA.fullmatch, self.names)) or not any(map(self._is_usual, self.names))
         advice = NO_HEADER if is_like_data else ""
         return "the columns are " + ", ".join(repr(name[:40]) for name in self.names[:30]) + advice
 

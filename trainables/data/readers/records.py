@@ -67,6 +67,7 @@ def _records(document: Any, *, columns: Columns) -> Iterable[Any]:
             raise InputError(f"its columns do not make a table: {error}") from error
     others = (value for key, value in document.items() if last_word(key) not in names_of("choices"))
     lists = [value for value in others if isinstance(value, list) and value and isinstance(value[0], dict)]
+    lists = [records for records in lists if not is_turn(records[0])]
     return lists[0] if len(lists) == 1 else [document]  # as {"data": [...]}
 
 
