@@ -6,6 +6,8 @@
 set -euo pipefail
 project=$(cd "$(dirname "$0")/.." && pwd)
 NODES=(head worker1 worker2)
+BACKBONE=cross-encoder/ms-marco-MiniLM-L6-v2
+SAMPLE="python -m study.search --config sample recipe.backbone=$BACKBONE untrained=false"
 
 if [[ ${1:-} != inside ]]; then
     for tool in sshd rsync tmux ip ray; do command -v $tool >/dev/null || { echo "$0 needs $tool" >&2; exit 2; }; done
@@ -13,7 +15,7 @@ if [[ ${1:-} != inside ]]; then
     # Only the head has the backbone, as if it had downloaded it.
     mkdir -p "$work"/head/home
     HF_HUB_CACHE=$work/head/home/.cache/huggingface/hub PYTHONPATH=$project python -c \
-        'from trainables import Scorer; Scorer("cross-encoder/ms-marco-MiniLM-L6-v2", max_length=8)'
+        "from trainables import Scorer; Scorer('$BACKBONE', max_length=8)"
     unshare --net --mount --pid --fork --mount-proc --kill-child bash "$0" inside "$work" ||
         { echo "Failed. The nodes' files are in $work" >&2; exit 1; }
     rm -rf "$work"
@@ -78,7 +80,7 @@ fit_runs_on() { grep -qs "$1" "$work"/head/tmp/study*/progress/*.json; }
 node_id() { grep -ohPm1 'Raylet of id, \K\w+' "$work/$1"/tmp/ray/session_2*/logs/raylet.out; }
 
 ray up -y cluster.yaml
-ray exec cluster.yaml --tmux 'cd plausibility-study && python -m study.search --config sample recipe.epochs=4 2>&1 | tee -a study.log'
+ray exec cluster.yaml --tmux "cd plausibility-study && $SAMPLE recipe.epochs=4 2>&1 | tee -a study.log"
 await node_id worker2
 await fit_runs_on "$(node_id worker2)"
 ip link set worker2 down
@@ -93,8 +95,7 @@ documented() { awk -v start="# On $1" '/^```|^$/ {found = 0} index($0, start) ==
 for address in 10.77.0.10 10.77.0.11; do on $address 'ray stop --force; rm -rf ~/.ray ~/ray_bootstrap_*'; done
 on 10.77.0.10 "$(documented 'the head')"
 on 10.77.0.11 "$(documented 'each other' | sed 's/HEAD/10.77.0.10/')"
-on 10.77.0.10 'python -m study.search --config sample losses=margin search.trials=0 final.seeds=1 recipe.epochs=1' |
-    tee "$work/own.log"
+on 10.77.0.10 "$SAMPLE losses=margin search.trials=0 final.seeds=1 recipe.epochs=1" | tee "$work/own.log"
 grep -q "the cluster's CPUs" "$work/own.log"
 on 10.77.0.10 'python -c "import ray; ray.init(\"auto\"); assert len(ray.nodes()) == 2"'
 

@@ -1,6 +1,8 @@
-"""Where the preset quick spends its time outside fits. It needs COPA and MiniLM."""
+"""What the preset quick costs from the command to its answer, and where the time outside fits goes. It needs COPA."""
 
 import argparse
+import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -10,7 +12,7 @@ from pathlib import Path
 
 def run_quick(folder, precision):
     """The times at which the command began, had shown its plan, and ended."""
-    command = [sys.executable, "-m", "study.search", "--config", "quick", "--out", folder]
+    command = [sys.executable, "-m", "study.search", "--config", "quick", "--out", folder, "keep_text=false"]
     began = time.time()
     with subprocess.Popen([*command, f"recipe.precision={precision}"], stdout=subprocess.PIPE, text=True) as study:
         shown = {line.partition(" ")[0]: time.time() for line in study.stdout}
@@ -35,9 +37,13 @@ def main():
         began, planned, ended = run_quick(folder, args.precision)
         fitting = seconds_in_fits(folder)
         first_trial = min(file.stat().st_mtime for file in Path(folder).glob("trials/*.json"))
+        [answer, *_] = json.loads(Path(folder, "summary.json").read_text())["comparisons"]
         last_fit = max(file.stat().st_mtime for file in Path(folder).glob("fits/*"))
     seconds = ended - began
-    print(f"quick, {args.precision}: {seconds:.0f} s from command to report")
+    print(
+        f"quick, {args.precision}: {seconds:.0f} s from command to report, or {seconds * os.cpu_count() / 60:.0f} core-minutes"
+    )
+    print(f"  {answer['sentence']}")
     print(f"  A worker spends {fitting:.0f} s in fits, and {1 - fitting / seconds:.1%} of its time outside them:")
     parts = {
         "from the command to the plan": planned - began,

@@ -68,7 +68,7 @@ def difference(comparison):
 def verdict(comparison):
     if comparison["verdict"] == "inconclusive" and comparison["equivalent"]:
         return "equivalent"
-    return comparison["verdict"]
+    return "no lead of 2" if comparison["gain_ruled_out"] == "margin" else comparison["verdict"]
 
 
 def judged(comparison):

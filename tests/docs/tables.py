@@ -44,6 +44,11 @@ def margin_minus(study, other, metric):
     return compared(to_json(evidence(study)), "margin", other, metric)
 
 
+def sharpness(study):
+    [entry] = (entry for entry in to_json(evidence(study))["confidence"] if (entry["a"], entry["b"]) == LOSSES)
+    return f"{difference(entry)}, {entry['direction']}"
+
+
 def claims(*studies):
     margin, cross_entropy = (PAPER_ACCURACY[loss] for loss in LOSSES)
     headers = [
@@ -52,13 +57,16 @@ def claims(*studies):
         "Margin",
         "Cross-entropy",
         "Difference in accuracy",
-        "Difference in calibration loss",
+        "In calibration loss",
+        "In mean confidence",
     ]
-    rows = [["Published", "1", str(margin), str(cross_entropy), f"{margin - cross_entropy:+.1f}", ""]]
+    rows = [["Published", "1", str(margin), str(cross_entropy), f"{margin - cross_entropy:+.1f}", "", ""]]
     for study in studies:
         accuracies = [percent(measured(study, loss)["accuracy"]) for loss in LOSSES]
         gaps = [judged(margin_minus(study, "cross_entropy", metric)) for metric in ("accuracy", "calibration_loss")]
-        rows.append([COPA_STUDIES[study], str(measured(study, "margin")["seeds"]), *accuracies, *gaps])
+        rows.append(
+            [COPA_STUDIES[study], str(measured(study, "margin")["seeds"]), *accuracies, *gaps, sharpness(study)]
+        )
     return [dict(zip(headers, row, strict=True)) for row in rows]
 
 
@@ -227,6 +235,14 @@ def recast_accuracy():
     ]
 
 
+def recast_pooled():
+    headers = {"pair_accuracy": "Pair accuracy", "spearman_across": "Across premises", "scaled_nll": "Scaled NLL"}
+    pooled = {entry["metric"]: entry for entry in to_json(evidence(*RECASTS))["pooled"]}
+    return [
+        {"Pooled": "Margin minus RankNet", **{header: judged(pooled[metric]) for metric, header in headers.items()}}
+    ]
+
+
 def recast_agreement():
     def both(task, metric):
         if measured(task, "margin").get(metric) is None:
@@ -317,6 +333,7 @@ TABLES = {
     "counts": counts,
     "hypothesis-only": lambda: finals({"Hypothesis only": ("hypothesis-only", "margin")}),
     "recast-accuracy": recast_accuracy,
+    "recast-pooled": recast_pooled,
     "recast-agreement": recast_agreement,
     "recast-calibration": recast_calibration,
 }

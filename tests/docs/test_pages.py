@@ -13,7 +13,7 @@ SHOWN = dict(TABLE.findall(TEXT))
 DECIMAL = re.compile(r"\d+\.\d+")
 NOT_IN_THE_RECORDS = {
     "Python's versions": {"3.11", "3.14"},
-    "The authors' run log": {"60.2", "68.6", "70.8", "69.8"},
+    "The authors' run log": {"56.4", "68.6", "70.8", "69.8"},
     "Kavumba et al. (2019)": {"87.7", "89.0"},
     "Nie, Zhou and Bansal (2020)": {"0.3209", "0.2128"},
     "Trial runs on ChaosNLI's validation split": {"0.256", "0.216"},
