@@ -50,6 +50,7 @@ class TakeTurns(Searcher):
         self.state = state
         self.resumed = state.unfinished()
         self.running: dict[str, Setting] = {}
+        self.stand_ins: dict[str, str] = {}  # OptunaSearch has one point for each id, so a second needs its own
         self.clock: float | None = None
         journal = state.store.folder / "optuna.journal"
         for stale in (journal, journal.with_suffix(".journal.lock")):  # a crash may have left the lock
@@ -118,17 +119,17 @@ class TakeTurns(Searcher):
         searcher, contender = self.searchers[system], self.state.protocol.systems[system]
         tried = [trial.params for trial in self.state.trials if trial.system == system]
 
-        def ask() -> Point:
-            return {name: value for name, value in (searcher.suggest(trial_id) or {}).items() if name != "loss"}
+        def ask(key: str) -> Point:
+            return {name: value for name, value in (searcher.suggest(key) or {}).items() if name != "loss"}
 
-        point = ask()
+        point = ask(trial_id)
         is_repeat = point in tried and len(tried) >= OPENING_TRIALS  # the opening is the same for all systems
         untried = _untried_point(contender.space, tried, self.state.config.search.seed) if is_repeat else None
         if not untried:
             return point
         searcher.on_trial_complete(trial_id, error=True)
         optuna.load_study(study_name=system, storage=self.storage).enqueue_trial({**untried, "loss": contender.loss})
-        return ask()
+        return ask(self.stand_ins.setdefault(trial_id, f"{trial_id}-stand-in"))
 
     def _count_time(self) -> None:
         """Adds the time since the last suggestion to the search's."""
@@ -141,7 +142,8 @@ class TakeTurns(Searcher):
         trial = self.running.pop(trial_id)
         value = self.state.refresh(trial)
         failed = trial_state(value) != TrialState.COMPLETE  # a NaN would leave Optuna's trial running
-        self.searchers[trial.system].on_trial_complete(trial_id, None if failed else {self.metric: value}, error=failed)
+        key = self.stand_ins.pop(trial_id, trial_id)
+        self.searchers[trial.system].on_trial_complete(key, None if failed else {self.metric: value}, error=failed)
 
 
 class InOrder(Searcher):

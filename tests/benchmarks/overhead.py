@@ -40,9 +40,8 @@ def main():
         [answer, *_] = json.loads(Path(folder, "summary.json").read_text())["comparisons"]
         last_fit = max(file.stat().st_mtime for file in Path(folder).glob("fits/*"))
     seconds = ended - began
-    print(
-        f"quick, {args.precision}: {seconds:.0f} s from command to report, or {seconds * os.cpu_count() / 60:.0f} core-minutes"
-    )
+    core_minutes = seconds * os.cpu_count() / 60
+    print(f"quick, {args.precision}: {seconds:.0f} s from command to report, or {core_minutes:.0f} core-minutes")
     print(f"  {answer['sentence']}")
     print(f"  A worker spends {fitting:.0f} s in fits, and {1 - fitting / seconds:.1%} of its time outside them:")
     parts = {

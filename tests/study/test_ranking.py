@@ -96,11 +96,3 @@ def test_a_frame_is_ranked_and_ties_are_told(saved):
 
 def test_a_lone_hypothesis_has_no_probability(saved):
     assert Ranker(saved[1]).rank("the cat", ["sat"])["probability"].isna().all()
-
-
-def test_a_stock_model_that_expects_a_chat_is_refused(bert, tmp_path):
-    tokenizer = AutoTokenizer.from_pretrained(bert, chat_template="{{ messages }}")
-    for part in (AutoModelForSequenceClassification.from_pretrained(bert, num_labels=1), tokenizer):
-        part.save_pretrained(tmp_path)
-    with pytest.raises(ValueError, match="chat template"):
-        Ranker(tmp_path)

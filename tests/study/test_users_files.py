@@ -65,7 +65,7 @@ def test_a_report_replaces_and_deletes_only_what_it_wrote_and_nobody_edited(simu
     assert run("analysis.report", "s", "--out", "paper")[0] == 0
     put(paper, "tables/trials.tex")
     assert run("analysis.report", RECORDED / "counts.parquet", "--out", "paper")[0] == 0
-    assert {path.name for path in paper.glob("tables/[mt][ir]*")} == {"mine.tex", "trials.tex"}
+    assert {path.name for path in paper.glob("tables/[mt][ir][ni]*")} == {"mine.tex", "trials.tex"}
     assert not (paper / "methods.md").exists()
 
 
@@ -134,8 +134,10 @@ def test_scoring_replaces_only_its_own_earlier_output(run, scorer, tmp_path):
 
 def test_saving_a_scorer_leaves_no_stale_card_and_replaces_no_backbone(simulated, scorer, bert, tmp_path):
     simulated(*STUDY)
-    scorer.save(model := tmp_path / "s/models/margin")
-    assert not (model / "README.md").exists()
+    model = tmp_path / "s/models/margin"
+    card = (model / "README.md").read_text()
+    scorer.save(model)
+    assert card != (model / "README.md").read_text()
     stock = shutil.copytree(bert, tmp_path / "stock")
     before = contents(stock)
     for saved, folder in ((scorer, stock), (Scorer.load(model), model)):
@@ -166,7 +168,7 @@ def test_names_that_differ_only_in_normalisation_are_refused_and_either_alone_ge
     status, out, err = simulated(*STUDY, decomposed, "systems.b.loss=ranknet")
     assert (status, "Recommended model" in out) == (0, True), err
     rows = results_table(gather([Path("s")])).rows
-    assert all(row["Test %"] is not None for row in rows)
+    assert all(row["Test accuracy %"] is not None for row in rows)
 
 
 @pytest.mark.parametrize("fits", [None, 0])

@@ -61,6 +61,8 @@ def _cache_first(load: Callable[..., T], name: str, revision: str | None, *, tra
 
 def load_weights(kind: Any, name: str, **options: Any) -> tuple[PreTrainedModel, set[str]]:
     """Loads with one of transformers' Auto classes. Also returns the names of the head's weights that are new."""
+    # Where peft is installed, an Auto class asks the Hub for an adapter, whatever local_files_only says.
+    options["adapter_kwargs"] = {"local_files_only": options.get("local_files_only", False)}
     # With kernels on, a model on CUDA fetches one from the Hub in train() and eval(), which fails offline.
     model, loading = kind.from_pretrained(
         name, dtype=torch.float32, use_kernels=False, output_loading_info=True, **options

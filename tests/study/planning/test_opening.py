@@ -1,5 +1,6 @@
 import math
 
+import optuna
 import pytest
 
 from study.execution.searcher import TakeTurns
@@ -55,5 +56,15 @@ def test_many_trials_at_once_never_get_the_same_point_while_there_is_another(tmp
             store_fit(plan, state.store, fit)
         searcher.on_trial_complete(name)
     opening = {str(trial.params) for trial in state.trials}
-    later = [str(searcher.suggest(str(number))["params"]) for number in range(16 - len(opening))]
+    jobs = [Job.from_params(searcher.suggest(str(number))) for number in range(16 - len(opening))]
+    later = [str(trial.params) for trial in state.trials[5:]]
     assert len(opening | set(later)) == 16
+
+    # Optuna learns each point's own value.
+    for number, job in enumerate(jobs):
+        for fit in job.fits(plan.protocol):
+            store_fit(plan, state.store, fit)
+        searcher.on_trial_complete(str(number))
+    told = optuna.load_study(study_name="margin", storage=searcher.storage).trials
+    values = {(t.params["learning_rate"], t.params["margin"]): t.value for t in told if t.value is not None}
+    assert values == {(t.params["learning_rate"], t.params["margin"]): state.values[t.trial] for t in state.trials}

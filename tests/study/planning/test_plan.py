@@ -71,9 +71,8 @@ def test_the_plan_shows_how_a_file_was_understood(command, tmp_path):
     assert "(premise = Query, hypothesis = Answer, grade = Rank); ranks from 1 to 3, the lowest is best" in out
     assert "3 of 150 premise-hypothesis pairs are truncated to 64 tokens" in out
     assert out.index("hypothesis 1") < out.index("hypothesis 2") < out.index("hypothesis 3")
-    # The variance is 0.02 / 10 + 2 * 0.13 / 30, with 8.2 degrees of freedom: (2.30 + 0.89) * 0.103.
-    assert "with 3 seeds, a test split of 10 groups can detect a gap of roughly 33 points" in out
-    assert "assuming that two runs disagree on 15% of the groups" in out
+    # The variance is 50 * (0.12² + 2 * 1.31² / 12), with 19.6 degrees of freedom, at 0.05 / 3: (2.62 + 0.86) * 3.88.
+    assert "with 12 seeds, a test split of 10 groups can detect a gap of roughly 13 points" in out
     assert "2 folds" in out
 
 

@@ -102,7 +102,7 @@ def test_losses_are_the_short_form_and_a_system_can_join_them(tmp_path):
     same = "systems.margin={}", "systems.cross_entropy.loss=cross_entropy"
     assert begin_study(toy_plan(tmp_path, *same)).fits_left() == 0
     check_continues((larger := toy_plan(tmp_path, *same, "systems.long.epochs=9")).protocol, tmp_path)
-    assert begin_study(larger).count_fits() == (12, 4, 2, 0)
+    assert begin_study(larger).count_fits() == (12, 4, 2, 0, 0, 0)
     simulate(larger)
     for overrides, message in [
         (same, "systems has long there, but not here"),
@@ -159,13 +159,13 @@ def test_a_test_set_that_joins_reruns_only_the_finals_and_gets_its_own_verdict(t
     other = [replace(p, id=q.id) for p, q in zip(toy_problems(20, seed=7, graded=True), plan.data.test, strict=False)]
     larger = toy_plan(tmp_path, data=replace(plan.data, other_tests={"other": other}))
     check_continues(larger.protocol, tmp_path)
-    assert begin_study(larger).count_fits() == (12, 0, 4, 0)
+    assert begin_study(larger).count_fits() == (12, 0, 4, 0, 0, 0)
     simulate(larger, lambda fit: {"skill": 9 if fit.system == "margin" else 0})
 
     evidence = gather([tmp_path])
     summary = to_json(evidence)
     assert (summary, summary["warnings"]) == (analysis.summarize(evidence.studies[0].scores), [])
-    assert summary["tests"]["toy"] == {"systems": summary["systems"], "comparisons": summary["comparisons"]}
+    assert summary["tests"]["toy"] == {key: summary[key] for key in ("systems", "comparisons", "confidence")}
     assert [summary["tests"]["other"]["systems"]["margin"][key] for key in ("seeds", "problems", "pairs")] == [
         2,
         20,

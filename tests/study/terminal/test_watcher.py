@@ -28,8 +28,9 @@ def test_a_fit_costs_three_passes_a_pair_in_training_and_one_in_scoring(tmp_path
     plan = toy_plan(tmp_path)
     [fold, _], [final, _] = (Job(Setting(system="margin"), seeds).fits(plan.protocol) for seeds in (None, [0, 1]))
     # Three epochs of one step each, at 0.1 s a pass. A final has 80 and 60 pairs, and a fold 40 and 40.
+    # A fold is scored after every epoch.
     assert plan.cost.seconds(final) == pytest.approx(0.5 + 3 * 0.02 + 0.1 * (3 * 3 * 80 + 60))
-    assert plan.cost.seconds(fold) == pytest.approx(0.5 + 3 * 0.02 + 0.1 * (3 * 3 * 40 + 40))
+    assert plan.cost.seconds(fold) == pytest.approx(0.5 + 3 * 0.02 + 0.1 * (3 * 3 * 40 + 3 * 40))
 
 
 def test_intermediate_training_costs_by_the_length_of_its_own_texts(tmp_path):
