@@ -40,7 +40,7 @@ def _as_turn(record: dict[str, Any]) -> Turn:
     )
     if isinstance(content, LIST):  # parts such as {"type": "text", "text": ...}
         content = "\n".join(str(part.get("text") or "") if isinstance(part, dict) else str(part) for part in content)
-    role = str(role).lower()
+    role = str(role).strip().lower()
     return Turn(ROLES.get(role, role), "" if content is None else str(content))
 
 
