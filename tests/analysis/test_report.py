@@ -58,7 +58,7 @@ def test_the_report_is_whole_self_contained_and_needs_neither_torch_nor_ray(tmp_
     assert all(link.startswith("data:") for link in re.findall('(?:src|<link[^>]*href)="(.*?)"', page))
     assert "<b>" not in page
     assert "published" not in page
-    for words in ("1 of 3 final seeds collapsed", "diverged at step 3", "Which setting matters", "SAMPLE DATA"):
+    for words in ("next to nothing: 1 of 3 for", "diverged at step 3", "Which setting matters", "SAMPLE DATA"):
         assert words in page
     assert "SAMPLE DATA" in (tmp_path / "out" / "summary.json").read_text()
     assert all("SAMPLE DATA" in path.read_text() for path in (tmp_path / "out" / "tables").iterdir())

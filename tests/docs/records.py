@@ -68,11 +68,12 @@ def difference(comparison):
 def verdict(comparison):
     if comparison["verdict"] == "inconclusive" and comparison["equivalent"]:
         return "equivalent"
-    return "no lead of 2" if comparison["gain_ruled_out"] == "margin" else comparison["verdict"]
+    return comparison["verdict"]
 
 
 def judged(comparison):
-    return f"{difference(comparison)}, {verdict(comparison)}"
+    words = "no lead of 2" if comparison["gain_ruled_out"] == "margin" else verdict(comparison)
+    return f"{difference(comparison)}, {words}"
 
 
 def flagged(share, collapsed):

@@ -41,7 +41,7 @@ def test_of_very_many_pairs_calibration_takes_a_sample_and_says_so(monkeypatch):
     summary = analysis.summarize(scores)
     assert summary["systems"]["a"]["pair_accuracy"] == whole["pair_accuracy"]
     assert summary["systems"]["a"]["nll"] == pytest.approx(whole["nll"], abs=0.01)
-    assert "a seeded sample of 20,000 of its 84,751 pairs" in summary["warnings"][0]
+    assert "a seeded sample of 20,000 of the 84,751 pairs" in summary["warnings"][0]
 
 
 @given(st.lists(HYPOTHESES, max_size=20), st.integers(0, 99))
