@@ -17,7 +17,7 @@ from analysis.text.advice import best_settings, next_steps
 from analysis.text.answers import find_answers, pooled_answer
 from analysis.text.glossary import explain
 from analysis.text.methods import describe_methods
-from analysis.text.warnings import all_warnings
+from analysis.text.warnings import all_warnings, caveats
 from analysis.text.wording import describe_value, escape_markdown
 from analysis.verdicts.evidence import Evidence
 from trainables.files import OwnFiles, Writer
@@ -47,7 +47,7 @@ def write_report(evidence: Evidence, out: Path) -> Path:
         **dict(copa_answers(evidence)),
     }
     if evidence.systems:
-        files[WHOLE] = as_csv(problems.whole()).encode("utf-8-sig", "replace")
+        files[WHOLE] = as_csv(problems.whole(caveats(evidence))).encode("utf-8-sig", "replace")
     if methods:
         files["methods.md"] = "\n\n".join(map(escape_markdown, methods)) + "\n"
     encoded = {name: text if isinstance(text, bytes) else text.encode(errors="replace") for name, text in files.items()}

@@ -1,5 +1,6 @@
 """The test problems one by one: which every system gets wrong, and on which the systems differ."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import pandas as pd
@@ -12,6 +13,7 @@ from analysis.text.wording import count
 from analysis.verdicts.evidence import Evidence
 from analysis.verdicts.grouping import TestSet, group_by_test_set
 from analysis.verdicts.systems import SystemScores
+from trainables.caveat import Caveat
 
 MOST_SHOWN = 10
 WHOLE = "tables/problems.csv"
@@ -23,8 +25,9 @@ class Problems(NamedTuple):
     about: pd.DataFrame  # its test set, its id, and any text
     right: pd.DataFrame  # for each system, the share of its seeds that get the problem right
 
-    def whole(self) -> pd.DataFrame:
-        return self.about.join(self.right.add_suffix(" right"))
+    def whole(self, caveats: Sequence[Caveat] = ()) -> pd.DataFrame:
+        whole = self.about.join(self.right.add_suffix(" right"))
+        return whole.assign(Caveat=" ".join(map(str, caveats))) if caveats else whole
 
 
 def list_problems(evidence: Evidence) -> Problems:
