@@ -43,7 +43,7 @@ test-gpu:
 	$(GPU_PYTHON) -m tests.benchmarks.sharing
 
 # Both sides of a comparison get the workers' memory settings. One alone: make bench BENCH=fit ARGS="--device cuda"
-BENCH ?= overhead host lora fit scoring start resume report memory
+BENCH ?= fit host lora search scoring start overhead memory resume report
 bench: $(VENV)/.installed-bench
 	for name in $(BENCH); do $(BIN)/python -m tests.benchmarks $$name $(ARGS) || exit; done
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from trainables.text import tidy
@@ -34,6 +35,17 @@ def from_turns(turns: Sequence[Turn]) -> str:
     text = Written(tidy(" ".join(f"{role.title()}: {content}" if has_speakers else content for role, content in turns)))
     text.turns = tuple(turns)
     return text
+
+
+def join_texts(texts: Sequence[str]) -> str:
+    """The texts with spaces between. Turns that then follow each other, and have one speaker, become one."""
+    if not any(isinstance(text, Written) for text in texts):
+        return " ".join(texts)
+    turns = (turn for text in texts for turn in (text.turns if isinstance(text, Written) else [Turn(USER, text)]))
+    joined = Written(" ".join(texts))
+    by_role = groupby(turns, key=lambda turn: turn.role)
+    joined.turns = tuple(Turn(role, " ".join(turn.content for turn in said)) for role, said in by_role)
+    return joined
 
 
 def as_written(text: str) -> str:

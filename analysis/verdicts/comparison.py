@@ -12,6 +12,7 @@ Verdict = Literal["better", "worse", "inconclusive"]
 
 # Two scorers that learned nothing are alike whatever their losses, so from this share on, likeness says little.
 TOO_MANY_COLLAPSED = 0.2
+MOSTLY_COLLAPSED = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,8 +90,10 @@ def _decide(comparison: Comparison) -> Comparison:
     )
     if measure.in_points and comparison.collapsed < TOO_MANY_COLLAPSED:
         comparison = replace(comparison, equivalent=comparison.is_close)
-    if not measure.is_a_merit or comparison.loser or comparison.is_close:
+    if not measure.is_a_merit or comparison.is_settled:
         return comparison
+    if comparison.is_close:  # only the share of collapsed seeds stands in the way, and more seeds may lower it
+        return replace(comparison, wants_seeds=comparison.collapsed < MOSTLY_COLLAPSED)
     return _with_outlook(comparison, estimate) if measure.in_points else comparison
 
 

@@ -19,7 +19,7 @@ def share_of(trial: str, workers: Allocation, scratch: Path) -> Allocation:
 
 def make_room(error: Exception, trial: str, workers: Allocation, scratch: Path) -> None:
     """Gives the trial a larger share for its next try. A full GPU is never the fit's fault, so none is failed."""
-    if share_of(trial, workers, scratch).trials_per_gpu < 2:
+    if workers.count == 1 or share_of(trial, workers, scratch).gpus == 1:
         remedy = "Free it of other programs, or use a larger GPU, a smaller backbone or a lower recipe.max_length"
         raise StudyError(f"the GPU ran out of memory. {remedy}.\n{error}")
     count_crash(scratch, f"room-{trial}")

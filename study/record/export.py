@@ -35,7 +35,9 @@ def export_models(state: StudyState, data: Dataset) -> None:
     study = load(store.folder)
     refusals = []
     for name, fit in new.items():
-        description = describe_model(fit, finals.get(fit.system), study, data, state.config)
+        description = describe_model(
+            fit, finals.get(fit.system) or _first_scored(state, fit.system), study, data, state.config
+        )
         try:
             _replace_model(model_folder(store, name), _read_weights(store, fit) | description)
         except InputError as error:
@@ -43,6 +45,13 @@ def export_models(state: StudyState, data: Dataset) -> None:
     if refusals:
         raise InputError("\n".join([*refusals, "The same command then exports it."]))
     store.delete_weights()
+
+
+def _first_scored(state: StudyState, system: str) -> Fit | None:
+    """The final that would be a system's model, had its weights been kept."""
+    finals = (fit for winner in state.winners() if winner.system == system for fit in state.final_fits(winner))
+    scored = (fit for fit in finals if state.store.has(fit.id) and not state.store.record(fit.id).error)
+    return min(scored, key=lambda fit: state.store.record(fit.id).collapsed, default=None)
 
 
 def _is_in_place(store: Store, name: str, fit: Fit) -> bool:

@@ -6,7 +6,9 @@ import yaml
 
 from study.cluster.nodes import GB, Node, possible_nodes, this_machine
 from study.config import schema
+from study.execution.gpus import make_room, share_of
 from study.planning.sizing import Allocation, Footprint, size_workers
+from study.stopping import StudyError
 
 MINILM, BERT = 22_700_000, 110_000_000
 CLUSTER = yaml.safe_load((Path(__file__).parents[3] / "cluster.yaml").read_bytes())
@@ -105,3 +107,12 @@ def test_a_cluster_counts_with_the_nodes_that_can_still_come():
     assert (
         size_workers([head, gpu], schema.Workers(count=3), footprint=Footprint(1), trials=9, can_grow=True).count == 3
     )
+
+
+@pytest.mark.parametrize("trials", range(2, 9))
+def test_a_trial_without_room_is_given_up_only_on_a_whole_gpu(tmp_path, trials):
+    workers = Allocation(count=trials, cpus=1, gpus=round(1 / trials - 0.00005, 4))
+    with pytest.raises(StudyError, match="ran out of memory"):
+        for _ in range(6):
+            make_room(MemoryError(), "a", workers, tmp_path)
+    assert share_of("a", workers, tmp_path).gpus == 1

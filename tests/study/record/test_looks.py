@@ -87,5 +87,17 @@ def test_more_seeds_before_any_answer_cost_no_look(simulated):
 
 
 def test_a_collapsed_study_does_not_run_on_in_vain(simulated):
-    simulated(*STUDY, LOOKS, behave=lambda fit: {"skill": 99, "train_pair_accuracy": 0.5})
+    simulated(*STUDY, LOOKS, "--tolerance", "20", behave=lambda fit: {"skill": 99, "train_pair_accuracy": 0.5})
     assert outcome()[0] == 3
+
+
+def test_one_collapsed_seed_costs_a_look_and_not_the_answer(simulated):
+    simulated(
+        *STUDY,
+        LOOKS,
+        "--tolerance",
+        "20",
+        behave=lambda fit: {"skill": 99, "train_pair_accuracy": 0.9 if fit.seed else 0.5},
+    )
+    seeds, _, found = outcome()
+    assert (seeds, found["equivalent"]) == (6, True)

@@ -9,7 +9,6 @@ import pytest
 import analysis
 from analysis import plots
 from analysis.gathering.gather import gather
-from analysis.record.folder import exported_fit
 from study.planning.borrowing import problems_of
 from study.record.protocol import Setting
 from tests.simulated import simulate, toy_plan
@@ -41,9 +40,9 @@ def test_it_is_offered_for_own_data_and_changes_no_result(simulated, monkeypatch
     assert refit["temperature"] == tested["temperature"]
 
     assert "0 to run" in simulated("--out", "s")[1]
-    shutil.rmtree("s/models/refit")
+    shutil.rmtree("s/models")
     simulated("--out", "s")
-    assert exported_fit(Path("s/models/refit")) == refit["fit"]
+    assert json.loads(Path("s/models/refit/scorer.json").read_text()) == refit
 
 
 def test_it_trains_on_both_splits_and_scores_nothing(tmp_path):

@@ -130,3 +130,28 @@ def test_a_packed_files_limit_counts_what_it_unpacks_to(tmp_path, monkeypatch):
     with pytest.raises(ValueError, match="cannot be unpacked"):
         read_problems(tmp_path / "a.csv.gz")
     assert name_of("data/mine.jsonl.gz") == "mine"
+
+
+def test_a_chat_in_a_cell_may_be_json(tmp_path):
+    rows = [
+        {"prompt": json.dumps([{"role": "user", "content": f"{p} 😀", "refusal": None}]), "chosen": a, "rejected": b}
+        for p, a, b in ROWS
+    ]
+    pd.DataFrame(rows).to_csv(tmp_path / "a.csv", index=False)
+    assert read_problems(tmp_path / "a.csv")[0].premise == "What melts ice? 😀"
+
+
+def test_joined_columns_keep_their_turns_and_layout():
+    rows = [
+        {"system": "Be\n  brief.", "prompt": chat("Hi.", "Yes?", p), "chosen": a, "rejected": b} for p, a, b in ROWS
+    ]
+    [problem, _] = read_problems(pd.DataFrame(rows), columns={"premise": ["system", "prompt"]})
+    assert turns_of(problem.premise) == [("user", "Be\n  brief. Hi."), ("assistant", "Yes?"), ("user", ROWS[0][0])]
+
+
+@pytest.mark.parametrize("slip", ["Warm aire.", 'it\'s "warm" aire', "['aire']"])
+def test_the_note_on_skipped_rows_quotes_no_cell(tmp_path, slip):
+    rows = [{"premise": p, "choice1": a, "choice2": b, "answer": a} for p, a, b in ROWS * 3]
+    pd.DataFrame([*rows, rows[0] | {"answer": slip}]).to_csv(tmp_path / "a.csv", index=False)
+    described = read_file(tmp_path / "a.csv", Columns(skip_bad_rows=True)).describe()
+    assert ("bad rows skipped: 1" in described, "aire" in described.replace(str(tmp_path), "")) == (True, False)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from trainables.chat import keep_layout
+from trainables.chat import join_texts, keep_layout
 from trainables.data.readers.columns import OF_ANY_TABLE, OF_THE_FILE, Columns
 from trainables.data.readers.faults import each_row, refuse_rows
 from trainables.data.readers.header import Header
@@ -133,7 +133,7 @@ def _sentences(cell: Any, column: str) -> str:
 
 def _joined(texts: Sequence[str]) -> str:
     filled = list(filter(None, texts))
-    return filled[0] if len(filled) == 1 else " ".join(filled)  # a lone one keeps its layout
+    return filled[0] if len(filled) == 1 else join_texts(filled)
 
 
 def _are_questions(texts: Sequence[str]) -> bool:

@@ -1,6 +1,7 @@
 """Turning a table's chats into plain cells: each last reply is a hypothesis, and what came before it the premise."""
 
 import ast
+import json
 import os
 import re
 from collections.abc import Sequence
@@ -28,10 +29,17 @@ def is_turn(cell: object) -> bool:
 def as_chat(cell: Any) -> Chat:
     """The turns in a cell, or none if it holds no chat."""
     if isinstance(cell, str) and WRITTEN_CHAT.match(cell):
-        with suppress(ValueError, SyntaxError, RecursionError, TypeError):
-            cell = ast.literal_eval(cell.replace("}\n {", "}, {"))  # numpy writes no commas
+        cell = _parse_written(cell)
     turns = list(cell) if isinstance(cell, LIST) else [cell]
     return list(map(_as_turn, turns)) if all(map(is_turn, turns)) else []
+
+
+def _parse_written(text: str) -> Any:
+    """The value that the text writes out, as JSON or as Python."""
+    for parse in (json.loads, ast.literal_eval):
+        with suppress(ValueError, SyntaxError, RecursionError, TypeError):
+            return parse(text.replace("}\n {", "}, {"))  # numpy writes no commas
+    return text
 
 
 def _as_turn(record: dict[str, Any]) -> Turn:

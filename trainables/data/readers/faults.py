@@ -1,5 +1,6 @@
 """Rows that cannot be read. They stop the reading, unless `columns.skip_bad_rows` is set."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import TypeVar
@@ -9,6 +10,7 @@ from trainables.errors import InputError
 T = TypeVar("T")
 Faults = dict[int, str]  # what is wrong with each row, by its number
 MOST_LISTED, MOST_REASONS = 20, 5
+QUOTED = re.compile(r"""(?<!\w)['"].*['"](?!\w)""")
 
 
 class BadRowsError(InputError):
@@ -44,9 +46,10 @@ def check_few(faults: Faults, rows: int, *, skip: bool) -> None:
 
 
 def describe_skipped(faults: Faults) -> str:
+    """It quotes no cell, since it goes into the record even under keep_text=false."""
     rows = sorted(faults)
     listed = ", ".join(map(str, rows[:MOST_LISTED])) + (", ..." if len(rows) > MOST_LISTED else "")
-    reasons = Counter(faults[row] for row in rows).most_common()
+    reasons = Counter(QUOTED.sub("...", faults[row]) for row in rows).most_common()
     counted = [f"{times:,} because {reason}" for reason, times in reasons[:MOST_REASONS]]
     if reasons[MOST_REASONS:]:
         counted.append(f"{sum(times for _, times in reasons[MOST_REASONS:]):,} have other faults")
