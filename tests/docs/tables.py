@@ -321,6 +321,7 @@ TABLES = {
     "xi": xi,
     "quick-winners": lambda: winners("quick", "Validation accuracy", percent),
     "quick": lambda: finals(systems_of("quick")),
+    "quick-looks": lambda: finals(systems_of("quick-looks")),
     "chaosnli-winners": lambda: winners("chaosnli", "Validation distance", "{:.3f}".format),
     "chaosnli": chaosnli,
     "chaosnli-differences": chaosnli_differences,
