@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from trainables.chat import Written
 from trainables.errors import InputError
 
 ASKS_FOR = ("cause", "effect")
@@ -95,6 +96,12 @@ def checksum(problems: Iterable[Problem]) -> str:
         later = [part for part in (list(map(float, p.votes or ())), p.passage) if part]  # older ones have neither
         contents.append([p.id, p.premise, p.hypotheses, list(map(float, p.grades)), p.asks_for, p.group, *later])
     return digest(contents)
+
+
+def layout_checksum(problems: Iterable[Problem]) -> str:
+    """A hash of what only a chat template reads: the turns, with their line breaks and indentation."""
+    texts = (text for problem in problems for text in (problem.premise, *problem.hypotheses))
+    return digest([(at, text.turns) for at, text in enumerate(texts) if isinstance(text, Written)])
 
 
 def draw_hypotheses(grades: Sequence[float], most: int, sampler: random.Random) -> list[int]:

@@ -93,6 +93,7 @@ class SavedData(Record):
     notes: list[str] = []
     recast: str | None = None
     tests: dict[str, str | None]  # each test set's benchmark, with the primary one first
+    layouts: dict[str, str] = {}  # by checksum: that of the turns and line breaks, which only a chat template reads
 
     @property
     def primary_test(self) -> str:

@@ -24,6 +24,7 @@ def check_continues(protocol: Protocol, folder: Path) -> None:
         differences = [
             *_changed_settings(protocol, saved, fits),
             *_changed_data(protocol, saved, _scored_tests(folder, fits)),
+            *_changed_layout(protocol, saved, fits),
             *_hidden_results(protocol, saved, fits, folder),
         ]
     else:
@@ -105,6 +106,13 @@ def _changed_data(protocol: Protocol, saved: Manifest, scored: set[str]) -> Iter
     for name, checksum in others:
         if checksum in scored and checksum not in protocol.checksums.values():
             yield f"the test set {name} is there, but not here, or it has other problems"
+
+
+def _changed_layout(protocol: Protocol, saved: Manifest, fits: Sequence[FitRecord]) -> Iterator[str]:
+    before, now = saved.data.layouts, protocol.layouts
+    has_read_it = any(fit.recipe["input_format"] == "chat" for fit in fits)
+    if has_read_it and any(before[part] != now[part] for part in before.keys() & now.keys()):
+        yield "the data differs in its turns, line breaks or indentation, which a chat template reads"
 
 
 def _hidden_results(protocol: Protocol, saved: Manifest, fits: Sequence[FitRecord], folder: Path) -> Iterator[str]:

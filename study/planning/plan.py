@@ -73,6 +73,7 @@ class Plan:
                 notes=list(data.notes),
                 recast=data.recast,
                 tests=data.benchmarks,
+                layouts=data.layouts,
                 **data.checksums,
             ),
             revisions=dict(self.protocol.revisions),
@@ -111,6 +112,7 @@ def make_plan(request: Request, cluster: Cluster) -> Plan:
         config=config,
         systems=systems,
         checksums=data.checksums,
+        layouts=data.layouts,
         revisions={name: backbone.revision for name, backbone in backbones.items()},
         auto_precision=begun_precision(study.folder),
     )

@@ -16,10 +16,19 @@ class Candidate(NamedTuple):
     seed: int
 
 
+def in_order(store: Store, finals: Sequence[Fit]) -> list[Fit]:
+    """Those of one system's finals that have given scores, with the one to export first."""
+    scored = (fit for fit in finals if store.has(fit.id) and not store.record(fit.id).error)
+    return sorted(scored, key=lambda fit: _as_candidate(store, fit))
+
+
 def best_candidate(store: Store, finals: Sequence[Fit]) -> Candidate | None:
-    """The best of one system's stored finals whose weights are at hand."""
-    at_hand = [fit for fit in finals if store.has(fit.id) and find_weights(store, fit)]
-    return min((Candidate(store.record(fit.id).collapsed, fit.seed) for fit in at_hand), default=None)
+    """The first of those whose weights are at hand."""
+    return next((_as_candidate(store, fit) for fit in in_order(store, finals) if find_weights(store, fit)), None)
+
+
+def _as_candidate(store: Store, fit: Fit) -> Candidate:
+    return Candidate(store.record(fit.id).collapsed, fit.seed)
 
 
 def find_weights(store: Store, fit: Fit) -> Path | None:

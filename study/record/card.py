@@ -22,7 +22,7 @@ from trainables.scorers import INPUT_FORMATS
 
 
 def describe_model(fit: Fit, tested: Fit | None, study: Results, data: Dataset, config: Config) -> dict[str, bytes]:
-    """The two files. `tested` is the fit itself, or for a refit its system's exported final, if there is one."""
+    """The two files. `tested` is the fit itself, or for a refit the final that speaks for it, if there is one."""
     recipe, record = fit.recipe, read_fit(study.folder, fit.id).record
     scores = study.scores[study.scores["system"] == fit.system]
     test, temperature, folds = None, None, []

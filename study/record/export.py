@@ -6,7 +6,7 @@ from analysis import load
 from analysis.record.damage import damaged_files, holds_model
 from analysis.record.folder import exported_fit
 from analysis.record.schema import REFIT
-from study.record.candidates import best_candidate, find_weights, model_folder
+from study.record.candidates import best_candidate, find_weights, in_order, model_folder
 from study.record.card import describe_model
 from study.record.protocol import Fit
 from study.record.state import StudyState
@@ -20,11 +20,8 @@ from trainables.files import OwnFiles, Writer
 def export_models(state: StudyState, data: Dataset) -> None:
     """Puts each system's model in place, and then deletes the waiting ones. It can be cut short and run again."""
     store = state.store
-    finals: dict[str, Fit] = {}  # by system
-    for winner in state.winners():
-        fits = state.final_fits(winner)
-        if best := best_candidate(store, fits):
-            finals[winner.system] = fits[best.seed]
+    by_system = {winner.system: state.final_fits(winner) for winner in state.winners()}
+    finals = {system: fits[best.seed] for system, fits in by_system.items() if (best := best_candidate(store, fits))}
     job = state.refit_job()
     refit = state.protocol.refit(job.setting) if job else None
     refits = {REFIT: refit} if refit and find_weights(store, refit) else {}
@@ -35,9 +32,9 @@ def export_models(state: StudyState, data: Dataset) -> None:
     study = load(store.folder)
     refusals = []
     for name, fit in new.items():
-        description = describe_model(
-            fit, finals.get(fit.system) or _first_scored(state, fit.system), study, data, state.config
-        )
+        # A refit scores nothing, so a final of its system speaks for it, even one whose weights are gone.
+        tested = finals.get(fit.system) or next(iter(in_order(store, by_system[fit.system])), None)
+        description = describe_model(fit, tested, study, data, state.config)
         try:
             _replace_model(model_folder(store, name), _read_weights(store, fit) | description)
         except InputError as error:
@@ -45,13 +42,6 @@ def export_models(state: StudyState, data: Dataset) -> None:
     if refusals:
         raise InputError("\n".join([*refusals, "The same command then exports it."]))
     store.delete_weights()
-
-
-def _first_scored(state: StudyState, system: str) -> Fit | None:
-    """The final that would be a system's model, had its weights been kept."""
-    finals = (fit for winner in state.winners() if winner.system == system for fit in state.final_fits(winner))
-    scored = (fit for fit in finals if state.store.has(fit.id) and not state.store.record(fit.id).error)
-    return min(scored, key=lambda fit: state.store.record(fit.id).collapsed, default=None)
 
 
 def _is_in_place(store: Store, name: str, fit: Fit) -> bool:

@@ -56,6 +56,7 @@ class Protocol:
     config: Config
     systems: Mapping[str, System]
     checksums: Mapping[str, str]  # by split, and of borrowed data
+    layouts: Mapping[str, str] = field(default_factory=dict)  # by checksum
     revisions: Mapping[str, str]  # by backbone
     auto_precision: str = "auto"  # what a recipe's `auto` means; if it is `auto` too, each worker decides
 

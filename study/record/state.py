@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from analysis.record.folder import by_place, read_records, read_trials, stored_fits
 from analysis.record.schema import Earlier, Manifest, TrialState
 from analysis.record.winners import Contender, best_first, find_winners, trial_state
-from study.record.candidates import Candidate, best_candidate, find_weights
+from study.record.candidates import best_candidate, find_weights, in_order
 from study.record.looks import count_seeds, plan_looks
 from study.record.protocol import Fit, Job, Protocol, Setting
 from study.record.store import Store
@@ -208,9 +208,8 @@ class StudyState:
         for fits in by_system:
             are_new = all(fit.id not in self.finals.get(fit.system, []) for fit in fits)
             if are_new and not self.store.missing(fits) and not best_candidate(self.store, fits):
-                saved = [record for record in (self.store.record(fit.id) for fit in fits) if record.weights]
-                saved.sort(key=lambda record: Candidate(record.collapsed, record.seed))
-                again |= {record.id for record in saved[:1]}
+                once_saved = [fit.id for fit in in_order(self.store, fits) if self.store.record(fit.id).weights]
+                again.update(once_saved[:1])
         return again
 
     def count_fits(self) -> FitCounts:

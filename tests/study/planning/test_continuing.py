@@ -8,7 +8,7 @@ import pytest
 
 import analysis
 from study.config.sources import PRESETS
-from tests.tiny import LISTNET, toy_problems, write_xml
+from tests.tiny import LISTNET, save_chat_model, toy_problems, write_xml
 
 STUDY = "--config", "sample", "--out", "s", "search.trials=2", "final.seeds=2"
 SYSTEMS = *STUDY, "systems.a.loss=margin"
@@ -129,3 +129,16 @@ def test_a_setting_changes_a_study_without_fits_and_a_config_replaces_it(simulat
     simulated(*STUDY, "losses=ranknet", fits=0)
     assert "Losses    ranknet\n" in simulated("--out", "s", "workers.count=1", "--dry-run")[1]
     assert "Losses    margin, cross_entropy\n" in simulated(*STUDY, "--dry-run")[1]
+
+
+@pytest.mark.parametrize(("input_format", "status"), [("chat", 2), ("likelihood", 0)])
+def test_new_indentation_makes_other_data_only_for_a_chat_template(simulated, tmp_path, input_format, status):
+    def run(indent):
+        rows = [{"prompt": f"{p.premise} {p.id}", "chosen": f"a\n{indent}good", "rejected": "bad"} for p in problems]
+        Path("chats.jsonl").write_text("\n".join(map(json.dumps, rows)))
+        return simulated(*STUDY, "--data", "chats.jsonl", f"recipe.input_format={input_format}", backbone=model)
+
+    problems, model = toy_problems(30), save_chat_model(tmp_path / "model", with_head=False)
+    assert [run("  ")[0], run("  ")[0]] == [0, 0]
+    ended, _, err = run("    ")
+    assert (ended, "line breaks or indentation" in err) == (status, bool(status))

@@ -7,7 +7,7 @@ from functools import cached_property
 from trainables.caveat import Caveat
 from trainables.data.splits import split, take_groups
 from trainables.errors import InputError
-from trainables.problem import Problem, checksum
+from trainables.problem import Problem, checksum, layout_checksum
 from trainables.text import loosely
 
 COPA_TEST_CHECKSUM = "be76eb198dc876c1"
@@ -42,9 +42,17 @@ class Dataset:
 
     @cached_property
     def checksums(self) -> dict[str, str]:
+        return {name: checksum(problems) for name, problems in self._parts.items()}
+
+    @cached_property
+    def layouts(self) -> dict[str, str]:
+        """The checksum of each part's layout, by the checksum of its problems."""
+        return {self.checksums[name]: layout_checksum(problems) for name, problems in self._parts.items()}
+
+    @property
+    def _parts(self) -> dict[str, list[Problem]]:
         others = {f"test={name}": problems for name, problems in self.other_tests.items()}
-        parts = {"train": self.train, "test": self.test, **others, **self.borrowed}
-        return {name: checksum(problems) for name, problems in parts.items()}
+        return {"train": self.train, "test": self.test, **others, **self.borrowed}
 
     @property
     def test_checksums(self) -> dict[str, str]:
