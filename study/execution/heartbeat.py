@@ -9,7 +9,7 @@ import ray.train
 
 from analysis.record.schema import Phase
 from study.record.protocol import Fit
-from study.terminal.status import FitStatus
+from study.terminal.status import STARTING, FitStatus
 
 # A report blocks until the controller has polled the one before.
 REPORT_SECONDS = 3
@@ -39,11 +39,13 @@ class StatusReporter:
             phase, part = Phase.FINAL, f"final, seed {fit.seed}"
         else:
             phase, part = Phase.SEARCH, f"trial {fit.trial}, fold {fit.fold}"
+        fits_head = fit.recipe.epochs and fit.recipe.in_effect().get("head") == "fitted"  # minutes, on a large model
         place = ray.get_runtime_context()
         self.status = FitStatus(
             fit=fit.id,
             name=f"{fit.system}, {part}",
             phase=phase,
+            before_steps="fitting the head" if fits_head else STARTING,
             nodes=[place.get_node_id()],
             placement_group=place.get_placement_group_id(),
         )

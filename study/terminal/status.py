@@ -10,6 +10,8 @@ from analysis.record.schema import Phase
 from trainables.files import write_atomically
 from trainables.problem import digest
 
+STARTING = "starting"
+
 
 @dataclass(frozen=True, kw_only=True)
 class FitStatus:
@@ -20,6 +22,7 @@ class FitStatus:
     phase: Phase
     nodes: list[str] = field(default_factory=list)
     placement_group: str = ""
+    before_steps: str = STARTING
     step: int = 0
     steps: int = 0
     step_seconds: float = 0.0

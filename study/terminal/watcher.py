@@ -17,10 +17,9 @@ from analysis.text.wording import describe_settings, duration
 from study.record.protocol import Job
 from study.record.state import StudyState
 from study.terminal.forecast import Forecast
-from study.terminal.status import FitStatus, running_fits
+from study.terminal.status import STARTING, FitStatus, running_fits
 from trainables.text import printable
 
-STARTING = "starting"
 PATIENCE = 5  # seconds without a fit, after which Ray is asked whether a worker has a place
 
 
@@ -55,7 +54,7 @@ class Snapshot:
 
 
 def _describe_step(fit: FitStatus) -> str:
-    return f"step {fit.step}/{fit.steps}" if fit.steps else STARTING
+    return f"step {fit.step}/{fit.steps}" if fit.steps else fit.before_steps
 
 
 class Watcher:

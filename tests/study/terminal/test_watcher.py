@@ -74,6 +74,8 @@ def test_time_left_follows_from_the_first_steps(tmp_path, clock):
         assert str(watcher.look()) == "0/4 fits, waiting for a worker"
         write_status(status_file(tmp_path, {}), status)
         assert str(watcher.look()) == "0/4 fits; margin: starting"
+        write_status(status_file(tmp_path, {}), replace(status, before_steps="fitting the head"))
+        assert str(watcher.look()) == "0/4 fits; margin: fitting the head"
         write_status(status_file(tmp_path, {}), replace(status, step=5, steps=10, step_seconds=3))
         # The other trial ends last: 20 s to start, and two fits of 30 s.
         assert str(watcher.look()) == "0/4 fits, about 80 s left; margin: step 5/10"
