@@ -107,13 +107,17 @@ def simulate(plan, behave=lambda fit: {}):
 
 
 def run_without_ray(plan, state, behave):
+    run_in_this_process(plan, state, lambda fit, best: store_fit(plan, state.store, fit, **behave(fit)))
+
+
+def run_in_this_process(plan, state, run_and_store):
     from study.execution.searcher import TakeTurns
     from study.execution.trainer import Context
     from study.execution.trial import run_trial
     from study.stopping import StudyError
 
     def train(fits, best, status_file, context):
-        store_fit(plan, context.store, fits[0], **behave(fits[0]))
+        run_and_store(fits[0], best)
 
     def run(params):
         result = run_trial(params, context, train)

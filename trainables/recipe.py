@@ -130,6 +130,10 @@ class Recipe:
         options = {f"{self.loss}.{name}": value for name, value in self.loss_options.items()}
         return {name: value for name, value in used.items() if applies(name, self.loss)} | options
 
+    def on_given_data(self, backbone: str) -> "Recipe":
+        """A copy for a fit whose problems and backbone already hold what this borrows or leaves out."""
+        return replace(self, backbone=backbone, extra_data=NONE, intermediate=NONE, train_share=1.0)
+
     def with_settings(self, settings: Mapping[str, Any]) -> "Recipe":
         """A copy with other settings. Each is a field, or an option of the user's loss such as listnet.temperature."""
         changed, options = {}, dict(self.loss_options)

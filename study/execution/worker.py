@@ -25,7 +25,6 @@ from study.record.store import Finished, score_columns
 from study.stopping import StudyError
 from trainables import Problem
 from trainables.errors import InputError
-from trainables.recipe import NONE
 
 if TYPE_CHECKING:
     from trainables.parallel import Wrap
@@ -97,9 +96,7 @@ def _run_fits(assignment: Assignment, shared: bool) -> None:
     with payload.unpacked(assignment.backbone) as backbone:
         for fit in assignment.fits:
             train, held_out = problems_of(fit, data, assignment.folds)
-            # What the recipe borrows or leaves out is now settled in `train`, or in the backbone.
-            recipe = replace(fit.recipe, backbone=backbone, extra_data=NONE, intermediate=NONE, train_share=1.0)
-            recipe = replace(recipe, precision=assignment.precision)
+            recipe = replace(fit.recipe.on_given_data(backbone), precision=assignment.precision)
             reporter = StatusReporter(fit, shared, assignment.stall_minutes)
             if fit is assignment.fits[0]:
                 reporter.wait_until_heard()
