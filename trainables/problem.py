@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from trainables.chat import Written
+from trainables.chat import as_written, turns_of
 from trainables.errors import InputError
 
 ASKS_FOR = ("cause", "effect")
@@ -99,9 +99,8 @@ def checksum(problems: Iterable[Problem]) -> str:
 
 
 def layout_checksum(problems: Iterable[Problem]) -> str:
-    """A hash of what only a chat template reads: the turns, with their line breaks and indentation."""
-    texts = (text for problem in problems for text in (problem.premise, *problem.hypotheses))
-    return digest([(at, text.turns) for at, text in enumerate(texts) if isinstance(text, Written)])
+    """A hash of the texts as a chat template reads them: in turns, with their line breaks and indentation."""
+    return digest([(turns_of(p.premise), list(map(as_written, p.hypotheses))) for p in problems])
 
 
 def draw_hypotheses(grades: Sequence[float], most: int, sampler: random.Random) -> list[int]:

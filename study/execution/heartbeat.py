@@ -45,7 +45,7 @@ class StatusReporter:
             fit=fit.id,
             name=f"{fit.system}, {part}",
             phase=phase,
-            before_steps="fitting the head" if fits_head else STARTING,
+            before_steps="loading, and fitting the head" if fits_head else STARTING,
             nodes=[place.get_node_id()],
             placement_group=place.get_placement_group_id(),
         )

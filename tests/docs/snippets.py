@@ -8,7 +8,8 @@ from tests.docs.rebuild import ROOT
 
 PAGES = {str(path.relative_to(ROOT)): path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 CODE = re.compile(
-    r"^```(?P<language>\w*)\n(?P<block>.*?)^```|`(?P<inline>python -m [\w.]+ [^`]+)`", re.DOTALL | re.MULTILINE
+    r"^```(?P<language>\w*)\n(?P<block>.*?)^```|`(?P<inline>(python -m [\w.]+|make study) [^`]+)`",
+    re.DOTALL | re.MULTILINE,
 )
 
 
@@ -36,5 +37,6 @@ def snippets_of(page):
 
 def words_of(command):
     """As a shell reads it, in the current folder."""
+    assert not re.search(r"[;&|<>`$]", command.partition(" #")[0]), f"the shell would run a part of {command}"
     printed = subprocess.run(["bash", "-c", rf"printf '%s\0' {command}"], capture_output=True, text=True, check=True)
     return printed.stdout.split("\0")[:-1]

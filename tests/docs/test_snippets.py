@@ -21,10 +21,10 @@ from trainables.data.catalog import public
 from trainables.losses import builtin
 from trainables.scorers import pair
 
-# These need a cloud, a cluster, the Hub or a new environment. `make test-ray-up` runs the most of them.
+# These need a cloud, a cluster, the Hub or a new environment. `make test-ray-up` runs most of them.
 NOT_HERE = re.compile(r"(ray|sbatch|hf|pip|mkdir|\.|make test|make notebooks|python -m study\.aws)( |$)")
-# The studies that a page takes for granted.
 EARLIER_STUDIES = ["--config quick", "--config paper", "--data mine.xlsx"]
+TAKE_THEM_FOR_GRANTED = [f"docs/{name}.md" for name in ("analysis", "baselines", "own-data", "scoring")]
 OF_DEVELOPERS = "docs/development.md"
 
 
@@ -57,13 +57,14 @@ def run_module(name, *arguments):
 def run_command(command):
     if NOT_HERE.match(command):
         return 0
-    match words_of(command.partition(" > ")[0]):
+    if command.startswith("awk "):
+        return subprocess.run(command, shell=True).returncode
+    match words_of(command):
         case ["python", "-m", name, *arguments]:
             return run_module(name, *arguments)
         case ["make", "study", *variables]:
-            return run_module("study.search", *shlex.split("".join(variables).removeprefix("ARGS=")))
-        case ["awk", *_]:
-            return subprocess.run(command, shell=True).returncode
+            arguments = dict(variable.split("=", 1) for variable in variables).get("ARGS", "")
+            return run_module("study.search", *shlex.split(arguments))
     pytest.fail(f"no test runs this command: {command}")
 
 
@@ -105,6 +106,8 @@ def follow(snippet, capsys):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if snippets_of(page) and page != OF_DEVELOPERS])
 def test_a_page_can_be_followed(page, folder, capsys):
+    if page not in TAKE_THEM_FOR_GRANTED:
+        shutil.rmtree("runs")
     for snippet in snippets_of(page):
         capsys.readouterr()
         follow(snippet, capsys)

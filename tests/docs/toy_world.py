@@ -97,12 +97,10 @@ def toy_data(name):
 def toy_config(source, changes, *, saved=None):
     """The config that was asked for, with few trials, folds and seeds."""
     asked = load_config(source, changes, saved=saved)
-    smaller = {
-        "search.trials": min(asked.search.trials, 1),
-        "search.folds": min(asked.search.folds, 2),
-        "final.seeds": min(asked.final.seeds, 2),
-    }
-    return load_config(source, {key: changes[key] for key in changes if key != "final.looks"} | smaller, saved=saved)
+    search, final = asked.search, asked.final
+    smaller = {"search.trials": min(search.trials, 2), "search.folds": min(search.folds, 2)}
+    smaller |= {"final.looks": [2, 3]} if final.looks else {"final.seeds": min(final.seeds, 2)}
+    return load_config(source, changes | smaller, saved=saved)
 
 
 def run_study(plan, state, *_):

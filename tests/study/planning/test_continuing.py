@@ -133,12 +133,14 @@ def test_a_setting_changes_a_study_without_fits_and_a_config_replaces_it(simulat
 
 @pytest.mark.parametrize(("input_format", "status"), [("chat", 2), ("likelihood", 0)])
 def test_new_indentation_makes_other_data_only_for_a_chat_template(simulated, tmp_path, input_format, status):
-    def run(indent):
-        rows = [{"prompt": f"{p.premise} {p.id}", "chosen": f"a\n{indent}good", "rejected": "bad"} for p in problems]
+    def run(indent, end=""):
+        rows = [
+            {"prompt": f"{p.premise} {p.id}", "chosen": f"a\n{indent}good", "rejected": "bad" + end} for p in problems
+        ]
         Path("chats.jsonl").write_text("\n".join(map(json.dumps, rows)))
         return simulated(*STUDY, "--data", "chats.jsonl", f"recipe.input_format={input_format}", backbone=model)
 
     problems, model = toy_problems(30), save_chat_model(tmp_path / "model", with_head=False)
-    assert [run("  ")[0], run("  ")[0]] == [0, 0]
+    assert [run("  ")[0], run("  ", end="\n")[0]] == [0, 0]
     ended, _, err = run("    ")
     assert (ended, "line breaks or indentation" in err) == (status, bool(status))
