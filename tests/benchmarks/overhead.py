@@ -9,6 +9,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from tests.benchmarks.synthetic import usual_precision
+
 
 def run_quick(folder, precision):
     """The times at which the command began, had shown its plan, and ended."""
@@ -31,7 +33,7 @@ def seconds_in_fits(folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--precision", choices=["fp32", "bf16"], default="fp32")
+    parser.add_argument("--precision", choices=["fp32", "bf16"], default=usual_precision())
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         began, planned, ended = run_quick(folder, args.precision)

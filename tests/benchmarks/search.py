@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tests.benchmarks.overhead import seconds_in_fits
-from tests.benchmarks.synthetic import PUBLISHED, problems, race, save_model
+from tests.benchmarks.synthetic import PUBLISHED, problems, race, save_model, usual_precision
 from tests.tiny import write_xml
 
 FOLDS = 3
@@ -34,7 +34,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=2, help="per loss")
     parser.add_argument("--problems", type=int, default=500)
-    parser.add_argument("--precision", choices=["fp32", "bf16"], default="fp32")
+    parser.add_argument("--precision", choices=["fp32", "bf16"], default=usual_precision())
     parser.add_argument("--rounds", type=int, default=1)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

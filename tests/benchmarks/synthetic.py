@@ -77,3 +77,10 @@ def race(title, sides, rounds):
             f"  {name:14} {min(own):7.1f} s  {min(own) / ours:5.2f}x  (rounds: {', '.join(f'{t:.1f}' for t in own)})",
             flush=True,
         )
+
+
+def usual_precision():
+    """What a study takes on this machine, unless it is told otherwise."""
+    from trainables.hardware import choose_device, choose_precision  # late, since the device may yet be hidden
+
+    return choose_precision("auto", choose_device())
