@@ -49,7 +49,7 @@ def test_every_loss_and_seed_get_the_same_start_unless_it_is_random(bert):
 
 
 def test_a_trained_head_of_three_classes_is_built_on(bert, tmp_path):
-    trained = fit(Recipe(backbone=bert, learning_rate=5e-3, epochs=8), toy_problems(64))
+    trained = fit(Recipe(backbone=bert, learning_rate=5e-3, epochs=8, head="random"), toy_problems(64))
     labels = dict(enumerate(["contradiction", "neutral", "entailment"]))
     nli = AutoModelForSequenceClassification.from_pretrained(bert, id2label=labels)
     nli.bert.load_state_dict(trained.model.bert.state_dict())
@@ -57,7 +57,8 @@ def test_a_trained_head_of_three_classes_is_built_on(bert, tmp_path):
     for part in (nli, AutoTokenizer.from_pretrained(bert)):
         part.save_pretrained(tmp_path)
     scorer = start(tmp_path, toy_problems(10, seed=2))
-    assert torch.cosine_similarity(scorer.model.classifier.weight, trained.model.classifier.weight) > 0.8
+    # A head that is fitted afresh comes to 0.96.
+    assert torch.cosine_similarity(scorer.model.classifier.weight, trained.model.classifier.weight) > 0.99
 
 
 def test_one_problem_is_enough_and_so_are_rivals_that_cannot_be_told_apart(bert):
