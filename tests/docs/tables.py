@@ -34,6 +34,7 @@ LOSSES = ("margin", "cross_entropy")
 COPA_STUDIES = {
     "paper": "BERT-base, the paper's settings and optimiser",
     "paper-adamw": "BERT-base, the paper's settings with AdamW",
+    "heads": "BERT-base, the paper's settings with a fitted head",
     "copa": "BERT-base, tuned, with the paper's optimiser",
     "quick": "A small NLI model with a fitted head, tuned",
     "language-model": "SmolLM2-135M, with AdamW",
@@ -112,6 +113,25 @@ def calibration(systems):
     return rows
 
 
+def side_by_side():
+    """The same figures of BERT-base's studies. `copa` has only five seeds, so those are shown for all."""
+    rows = []
+    for study in ("paper", "heads", "copa"):
+        for loss in LOSSES:
+            test = measured(study, loss)
+            rows.append(
+                {
+                    "Study": f"`{study}`",
+                    "Loss": label(loss),
+                    "Seeds": str(test["seeds"]),
+                    "Accuracy": accuracy(test),
+                    "Seeds 0 to 4": percent(np.mean([seed["accuracy"] for seed in test["per_seed"][:5]])),
+                    "Scores averaged over the seeds": percent(test["ensemble_accuracy"]),
+                }
+            )
+    return rows
+
+
 def winners(study, header, show):
     rows = []
     for system in results(study).info.systems:
@@ -169,15 +189,18 @@ def ingredients():
 def intermediate_models():
     rows = []
     models = [("dev-backbones", "modernbert"), ("dev-backbones", "roberta"), ("dev-more-e-care", "cross_entropy")]
+    models += [("dev-nli-large", system) for system in ("untrained", "pair", "joined")]
+    models += [("dev-nli-more-e-care", "cross_entropy")]
     for study, system in models:
-        recipe, test = results(study).info.systems[system].recipe.to_json(), measured(study, system)
+        recipe, test = results(study).info.systems[system].recipe, measured(study, system)
         rows.append(
             {
-                "Backbone": f"`{recipe['backbone']}`",
-                "Learning rate": f"{recipe['learning_rate']:g}",
-                "Problems of e-CARE": f"{recipe['intermediate_size']:,}",
+                "Backbone": f"`{recipe.backbone}`",
+                "Input format": f"`{recipe.input_format}`",
+                "Learning rate": "" if recipe.is_used_as_it_is else f"{recipe.learning_rate:g}",
+                "Problems of e-CARE": "0" if recipe.is_used_as_it_is else f"{recipe.intermediate_size:,}",
                 "Dev accuracy": percent(test["accuracy"]),
-                "Calibration loss": f"{test['calibration_loss']:.3f}",
+                "Calibration loss": f"{test['calibration_loss']:z.3f}",
             }
         )
     return rows
@@ -305,15 +328,14 @@ def paper_systems():
     return systems_of("paper") | systems_of("paper-adamw", ", AdamW")
 
 
-def best_systems():
-    return {f"`{study}`": (study, "cross_entropy") for study in ("best", "best-2000")}
-
-
 TABLES = {
-    "headline": lambda: claims("paper", "paper-adamw", "copa"),
+    "headline": lambda: claims("paper", "heads", "copa"),
     "claims": lambda: claims(*COPA_STUDIES),
     "paper": lambda: finals(paper_systems()),
     "paper-calibration": lambda: calibration(paper_systems()),
+    "heads": lambda: finals(systems_of("heads")),
+    "heads-calibration": lambda: calibration(systems_of("heads")),
+    "side-by-side": side_by_side,
     "copa-winners": lambda: winners("copa", "Validation accuracy", percent),
     "copa": lambda: finals(systems_of("copa")),
     "copa-calibration": lambda: calibration(systems_of("copa")),
@@ -321,12 +343,11 @@ TABLES = {
     "xi": xi,
     "quick-winners": lambda: winners("quick", "Validation accuracy", percent),
     "quick": lambda: finals(systems_of("quick")),
-    "quick-looks": lambda: finals(systems_of("quick-looks")),
     "chaosnli-winners": lambda: winners("chaosnli", "Validation distance", "{:.3f}".format),
     "chaosnli": chaosnli,
     "chaosnli-differences": chaosnli_differences,
-    "best": lambda: finals(best_systems()),
-    "best-calibration": lambda: calibration(best_systems()),
+    "best": lambda: finals(systems_of("best")),
+    "best-calibration": lambda: calibration(systems_of("best")),
     "ingredients": ingredients,
     "intermediate-models": intermediate_models,
     "language-model": lambda: finals(systems_of("language-model")),

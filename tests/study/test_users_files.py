@@ -157,7 +157,7 @@ def test_systems_with_like_or_long_names_have_files_of_their_own(tmp_path):
     evidence = replace(evidence, systems=systems, tests={"copa": Findings(systems=systems, comparisons=[])})
     answers = [name for name, _ in copa_answers(evidence)]
     assert len(set(answers)) == len(names) * scores["seed"].nunique()
-    assert all(re.search(r"-seed\d\.test$", name) and len(name) < 255 for name in answers)
+    assert all(re.search(r"-seed\d+\.test$", name) and len(name) < 255 for name in answers)
     assert len(set(paths_of(reliability(evidence)).values())) == len(names)
 
 
