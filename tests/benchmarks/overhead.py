@@ -1,4 +1,4 @@
-"""What the preset quick costs from the command to its answer, and where the time outside fits goes. It needs COPA."""
+"""What a preset costs from the command to its answer, and where the time outside fits goes."""
 
 import argparse
 import json
@@ -12,9 +12,9 @@ from pathlib import Path
 from tests.benchmarks.synthetic import usual_precision
 
 
-def run_quick(folder, precision):
+def run_preset(preset, folder, precision):
     """The times at which the command began, had shown its plan, and ended."""
-    command = [sys.executable, "-m", "study.search", "--config", "quick", "--out", folder, "keep_text=false"]
+    command = [sys.executable, "-m", "study.search", "--config", preset, "--out", folder, "keep_text=false"]
     began = time.time()
     with subprocess.Popen([*command, f"recipe.precision={precision}"], stdout=subprocess.PIPE, text=True) as study:
         shown = {line.partition(" ")[0]: time.time() for line in study.stdout}
@@ -33,17 +33,18 @@ def seconds_in_fits(folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--preset", default="sample")
     parser.add_argument("--precision", choices=["fp32", "bf16"], default=usual_precision())
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        began, planned, ended = run_quick(folder, args.precision)
+        began, planned, ended = run_preset(args.preset, folder, args.precision)
         fitting = seconds_in_fits(folder)
         first_trial = min(file.stat().st_mtime for file in Path(folder).glob("trials/*.json"))
         [answer, *_] = json.loads(Path(folder, "summary.json").read_text())["comparisons"]
         last_fit = max(file.stat().st_mtime for file in Path(folder).glob("fits/*"))
     seconds = ended - began
     core_minutes = seconds * os.cpu_count() / 60
-    print(f"quick, {args.precision}: {seconds:.0f} s from command to report, or {core_minutes:.0f} core-minutes")
+    print(f"{args.preset}, {args.precision}: {seconds:.0f} s to the report, or {core_minutes:.0f} core-minutes")
     print(f"  {answer['sentence']}")
     print(f"  A worker spends {fitting:.0f} s in fits, and {1 - fitting / seconds:.1%} of its time outside them:")
     parts = {

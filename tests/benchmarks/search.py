@@ -32,7 +32,7 @@ def stock_search(backbone, precision, fits, count):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=2, help="per loss")
+    parser.add_argument("--trials", type=int, default=1, help="per loss")
     parser.add_argument("--problems", type=int, default=500)
     parser.add_argument("--precision", choices=["fp32", "bf16"], default=usual_precision())
     parser.add_argument("--rounds", type=int, default=1)
