@@ -77,6 +77,7 @@ def main():
         ]
         words += [f"losses={folder}/clock.py:clock", f"recipe.backbone={folder}/model", "recipe.epochs=1"]
         words += [f"search.trials={TRIALS}", "search.folds=1", "final.seeds=0", "workers.count=1"]
+        words += ["untrained=false", "recipe.head=random"]  # so that every trial goes straight to a first step
         for command in (["-m", "study.search", *words], ["-c", f"from {__spec__.name} import bare; bare({folder!r})"]):
             subprocess.run([sys.executable, *map(str, command)], check=True, capture_output=True)
         sides = {
