@@ -1,6 +1,6 @@
-"""A step's operations and the host's time, in a model of 12 layers so narrow that its arithmetic costs next to nothing.
+"""A step's operations and the host's time, in a model of 12 layers so narrow that only attention has much arithmetic.
 
-That is the pace of a small fit on a GPU. Our side lays out its rows and picks its kernels as it does on CUDA.
+The host sets the pace of a small fit on a GPU. Our side lays out its rows and picks its kernels as on CUDA.
 """
 
 import tempfile
