@@ -25,7 +25,6 @@ from tests.docs.records import (
     measured,
     percent,
     results,
-    verdict,
 )
 from tests.simulated import config_of
 
@@ -41,8 +40,8 @@ COPA_STUDIES = {
 }
 
 
-def margin_minus(study, other, metric):
-    return compared(to_json(evidence(study)), "margin", other, metric)
+def margin_minus_cross_entropy(study, metric):
+    return compared(to_json(evidence(study)), *LOSSES, metric)
 
 
 def sharpness(study):
@@ -64,7 +63,7 @@ def claims(*studies):
     rows = [["Published", "1", str(margin), str(cross_entropy), f"{margin - cross_entropy:+.1f}", "", ""]]
     for study in studies:
         accuracies = [percent(measured(study, loss)["accuracy"]) for loss in LOSSES]
-        gaps = [judged(margin_minus(study, "cross_entropy", metric)) for metric in ("accuracy", "calibration_loss")]
+        gaps = [judged(margin_minus_cross_entropy(study, metric)) for metric in ("accuracy", "calibration_loss")]
         rows.append(
             [COPA_STUDIES[study], str(measured(study, "margin")["seeds"]), *accuracies, *gaps, sharpness(study)]
         )
@@ -88,26 +87,9 @@ def finals(systems):
                 "95% interval": interval(test),
                 "Easy": subsets["easy"],
                 "Hard": subsets["hard"],
-                "By seed": by_seed(study, system),
-            }
-        )
-    return rows
-
-
-def calibration(systems):
-    rows = []
-    for name, system in systems.items():
-        test = measured(*system)
-        rows.append(
-            {
-                "System": name,
-                "NLL": f"{test['nll']:.3f}",
-                "Scaled NLL": f"{test['scaled_nll']:.3f}",
-                "Brier": f"{test['brier']:.3f}",
-                "ECE (floor)": f"{test['ece']:.3f} ({test['ece_floor']:.3f})",
-                "Scaled ECE (floor)": f"{test['scaled_ece']:.3f} ({test['scaled_ece_floor']:.3f})",
+                "Calibration loss": f"{test['calibration_loss']:z.3f}",
                 "Temperature": f"{test['temperature']:.2f}",
-                "Tendency": test["tendency"] or "no clear bias",
+                "By seed": by_seed(study, system),
             }
         )
     return rows
@@ -138,23 +120,6 @@ def winners(study, header, show):
         winner = results(study).winners[system]
         settings = describe_settings(winner.params)
         rows.append({"System": label(system), "Best settings": settings, header: show(winner.value)})
-    return rows
-
-
-def differences(study):
-    rows = []
-    for entry in to_json(evidence(study))["comparisons"]:
-        if entry["metric"] == "accuracy":
-            of_calibration = compared(to_json(evidence(study)), entry["a"], entry["b"], "calibration_loss")
-            rows.append(
-                {
-                    "Difference": f"{label(entry['a'])} minus {label(entry['b'])}",
-                    "In accuracy": judged(entry),
-                    "Corrected p": f"{entry['p']:.2f}",
-                    "Limited by": f"the {entry['limited_by']}",
-                    "In calibration loss": judged(of_calibration),
-                }
-            )
     return rows
 
 
@@ -195,6 +160,7 @@ def intermediate_models():
         recipe, test = results(study).info.systems[system].recipe, measured(study, system)
         rows.append(
             {
+                "Record": f"`{study}`",
                 "Backbone": f"`{recipe.backbone}`",
                 "Input format": f"`{recipe.input_format}`",
                 "Learning rate": "" if recipe.is_used_as_it_is else f"{recipe.learning_rate:g}",
@@ -251,51 +217,29 @@ def recast_accuracy():
             "Published, cross-entropy": str(cross_entropy),
             "Margin": accuracy(measured(task, "margin"), "pair_accuracy"),
             "RankNet": accuracy(measured(task, "ranknet"), "pair_accuracy"),
-            "Difference": judged(margin_minus(task, "ranknet", "pair_accuracy")),
             "Test pairs": f"{measured(task, 'margin')['pairs']:,}",
+            "Temperature, margin": f"{measured(task, 'margin')['temperature']:.2f}",
+            "Temperature, RankNet": f"{measured(task, 'ranknet')['temperature']:.2f}",
         }
         for task, (cross_entropy, margin) in RECASTS.items()
     ]
 
 
-def recast_pooled():
-    headers = {"pair_accuracy": "Pair accuracy", "spearman_across": "Across premises", "scaled_nll": "Scaled NLL"}
-    pooled = {entry["metric"]: entry for entry in to_json(evidence(*RECASTS))["pooled"]}
-    return [
-        {"Pooled": "Margin minus RankNet", **{header: judged(pooled[metric]) for metric, header in headers.items()}}
-    ]
-
-
-def recast_agreement():
-    def both(task, metric):
-        if measured(task, "margin").get(metric) is None:
-            return ""
-        values = " / ".join(percent(measured(task, loss)[metric]) for loss in ("margin", "ranknet"))
-        return f"{values}, {verdict(margin_minus(task, 'ranknet', metric))}"
-
+def recast_differences():
     headers = {
+        "pair_accuracy": "Pair accuracy",
         "spearman": "Spearman within premises",
         "spearman_across": "Across premises",
-        "ndcg": "NDCG",
-        "mrr": "MRR",
+        "calibration_loss": "Calibration loss",
+        "scaled_nll": "Scaled NLL",
     }
-    return [
-        {"Margin / RankNet": f"`{task}`", **{header: both(task, metric) for metric, header in headers.items()}}
-        for task in RECASTS
-    ]
 
+    def row(name, comparisons):
+        cells = {entry["metric"]: judged(entry) for entry in comparisons if entry["a"] == "margin"}
+        return {"Task": name, **{header: cells.get(metric, "") for metric, header in headers.items()}}
 
-def recast_calibration():
-    return [
-        {
-            "Task": f"`{task}`",
-            "Temperature, margin": f"{measured(task, 'margin')['temperature']:.2f}",
-            "Temperature, RankNet": f"{measured(task, 'ranknet')['temperature']:.2f}",
-            "Difference in calibration loss": judged(margin_minus(task, "ranknet", "calibration_loss")),
-            "In scaled NLL": judged(margin_minus(task, "ranknet", "scaled_nll")),
-        }
-        for task in RECASTS
-    ]
+    tasks = [row(f"`{task}`", to_json(evidence(task))["comparisons"]) for task in RECASTS]
+    return [*tasks, row("Pooled", to_json(evidence(*RECASTS))["pooled"])]
 
 
 def chaosnli():
@@ -325,21 +269,16 @@ def chaosnli_differences():
 
 
 def paper_systems():
-    return systems_of("paper") | systems_of("paper-adamw", ", AdamW")
+    return systems_of("paper") | systems_of("heads", ", fitted head") | systems_of("paper-adamw", ", AdamW")
 
 
 TABLES = {
     "headline": lambda: claims("paper", "heads", "copa"),
     "claims": lambda: claims(*COPA_STUDIES),
     "paper": lambda: finals(paper_systems()),
-    "paper-calibration": lambda: calibration(paper_systems()),
-    "heads": lambda: finals(systems_of("heads")),
-    "heads-calibration": lambda: calibration(systems_of("heads")),
     "side-by-side": side_by_side,
     "copa-winners": lambda: winners("copa", "Validation accuracy", percent),
     "copa": lambda: finals(systems_of("copa")),
-    "copa-calibration": lambda: calibration(systems_of("copa")),
-    "copa-differences": lambda: differences("copa"),
     "xi": xi,
     "quick-winners": lambda: winners("quick", "Validation accuracy", percent),
     "quick": lambda: finals(systems_of("quick")),
@@ -347,16 +286,12 @@ TABLES = {
     "chaosnli": chaosnli,
     "chaosnli-differences": chaosnli_differences,
     "best": lambda: finals(systems_of("best")),
-    "best-calibration": lambda: calibration(systems_of("best")),
     "ingredients": ingredients,
     "intermediate-models": intermediate_models,
     "language-model": lambda: finals(systems_of("language-model")),
-    "language-model-calibration": lambda: calibration(systems_of("language-model")),
     "counts": counts,
     "hypothesis-only": lambda: finals({"Hypothesis only": ("hypothesis-only", "margin")}),
     "recast-accuracy": recast_accuracy,
-    "recast-pooled": recast_pooled,
-    "recast-agreement": recast_agreement,
-    "recast-calibration": recast_calibration,
+    "recast-differences": recast_differences,
 }
 TABLES_OF_REAL_DATA = {"beside-cs-mwp": beside_cs_mwp}
