@@ -108,7 +108,7 @@ def _system(plan: Plan, system: System) -> str:
     shared = _shared_settings(plan) | ({"backbone": system.recipe.backbone} if len(plan.config.backbones) == 1 else {})
     own = {name: value for name, value in system.fixed.items() if (name, value) not in shared.items()}
     if not system.is_trained:
-        return f"{system.name}: {describe_settings(own)}; scored once, and not searched"
+        return f"{system.name}: {describe_settings(own)}; not trained, so it needs no search and only one seed"
     searched = {name: values for name, values in system.space.items() if name not in _shared_space(plan)}
     search = f"; searches {describe_space(searched)}" if searched else ""
     return f"{system.name}: {describe_settings({'loss': system.loss} | own)}{search}"
