@@ -20,11 +20,15 @@ def count_seeds(fits: Sequence[FitRecord]) -> int:
     return max((fit.seed + 1 for fit in fits if fit.fold is None and not (fit.intermediate or fit.refit)), default=0)
 
 
-def plan_looks(protocol: Protocol, begun: Manifest | None, stored_seeds: int) -> Looks:
+def plan_looks(protocol: Protocol, begun: Manifest | None, stored_seeds: int, *, is_searching: bool) -> Looks:
     """The looks of a study that goes on from `begun`. No seed that is stored is left out of the first."""
     config, rounds = SavedConfig(**protocol.config.to_json()), protocol.config.final.rounds
     seen = _last_seen(begun)
-    total = seen.looks + _added_looks(seen, config, protocol) if seen else len(rounds)
+    total = len(rounds)
+    if seen:
+        # A new budget for the search changes nothing unless it owes a trial, or its extension has begun.
+        searches_more = _has_new_budget(seen.config, config) and (is_searching or begun != seen)
+        total = seen.looks + _added_looks(seen, protocol, searches_more=searches_more)
     seeds, *later = [seeds for seeds in rounds if seeds >= stored_seeds] or rounds[-1:]
     is_decided = begun and begun.finished and total == begun.looks
     if is_decided and begun and begun.config.tolerance in (None, config.tolerance):
@@ -40,15 +44,15 @@ def _last_seen(begun: Manifest | None) -> Manifest | None:
     return earlier.manifest if earlier and earlier.manifest.seeds else None
 
 
-def _added_looks(seen: Manifest, config: SavedConfig, protocol: Protocol) -> int:
+def _added_looks(seen: Manifest, protocol: Protocol, *, searches_more: bool) -> int:
     """One for each new number of seeds, and at least one for any extension that can change the answer."""
-    before, after = seen.config.final.rounds, config.final.rounds
+    before, after = seen.config.final.rounds, protocol.config.final.rounds
     new_numbers = [seeds for seeds in after if seeds > seen.seeds and seeds not in before]
     passes_its_stop = after != before and after[0] > seen.seeds
     has_new_system = bool(protocol.systems.keys() - seen.systems.keys())
-    searches_more = config.search.trials > 0 and _budget(config) != _budget(seen.config)
     return max(len(new_numbers), int(passes_its_stop or has_new_system or searches_more))
 
 
-def _budget(config: SavedConfig) -> tuple[int, float | None]:
-    return config.search.trials, config.search.minutes
+def _has_new_budget(before: SavedConfig, after: SavedConfig) -> bool:
+    old, new = before.search, after.search
+    return new.trials > 0 and (new.trials, new.minutes) != (old.trials, old.minutes)

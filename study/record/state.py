@@ -48,7 +48,6 @@ class StudyState:
         self.finals = saved.finals if saved else {}
         earlier = saved.systems if saved else protocol.systems
         records = read_records(store.folder)
-        self.looks = plan_looks(protocol, store.begun() if records else None, count_seeds(records))
         searched = {fit.system for fit in records if fit.fold is not None}
         for place, trial in by_place(read_trials(store.folder)):
             before, system = earlier.get(trial.system), protocol.systems.get(trial.system)
@@ -61,6 +60,8 @@ class StudyState:
             ):
                 params = _relocate(trial.params, before, system)
                 self._track(Setting(system=trial.system, trial=trial.trial, params=params))
+        begun = store.begun() if records else None
+        self.looks = plan_looks(protocol, begun, count_seeds(records), is_searching=self.is_searching())
 
     def _track(self, trial: Setting) -> None:
         self.fits[trial.trial] = self.protocol.search_fits(trial)

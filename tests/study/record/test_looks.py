@@ -80,6 +80,16 @@ def test_an_extension_after_an_answer_is_one_more_look_however_often_it_is_begun
     assert outcome()[:2] == (seeds, looks)
 
 
+def test_a_new_budget_that_runs_no_trial_leaves_the_answer_as_it_was(simulated):
+    simulated(*STUDY, "search.trials=2", "final.seeds=3")
+    answer = outcome()
+    for budget in (["search.minutes=30"], ["search.minutes=1e-9", "search.trials=4"]):
+        _, out, _ = simulated("--out", "s", *budget)
+        assert ("0 to run" in out, outcome()) == (True, answer)
+    simulated("--out", "s", "search.minutes=30")
+    assert outcome()[:2] == (3, 2)
+
+
 def test_more_seeds_before_any_answer_cost_no_look(simulated):
     simulated(*STUDY, "final.seeds=3", fits=2)
     simulated(*STUDY, "final.seeds=4")
