@@ -12,6 +12,7 @@ from study.record.protocol import Fit
 from trainables.data.catalog import Dataset
 from trainables.data.splits import parts
 from trainables.problem import Problem
+from trainables.recipe import Recipe
 
 LOAD_SECONDS = 0.5
 STEP_SECONDS = 0.02  # of Python's work, whatever the model's size
@@ -46,6 +47,7 @@ class Cost:
         trained = recipe.epochs * problems * min(_mean_hypotheses(train), recipe.max_hypotheses)
         steps = recipe.epochs * math.ceil(problems / recipe.batch_size)
         passes = 3 * trained + scored  # the backward pass is twice the forward one
+        passes += _head_pairs(recipe, problems, train)
         passes *= _mean_length(train) / _mean_length(self.data.train)  # intermediate data has a length of its own
         return LOAD_SECONDS + steps * STEP_SECONDS + passes * self.pair_seconds.get(recipe.backbone, 0)
 
@@ -57,6 +59,15 @@ class Cost:
 def sample(problems: list[Problem], most: int = 100) -> list[Problem]:
     """At most so many of them, evenly spaced."""
     return problems[:: 1 + len(problems) // most]
+
+
+def _head_pairs(recipe: Recipe, problems: int, train: list[Problem]) -> float:
+    """The pairs that are read to fit the head, when so many problems like these are trained on."""
+    from trainables.head import MOST_HYPOTHESES, MOST_PROBLEMS  # late, since it imports torch
+
+    if not recipe.epochs or recipe.in_effect().get("head") != "fitted":
+        return 0
+    return min(problems, MOST_PROBLEMS) * min(_mean_hypotheses(train), MOST_HYPOTHESES)
 
 
 def _mean_hypotheses(problems: list[Problem]) -> float:

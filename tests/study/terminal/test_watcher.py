@@ -33,6 +33,17 @@ def test_a_fit_costs_three_passes_a_pair_in_training_and_one_in_scoring(tmp_path
     assert plan.cost.seconds(fold) == pytest.approx(0.5 + 3 * 0.02 + 0.1 * (3 * 3 * 40 + 3 * 40))
 
 
+@pytest.mark.parametrize(("input_format", "pairs"), [("pair", 80), ("cloze", 0)])
+def test_fitting_a_head_costs_one_more_pass(tmp_path, input_format, pairs):
+    plan = toy_plan(tmp_path)
+    [fit, _] = plan.protocol.final_fits(Setting(system="margin"))
+    fitted, random = (
+        plan.cost.seconds(replace(fit, recipe=replace(fit.recipe, input_format=input_format, head=head)))
+        for head in ("fitted", "random")
+    )
+    assert fitted - random == pytest.approx(0.1 * pairs)
+
+
 def test_intermediate_training_costs_by_the_length_of_its_own_texts(tmp_path):
     def problems(length):
         return [replace(problem, premise="p" * length, hypotheses=("a", "b")) for problem in toy_problems(40)]
