@@ -142,6 +142,14 @@ def test_tendency(scale, tendency):
     assert test["calibration_loss"] == pytest.approx(test["nll"] - test["scaled_nll"])
 
 
+@pytest.mark.parametrize(("last_seed_learned", "tendency"), [(0.5, "over-confident"), (0.9, "no clear bias")])
+def test_a_collapsed_seed_does_not_hide_the_others_tendency(last_seed_learned, tendency):
+    scales = np.array([[4], [4], [4], [0.001]])
+    scores = table("a", scales * calibrated_gaps(np.random.default_rng(0), (4, 1000)))
+    test = measure(scores.assign(train_pair_accuracy=np.where(scores["seed"] == 3, last_seed_learned, 0.9)))
+    assert (test["tendency"], test["overconfident_seeds"]) == (tendency, 3)
+
+
 def test_the_order_of_rows_and_a_shift_of_each_problem_change_nothing():
     scores = table("a", calibrated_gaps(np.random.default_rng(0), (2, 50)))
     other = scores.assign(score=scores["score"] + scores["problem"]).sample(frac=1, random_state=0)

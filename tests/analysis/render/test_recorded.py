@@ -75,11 +75,6 @@ def test_the_advice_for_a_recorded_study_works_on_a_copy(tmp_path, monkeypatch):
     assert re.search(r"take about [\d.]+ h", step.words)
 
 
-def test_a_collapsed_seed_does_not_hide_the_others_tendency():
-    [row] = (row for row in tables.confidence(evidence("copa")).rows if row["System"] == "margin")
-    assert (row["Tendency"], row["Seeds above it"]) == ("over-confident", "4 of 5")
-
-
 def test_with_votes_the_captions_name_what_was_used():
     assert "chosen by distance from the votes" in tables.results(evidence("chaosnli")).note
     assert "Share of people who agree %" in tables.confidence(evidence("chaosnli")).columns
