@@ -3,17 +3,14 @@ data: chaosnli
 losses: [margin, cross_entropy, pointwise]
 recipe:
   backbone: cross-encoder/nli-deberta-v3-base  # trained on NLI, it learns this task from a thousand problems
-  optimizer: bert_adam
-  learning_rate: 8e-6
-  margin: 1
-  batch_size: 8
-  epochs: 1
+  learning_rate: 4e-5
+  epochs: 2
 search:
   metric: js_distance  # so that ξ is tuned for the measure that the losses are judged by
   trials: 5
   folds: 1
   space:
-    learning_rate: {low: 4e-6, high: 2.5e-5, log: true}
+    learning_rate: {low: 1.5e-5, high: 8e-5, log: true}
     margin: {low: 0.3, high: 8, log: true}
 final:
-  seeds: 5
+  looks: [5, 10]
