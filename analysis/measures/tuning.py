@@ -9,6 +9,8 @@ from analysis.measures.pairs import Floats
 from trainables.system import Range, Space
 
 LEAST_FOR_IMPORTANCE = 4
+# Optuna's own tenth is one trial of a small search, and one trial makes all settings look equally important.
+BEST_SHARE = 1 / 3
 
 
 def expected_best(values: Floats) -> Floats:
@@ -42,4 +44,6 @@ def importances(trials: pd.DataFrame, space: Space) -> dict[str, float]:
     for params, value in zip(trials["params"], trials["value"], strict=True):
         study.add_trial(optuna.trial.create_trial(params=params, distributions=distributions, value=value))
     with warnings.catch_warnings(action="ignore"):  # of small samples, which the figure's caption covers
-        return {name: float(share) for name, share in optuna.importance.get_param_importances(study).items()}
+        evaluator = optuna.importance.PedAnovaImportanceEvaluator(target_quantile=BEST_SHARE)
+        shares = optuna.importance.get_param_importances(study, evaluator=evaluator)
+    return {name: float(share) for name, share in shares.items()}

@@ -125,7 +125,7 @@ def _fixed_margins(study: Results) -> dict[str, float]:
 def importance(evidence: Evidence) -> Chart:
     caption = (
         "The longer the bar, the more that setting sets the best trials apart, by Optuna's estimate. "
-        "It rests on the best tenth of the trials, so with fewer than about 50 it is only a hint."
+        "It rests on the best third of the trials, so with fewer than about 20 it is only a hint."
     )
     why_empty = f"it takes {tuning.LEAST_FOR_IMPORTANCE} complete trials of a system that searches two settings"
     chart = Chart(evidence, "importance", "Which setting matters", caption, why_empty)

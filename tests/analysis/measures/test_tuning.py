@@ -31,12 +31,20 @@ def test_expected_best_is_the_mean_over_all_subsets():
     np.testing.assert_allclose(expected_best(values), plain)
 
 
-def test_importance_finds_the_setting_that_matters():
-    rates, margins = 10 ** np.random.default_rng(0).uniform([-5, -1], [-3, 0.5], (60, 2)).T
+def search_where_only_the_rate_matters(trials, seed=0):
+    rates, margins = 10 ** np.random.default_rng(seed).uniform([-5, -1], [-3, 0.5], (trials, 2)).T
     params = [{"learning_rate": rate, "margin": margin} for rate, margin in zip(rates, margins, strict=True)]
-    trials = pd.DataFrame({"params": params, "value": 0.7 - 0.1 * (np.log10(rates) + 4) ** 2})
-    assert importances(trials, SPACE)["learning_rate"] > 0.7
-    assert importances(trials[:2], SPACE) == {}
+    return pd.DataFrame({"params": params, "value": 0.7 - 0.1 * (np.log10(rates) + 4) ** 2})
+
+
+@pytest.mark.parametrize("trials", [8, 60])
+def test_importance_finds_the_setting_that_matters(trials):
+    found = [importances(search_where_only_the_rate_matters(trials, seed), SPACE) for seed in range(20)]
+    assert np.mean([shares["learning_rate"] for shares in found]) > 0.7
+
+
+def test_two_trials_give_no_importance():
+    assert importances(search_where_only_the_rate_matters(2), SPACE) == {}
 
 
 @pytest.mark.parametrize(("rate", "warned"), [(1.1e-5, True), (3e-5, False), (9e-4, True)])
