@@ -34,7 +34,7 @@ COPA_STUDIES = {
     "paper": "BERT-base, the paper's settings and optimiser",
     "paper-adamw": "BERT-base, the paper's settings with AdamW",
     "heads": "BERT-base, the paper's settings with a fitted head",
-    "copa": "BERT-base, tuned, with the paper's optimiser",
+    "copa": "BERT-base with a fitted head, tuned",
     "quick": "A small NLI model with a fitted head, tuned",
     "language-model": "SmolLM2-135M, with AdamW",
 }
@@ -96,7 +96,7 @@ def finals(systems):
 
 
 def side_by_side():
-    """The same figures of BERT-base's studies. `copa` has only five seeds, so those are shown for all."""
+    """The same figures of BERT-base's studies, which all ran the same seeds."""
     rows = []
     for study in ("paper", "heads", "copa"):
         for loss in LOSSES:
@@ -107,7 +107,6 @@ def side_by_side():
                     "Loss": label(loss),
                     "Seeds": str(test["seeds"]),
                     "Accuracy": accuracy(test),
-                    "Seeds 0 to 4": percent(np.mean([seed["accuracy"] for seed in test["per_seed"][:5]])),
                     "Scores averaged over the seeds": percent(test["ensemble_accuracy"]),
                 }
             )

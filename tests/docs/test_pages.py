@@ -18,7 +18,8 @@ NOT_IN_THE_RECORDS = {
     "Nie, Zhou and Bansal (2020)": {"0.3209", "0.2128"},
     "Trial runs on ChaosNLI's validation split": {"0.256", "0.216"},
     "Trial runs of the large NLI model on the dev split": {"88.4", "88.0"},
-    "Earlier looks at the test split": {"69.8", "64.2", "75.8", "6.7", "70.0", "67.6", "72.2", "90.5"},
+    "Earlier looks at the test split": {"69.8", "64.2", "75.8", "6.7", "90.5"},
+    "Earlier searches of BERT-base": {"70.0", "67.6", "72.2", "67.7", "71.8", "64.4", "2.96"},
 }
 
 
