@@ -4,7 +4,7 @@ losses: [margin, cross_entropy, pointwise]
 recipe:
   backbone: cross-encoder/nli-deberta-v3-base  # trained on NLI, it learns this task from a thousand problems
   learning_rate: 4e-5
-  epochs: 2
+  epochs: 4  # after two, the losses rank only 73 to 83% of their training pairs right
 search:
   metric: js_distance  # so that ξ is tuned for the measure that the losses are judged by
   trials: 5
