@@ -16,7 +16,6 @@ NOT_IN_THE_RECORDS = {
     "The authors' run log": {"56.4", "68.6", "70.8", "69.8"},
     "Kavumba et al. (2019)": {"87.7", "89.0"},
     "Nie, Zhou and Bansal (2020)": {"0.3209", "0.2128"},
-    "Trial runs on ChaosNLI's validation split": {"0.256", "0.216"},
     "Trial runs of the large NLI model on the dev split": {"88.4", "88.0"},
     "Earlier looks at the test split": {"69.8", "64.2", "75.8", "6.7", "90.5"},
     "Earlier searches of BERT-base": {"70.0", "67.6", "72.2", "67.7", "71.8", "64.4", "2.96"},
