@@ -33,5 +33,6 @@ def share_within_half_again(study, draws=40):
     return np.mean(close)
 
 
-def test_nine_small_test_splits_in_ten_come_close_to_the_whole_ones_temperature():
-    assert share_within_half_again("quick") >= 0.9
+@pytest.mark.parametrize("study", ["quick", "copa"])
+def test_nine_small_test_splits_in_ten_come_close_to_the_whole_ones_temperature(study):
+    assert share_within_half_again(study) >= 0.9
