@@ -34,7 +34,7 @@ COPA_STUDIES = {
     "paper": "BERT-base, the paper's settings and optimiser",
     "paper-adamw": "BERT-base, the paper's settings with AdamW",
     "heads": "BERT-base, the paper's settings with a fitted head",
-    "copa": "BERT-base with a fitted head, tuned",
+    "copa": "BERT-base with a fitted head and AdamW, tuned",
     "quick": "A small NLI model with a fitted head, tuned",
     "language-model": "SmolLM2-135M, with AdamW",
 }
