@@ -19,6 +19,7 @@ NOT_IN_THE_RECORDS = {
     "Trial runs of the large NLI model on the dev split": {"88.4", "88.0"},
     "Earlier looks at the test split": {"69.8", "64.2", "75.8", "6.7", "90.5"},
     "Earlier searches of BERT-base": {"70.0", "67.6", "72.2", "67.7", "71.8", "64.4", "2.96"},
+    "A run of quick in bf16": {"81.5", "79.3", "0.2", "4.2"},
     "ChaosNLI after one epoch": {"0.223", "0.208", "0.236"},
 }
 
