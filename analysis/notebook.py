@@ -13,8 +13,8 @@ from analysis.text.comparisons import describe_comparison
 from analysis.text.warnings import all_warnings
 from analysis.text.wording import escape_markdown
 from analysis.verdicts.evidence import Evidence
-from trainables.errors import InputError
-from trainables.text import printable
+from trainables.shared.errors import InputError
+from trainables.shared.text import printable
 
 
 class Sentences(list[str]):

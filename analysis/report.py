@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from analysis.options import Once, add_tolerance_option
-from trainables.errors import InputError
-from trainables.text import printable
+from trainables.shared.errors import InputError
+from trainables.shared.text import printable
 
 
 def main() -> int:

@@ -13,8 +13,8 @@ from study.planning.request import Request
 from study.running import conduct
 from trainables.data.catalog import FROM_PYTHON, InMemory
 from trainables.data.readers import in_memory
-from trainables.errors import InputError
 from trainables.losses.sources import name_of_function, source_of
+from trainables.shared.errors import InputError
 
 Place = str | PathLike[str]
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import yaml
 
-from trainables.errors import InputError
+from trainables.shared.errors import InputError
 
 # Ray's default image has a driver too old for our torch.
 IMAGE = "Deep Learning Base OSS Nvidia Driver GPU AMI (Ubuntu 22.04) *"

@@ -12,7 +12,7 @@ from pathlib import Path
 from study.planning.request import Request
 from study.running import conduct
 from study.stopping import StudyError, interrupt_on_signals
-from trainables.errors import InputError
+from trainables.shared.errors import InputError
 
 
 def conduct_in_child(request: Request) -> Path:

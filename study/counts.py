@@ -15,10 +15,10 @@ from study.baselines.english import WORD, Terms
 from study.config.sources import as_settings, load_config, parse_overrides
 from study.terminal.output import check_out, complain, write_table
 from trainables.data.catalog import Dataset, check_columns, load_dataset
-from trainables.errors import InputError
-from trainables.files import Writer
 from trainables.problem import cause_first
-from trainables.text import read_text
+from trainables.shared.errors import InputError
+from trainables.shared.files import Writer
+from trainables.shared.text import read_text
 
 NOT_THEIRS = "They are our own counts, and not the published systems of those names."
 Score = Callable[[str, str], float]  # of a cause and an effect

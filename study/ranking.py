@@ -14,8 +14,6 @@ from scipy.special import softmax
 
 from analysis.record.schema import COLLAPSED_BELOW, Phase
 from analysis.record.scores import CORRECT, OPTIONAL, REQUIRED, TAG
-from trainables.about import About, read_about
-from trainables.chat import from_turns, keep_layout
 from trainables.data.catalog import NAMED, check_columns, load_test_split
 from trainables.data.readers import check_keys_apply, in_memory, parse_columns, read
 from trainables.data.readers.cells import LIST
@@ -23,10 +21,12 @@ from trainables.data.readers.chats import as_chat
 from trainables.data.readers.columns import OF_THE_FILE, Columns
 from trainables.data.readers.hub import is_hub_data
 from trainables.data.readers.items import Item, check_length
-from trainables.errors import InputError
 from trainables.problem import ASKS_FOR
-from trainables.scorer import Progress, Scorer
+from trainables.scorers.about import About, read_about
+from trainables.scorers.scorer import Progress, Scorer
 from trainables.scorers.ties import find_ties
+from trainables.shared.chat import from_turns, keep_layout
+from trainables.shared.errors import InputError
 
 __all__ = ["Ranker"]
 

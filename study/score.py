@@ -8,9 +8,9 @@ from pathlib import Path
 
 from analysis.options import Once
 from study.terminal.output import check_out, complain, say, write_table
-from trainables.errors import InputError
-from trainables.files import Writer
 from trainables.problem import ASKS_FOR
+from trainables.shared.errors import InputError
+from trainables.shared.files import Writer
 
 QUIET_SECONDS = 5
 

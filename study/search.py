@@ -7,7 +7,7 @@ from analysis.options import Once, add_tolerance_option
 from study.memory import collector_paused
 from study.stopping import StudyError, interrupt_on_signals, interrupted_status
 from study.terminal.output import complain
-from trainables.errors import InputError
+from trainables.shared.errors import InputError
 
 EPILOG = """\
 presets:

@@ -40,16 +40,16 @@ def gated(scores, grades, fatal=False, hangs=False):
 PRETENDED_GPU = """
 import os, pathlib, sys
 if any(word.endswith("default_worker.py") for word in sys.orig_argv):
-    import torch, trainables.hardware, trainables.optimizers
+    import torch, trainables.shared.hardware, trainables.training.optimizers
 
-    def step(optimizer, rate, step=trainables.optimizers.AdamW.step):
+    def step(optimizer, rate, step=trainables.training.optimizers.AdamW.step):
         for fault in pathlib.Path(__file__).parent.glob("full/*"):
             fault.unlink()
             raise torch.OutOfMemoryError("CUDA out of memory.")
         step(optimizer, rate)
 
-    trainables.hardware.check_gpu, trainables.optimizers.AdamW.step = lambda: None, step
-    trainables.hardware.device_name = lambda device: "a pretended GPU"
+    trainables.shared.hardware.check_gpu, trainables.training.optimizers.AdamW.step = lambda: None, step
+    trainables.shared.hardware.device_name = lambda device: "a pretended GPU"
 """
 
 # As ray.cluster_utils adds a node. `ray start` adds none to a Ray that is confined to loopback.

@@ -8,13 +8,13 @@ from trainables.recipe import Recipe
 
 if TYPE_CHECKING:
     from trainables.data.readers import read_problems
-    from trainables.scorer import Scorer
-    from trainables.training import fit
+    from trainables.scorers.scorer import Scorer
+    from trainables.training.loop import fit
 
 __all__ = ["Problem", "Recipe", "Scorer", "fit", "read_problems"]
 
 # Imported on first use, so that reading needs no torch and training needs none of the readers' libraries.
-_MODULES = {"read_problems": "data.readers", "Scorer": "scorer", "fit": "training"}
+_MODULES = {"read_problems": "data.readers", "Scorer": "scorers.scorer", "fit": "training.loop"}
 
 
 def __getattr__(name: str) -> Any:

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from trainables.chat import as_written, turns_of
-from trainables.errors import InputError
+from trainables.shared.chat import as_written, turns_of
+from trainables.shared.errors import InputError
 
 ASKS_FOR = ("cause", "effect")
 VOTES = "one number of votes per hypothesis, none negative and not all zero"

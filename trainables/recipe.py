@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
 from typing import Any
 
-from trainables.errors import InputError
 from trainables.losses import LOSSES, applies
 from trainables.losses.sources import name_of_function, read_own_loss
 from trainables.scorers import INPUT_FORMATS
+from trainables.shared.errors import InputError
 
 OPTIMIZERS = ("adamw", "bert_adam")
 HEADS = ("fitted", "random")

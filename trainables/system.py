@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from trainables.errors import InputError
 from trainables.recipe import NONE, Recipe
+from trainables.shared.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,7 +16,7 @@ from analysis.text.score_warnings import probability_warning
 from analysis.verdicts.evidence import Evidence
 from analysis.verdicts.matching import grade_clashes
 from analysis.verdicts.tolerance import TOLERANCE
-from trainables.errors import InputError
+from trainables.shared.errors import InputError
 
 
 def gather(

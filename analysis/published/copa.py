@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.measures.pairs import Floats
-from trainables.errors import InputError
+from trainables.shared.errors import InputError
 
 TEST_PROBLEMS = 500
 # Each dev and test item's right alternative, by Roemmele, Bejan and Gordon (2011), and its subset, by Kavumba et al.

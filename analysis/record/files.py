@@ -12,8 +12,8 @@ import pyarrow as pa
 from analysis.published.copa import holds_answers, parse_answers
 from analysis.record.harness import holds_samples, parse_samples
 from analysis.record.scores import CORRECT, FALSE, NUMBERS, OPTIONAL, REQUIRED, TAG, clean_scores, constant, search_rows
-from trainables.errors import InputError
-from trainables.text import DELIMITERS, read_text
+from trainables.shared.errors import InputError
+from trainables.shared.text import DELIMITERS, read_text
 
 HEADER_WITHIN = 1000  # lines
 WHAT_IS_READ = f"""it is none of the files that a report reads:

@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 from pydantic import ValidationError
 
 from analysis.record.schema import FitRecord, Manifest, Record, StoredFit, TrialRecord
-from trainables import upgrade
-from trainables.errors import InputError
+from trainables.shared import upgrade
+from trainables.shared.errors import InputError
 
 R = TypeVar("R", bound=Record)
 # What to do about each kind of file that is damaged.

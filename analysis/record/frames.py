@@ -13,7 +13,7 @@ from analysis.measures.pairs import calibration_pairs, count_pairs, pair_nll
 from analysis.record.schema import SCORES, FitRecord, Manifest, Phase, StoredFit, TrialRecord, TrialState
 from analysis.record.scores import REQUIRED, TAG
 from analysis.record.winners import trial_state
-from trainables import upgrade
+from trainables.shared import upgrade
 
 FIT_COLUMNS = {
     "fit": "str",

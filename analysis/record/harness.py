@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from trainables.errors import InputError
+from trainables.shared.errors import InputError
 
 NAME = re.compile(r"samples_(.+)_\d{4}-\d\d-\d\dT[\d.-]+")  # of a file, with its task and its time
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 from pydantic import BaseModel, ConfigDict, field_serializer
 
-from trainables.caveat import Caveat
+from trainables.data.caveat import Caveat
 from trainables.system import System
 
 # A fit's table. It has the last two columns only if it needs them.

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from pandas.api.types import union_categoricals
 
 from analysis.record.schema import Phase
-from trainables.errors import InputError
-from trainables.text import printable
+from trainables.shared.errors import InputError
+from trainables.shared.text import printable
 
 REQUIRED = ["system", "seed", "problem", "hypothesis", "grade", "score"]
 # What else may be known of its problems and fits; docs/formats.md describes them.

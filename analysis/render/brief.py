@@ -8,7 +8,7 @@ from analysis.text.answers import find_answers, pooled_answer
 from analysis.text.warnings import all_warnings
 from analysis.text.wording import count, one_line
 from analysis.verdicts.evidence import Evidence
-from trainables.text import printable
+from trainables.shared.text import printable
 
 MOST_WARNINGS = 3
 

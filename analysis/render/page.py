@@ -20,8 +20,8 @@ from analysis.text.methods import describe_methods
 from analysis.text.warnings import all_warnings, caveats
 from analysis.text.wording import describe_value, escape_markdown
 from analysis.verdicts.evidence import Evidence
-from trainables.files import OwnFiles, Writer
-from trainables.text import printable
+from trainables.shared.files import OwnFiles, Writer
+from trainables.shared.text import printable
 
 Sections = dict[str, Sequence[Block]]
 

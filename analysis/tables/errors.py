@@ -13,7 +13,7 @@ from analysis.text.wording import count
 from analysis.verdicts.evidence import Evidence
 from analysis.verdicts.grouping import TestSet, group_by_test_set
 from analysis.verdicts.systems import SystemScores
-from trainables.caveat import Caveat
+from trainables.data.caveat import Caveat
 
 MOST_SHOWN = 10
 WHOLE = "tables/problems.csv"

@@ -14,7 +14,7 @@ import pandas as pd
 from analysis.tables import latex
 from analysis.text.absent import nothing_to_show
 from analysis.text.wording import escape_markdown, one_line
-from trainables.text import printable
+from trainables.shared.text import printable
 
 LONG = 30  # characters; a cell with more gets room, so that its row is not very high
 LONG_NAME = 16

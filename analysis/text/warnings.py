@@ -8,7 +8,7 @@ from analysis.record.winners import Contender
 from analysis.text.study_warnings import describe_caveats
 from analysis.text.wording import NAMES, listed
 from analysis.verdicts.evidence import Evidence
-from trainables.caveat import Caveat
+from trainables.data.caveat import Caveat
 from trainables.system import Range, System
 
 EDGE = 0.05  # of a range's width

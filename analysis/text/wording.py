@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from trainables.shared.text import printable
 from trainables.system import Range, Space
-from trainables.text import printable
 
 NAMES = {"margin": "ξ", "learning_rate": "learning rate", "batch_size": "batch size"}
 

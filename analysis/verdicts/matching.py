@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.record.scores import OUTCOMES
 from analysis.verdicts.systems import SystemScores
-from trainables.errors import InputError, did_you_mean
+from trainables.shared.errors import InputError, did_you_mean
 
 Grades = dict[str, float]  # of one problem, by hypothesis
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from analysis.measures.metrics import MERITS, METRICS
 from analysis.verdicts.systems import SystemScores
-from trainables.errors import InputError
+from trainables.shared.errors import InputError
 
 
 def choose_metric(systems: Sequence[SystemScores], asked: str | None) -> str:

@@ -8,7 +8,7 @@ from analysis.measures.metrics import METRICS, SEARCHABLE
 from analysis.record.schema import Phase
 from analysis.record.scores import as_text, clean_scores
 from analysis.verdicts.systems import SystemScores, Validation, number_order, split_systems
-from trainables.errors import InputError
+from trainables.shared.errors import InputError
 
 
 def with_searches(systems: list[SystemScores], rows: pd.DataFrame) -> tuple[list[SystemScores], dict[str, InputError]]:

@@ -18,7 +18,7 @@ from analysis.published.copa import TEST_PROBLEMS
 from analysis.record.schema import COLLAPSED_BELOW
 from analysis.record.scores import FALSE, NUMBERS, OUTCOMES
 from analysis.verdicts.intervals import Sample, Trials, sample_by_resampling, sample_of_mean
-from trainables.errors import InputError
+from trainables.shared.errors import InputError
 
 MOST_GRADES = 10
 

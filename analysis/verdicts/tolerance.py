@@ -1,6 +1,6 @@
 """How small a difference must be for two systems to count as equivalent."""
 
-from trainables.errors import InputError
+from trainables.shared.errors import InputError
 
 TOLERANCE = 2.0  # points
 

@@ -21,8 +21,8 @@ from study.cluster import ray_internals
 from study.cluster.nodes import Node, alive_nodes, possible_nodes, this_machine
 from study.memory import allocator_settings
 from study.stopping import StudyError, interrupt_on_signals, raise_if_interrupted
-from trainables.environment import environment
-from trainables.errors import InputError
+from trainables.shared.environment import environment
+from trainables.shared.errors import InputError
 
 # `ray up` leaves the cluster's config on its head, with each node type's resources filled in.
 BOOTSTRAP = "ray_bootstrap_config.yaml"

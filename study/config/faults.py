@@ -2,7 +2,7 @@
 
 from pydantic import ValidationError
 
-from trainables.errors import InputError
+from trainables.shared.errors import InputError
 
 
 def explain(error: InputError | ValidationError) -> str:

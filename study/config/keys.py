@@ -7,7 +7,7 @@ from typing import Any
 
 from study.config.schema import Config
 from study.config.space import FIELD_TYPES
-from trainables.errors import InputError, blaming, did_you_mean
+from trainables.shared.errors import InputError, blaming, did_you_mean
 
 Settings = dict[str, Any]  # by dotted key
 # The keys of these sections are the user's own names. A dot within one is written as DOT in a dotted key.

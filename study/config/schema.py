@@ -13,11 +13,11 @@ from study.config.space import parse_space
 from study.config.systems import SystemSettings, check_names
 from trainables.data.catalog import NAMED, TestSource, name_of
 from trainables.data.readers.columns import Columns
-from trainables.errors import InputError, blaming
 from trainables.losses import LOSSES
 from trainables.losses.sources import read_own_loss
 from trainables.recipe import NONE, OF_OWN_LOSS, SWITCHED_OFF, Recipe
 from trainables.scorers import INPUT_FORMATS
+from trainables.shared.errors import InputError, blaming
 from trainables.system import Range, System
 
 UNTRAINED = "untrained"

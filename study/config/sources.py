@@ -12,10 +12,10 @@ from analysis.record.schema import Manifest
 from study.config.faults import explain
 from study.config.keys import DOT, NAMED_SECTIONS, NULLS, RANGE_PART, Settings, check_keys, flatten, unflatten
 from study.config.schema import Config
-from trainables import upgrade
-from trainables.errors import InputError, blaming, did_you_mean
 from trainables.recipe import BORROWING
-from trainables.text import read_text
+from trainables.shared import upgrade
+from trainables.shared.errors import InputError, blaming, did_you_mean
+from trainables.shared.text import read_text
 
 Source = str | Mapping[str, Any] | None  # a preset's name, a file's, or the settings themselves
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, get_type_hints
 from pydantic import TypeAdapter, ValidationError
 
 from study.config.faults import explain
-from trainables.errors import InputError
 from trainables.losses import applies
 from trainables.recipe import OF_OWN_LOSS, Recipe
 from trainables.scorers import INPUT_FORMATS
+from trainables.shared.errors import InputError
 from trainables.system import Range, Space
 
 if TYPE_CHECKING:

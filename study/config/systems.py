@@ -6,10 +6,10 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, field_
 
 from study.config.faults import explain
 from study.config.space import FIELD_TYPES, literal, parse_space, space_of
-from trainables.errors import InputError
 from trainables.recipe import Recipe
+from trainables.shared.errors import InputError
+from trainables.shared.text import tidy
 from trainables.system import Range, Space, System
-from trainables.text import tidy
 
 LONGEST_NAME = 60
 

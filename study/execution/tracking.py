@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from trainables.errors import InputError
+from trainables.shared.errors import InputError
 
 if TYPE_CHECKING:
     from ray.tune import Callback

@@ -24,11 +24,11 @@ from study.record.protocol import Fit
 from study.record.store import Finished, score_columns
 from study.stopping import StudyError
 from trainables import Problem
-from trainables.errors import InputError
+from trainables.shared.errors import InputError
 
 if TYPE_CHECKING:
-    from trainables.parallel import Wrap
-    from trainables.scorer import Scorer
+    from trainables.scorers.scorer import Scorer
+    from trainables.training.parallel import Wrap
 
 
 class GpuFullError(Exception):
@@ -58,8 +58,8 @@ def run_fits(config: dict[str, Assignment]) -> None:
     with collector_paused():
         import torch
 
-        import trainables.training  # noqa: F401  # it is slow, and no part of the first fit
-        from trainables.hardware import is_out_of_memory
+        import trainables.training.loop  # noqa: F401  # it is slow, and no part of the first fit
+        from trainables.shared.hardware import is_out_of_memory
 
     shared = ray.train.get_context().get_world_size() > 1
     try:
@@ -81,7 +81,7 @@ def run_fits(config: dict[str, Assignment]) -> None:
 def _run_fits(assignment: Assignment, shared: bool) -> None:
     import torch
 
-    from trainables.hardware import check_gpu
+    from trainables.shared.hardware import check_gpu
 
     expect_progress(assignment.stall_minutes)
     if assignment.workers.gpus:
@@ -137,8 +137,8 @@ def run_fit(
     """Trains and scores one fit. Outside the search, it brings its weights along if they beat the `best` so far."""
     import torch
 
-    from trainables.hardware import choose_device, device_name, has_native_bf16
-    from trainables.parallel import shared_score
+    from trainables.shared.hardware import choose_device, device_name, has_native_bf16
+    from trainables.training.parallel import shared_score
 
     release_freed_memory()
     start = time.perf_counter()

@@ -5,15 +5,15 @@ from pathlib import Path
 
 from study.config.schema import Config
 from study.record.protocol import Fit
-from trainables.caveat import Caveat
 from trainables.data.catalog import Dataset, load_training_split
 from trainables.data.catalog.borrowing import extend, without_overlap
 from trainables.data.catalog.dataset import find_overlap
+from trainables.data.caveat import Caveat
 from trainables.data.splits import split, take_groups, take_share
-from trainables.errors import InputError, blaming
 from trainables.losses import describe_loss
 from trainables.problem import Problem
 from trainables.recipe import BORROWING, NONE
+from trainables.shared.errors import InputError, blaming
 
 
 def borrow(data: Dataset, config: Config, data_dir: Path | None) -> Dataset:

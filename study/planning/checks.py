@@ -16,10 +16,10 @@ from study.planning.cost import sample
 from trainables.data.catalog import Dataset
 from trainables.data.catalog.dataset import find_overlap
 from trainables.data.splits import split
-from trainables.errors import InputError, blaming
-from trainables.files import OwnFiles, Writer
 from trainables.losses import LOSSES
 from trainables.scorers import INPUT_FORMATS
+from trainables.shared.errors import InputError, blaming
+from trainables.shared.files import OwnFiles, Writer
 from trainables.system import Range, System
 
 MOST_TRIED = 5000  # problems, in the search for ties
@@ -82,7 +82,7 @@ def unsearched_options(systems: Iterable[System], trials: int) -> Iterator[str]:
     """A remark on each number that a loss of the user's could have tuned, as the margin loss has ξ."""
     for system in systems:
         if trials and system.is_trained and system.loss not in LOSSES:
-            from trainables.own_loss import default_options
+            from trainables.training.own_loss import default_options
 
             for option, value in default_options(system.recipe).items():
                 name = f"{system.loss}.{option}"
@@ -109,7 +109,7 @@ def resolve_systems(config: Config) -> dict[str, System]:
 
 def _with_first_options(system: System) -> System:
     """The system with the options of its loss at their defaults, moved into the search space."""
-    from trainables.own_loss import check_own_loss, default_options
+    from trainables.training.own_loss import check_own_loss, default_options
 
     recipe = system.recipe
     searched = {name: values for name, values in system.space.items() if "." in name}

@@ -63,7 +63,7 @@ def sample(problems: list[Problem], most: int = 100) -> list[Problem]:
 
 def _head_pairs(recipe: Recipe, problems: int, train: list[Problem]) -> float:
     """The pairs that are read to fit the head, when so many problems like these are trained on."""
-    from trainables.head import MOST_HYPOTHESES, MOST_PROBLEMS  # late, since it imports torch
+    from trainables.training.head import MOST_HYPOTHESES, MOST_PROBLEMS  # late, since it imports torch
 
     if not recipe.epochs or recipe.in_effect().get("head") != "fitted":
         return 0
@@ -83,8 +83,8 @@ def worker_speed(workers: Allocation, precision: str) -> float:
     """A trial's operations a second. For CPUs, one of BERT-base's matrix products is timed on one core here."""
     import torch
 
-    from trainables.hardware import has_native_bf16
-    from trainables.speed.kernels import linear
+    from trainables.scorers.speed.kernels import linear
+    from trainables.shared.hardware import has_native_bf16
 
     if workers.gpus:
         return GPU_SPEED * workers.per_fit

@@ -9,9 +9,9 @@ from study.record.looks import count_seeds
 from study.record.protocol import Protocol, Setting
 from study.record.state import MOVABLE
 from study.record.store import Store
-from trainables.errors import InputError
 from trainables.losses import applies
 from trainables.recipe import NONE
+from trainables.shared.errors import InputError
 from trainables.system import System
 
 

@@ -29,9 +29,9 @@ from study.planning.request import Request, find_study
 from study.planning.sizing import MAY_GROW, Allocation, Footprint, size_workers
 from study.record.protocol import Protocol
 from trainables.data.catalog import Dataset
-from trainables.errors import InputError
+from trainables.shared.errors import InputError
+from trainables.shared.upgrade import FORMAT_VERSION
 from trainables.system import System
-from trainables.upgrade import FORMAT_VERSION
 
 LIBRARIES = ("torch", "transformers", "ray", "optuna")
 BYTES_PER_OPERATION = 1 / 250  # that a forward pass keeps for the backward one: BERT-base's, doubled for long batches
@@ -170,7 +170,7 @@ def _of_new_tests(saved: Manifest | None, data: Dataset) -> list[str]:
 def _describe_device(protocol: Protocol, workers: Allocation, cluster: Cluster) -> str:
     import torch
 
-    from trainables.hardware import choose_precision, device_name
+    from trainables.shared.hardware import choose_precision, device_name
 
     asked = list(dict.fromkeys(map(protocol.precision, protocol.config.choices("precision"))))
     if cluster.address:

@@ -13,11 +13,11 @@ from study.config.keys import DOT, Settings
 from study.config.schema import Config
 from study.config.sources import Source, load_config, mentions, own_data, preset_of
 from study.record.store import Store
-from trainables.caveat import Caveat
 from trainables.data.catalog import NAMED, Dataset, InMemory, check_columns, load_dataset, name_of
+from trainables.data.caveat import Caveat
 from trainables.data.download import UnavailableError
-from trainables.errors import InputError
 from trainables.recipe import BORROWING
+from trainables.shared.errors import InputError
 
 LARGE = 10_000  # hypotheses in the training split, of which a fifth is enough to validate on
 HUGE = 100_000

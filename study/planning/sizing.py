@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from study.cluster.nodes import GB, Node
 from study.config.schema import Workers
-from trainables.errors import InputError
+from trainables.shared.errors import InputError
 
 HELPER_MEMORY = 1 * GB  # a running trial's Tune and Train processes, on the driver's node
 # A small fit leaves a GPU idle while its host prepares the next step, so trials share one, as far as these allow.

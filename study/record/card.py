@@ -15,10 +15,10 @@ from analysis.verdicts.measured import measure_system
 from analysis.verdicts.systems import SystemScores, split_systems
 from study.config.schema import Config
 from study.record.protocol import Fit
-from trainables.about import ABOUT, About
 from trainables.data.catalog import Dataset
 from trainables.data.splits import take_share
 from trainables.scorers import INPUT_FORMATS
+from trainables.scorers.about import ABOUT, About
 
 
 def describe_model(fit: Fit, tested: Fit | None, study: Results, data: Dataset, config: Config) -> dict[str, bytes]:

@@ -11,10 +11,10 @@ from study.record.card import describe_model
 from study.record.protocol import Fit
 from study.record.state import StudyState
 from study.record.store import Store
-from trainables.about import ABOUT
 from trainables.data.catalog import Dataset
-from trainables.errors import InputError
-from trainables.files import OwnFiles, Writer
+from trainables.scorers.about import ABOUT
+from trainables.shared.errors import InputError
+from trainables.shared.files import OwnFiles, Writer
 
 
 def export_models(state: StudyState, data: Dataset) -> None:

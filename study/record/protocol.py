@@ -11,8 +11,8 @@ from study.config.space import first_point
 from trainables.losses import applies
 from trainables.problem import digest
 from trainables.recipe import INTERMEDIATE_FIELDS, NONE, Recipe
+from trainables.shared.upgrade import FROZEN_RECIPE
 from trainables.system import System
-from trainables.upgrade import FROZEN_RECIPE
 
 # Finals count their seeds from zero, so they never reuse one that the search chose on.
 SEARCH_SEED = 1_000_000

@@ -30,9 +30,9 @@ from analysis.record.winners import trial_value
 from study.record.protocol import Fit, Setting
 from study.stopping import StudyError
 from trainables.data.catalog import Dataset
-from trainables.errors import InputError
-from trainables.files import PARTIAL, OwnFiles, Writer, write_atomically
 from trainables.problem import GROUP_PREFIX, Problem, digest
+from trainables.shared.errors import InputError
+from trainables.shared.files import PARTIAL, OwnFiles, Writer, write_atomically
 
 
 def score_columns(scored: Mapping[str, Sequence[Problem]], scores: Sequence[float]) -> dict[str, list[Any]]:

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, cast
 
-from trainables.errors import InputError
-from trainables.files import OwnFiles, Writer
-from trainables.text import printable
+from trainables.shared.errors import InputError
+from trainables.shared.files import OwnFiles, Writer
+from trainables.shared.text import printable
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from analysis.record.schema import Phase
-from trainables.files import write_atomically
 from trainables.problem import digest
+from trainables.shared.files import write_atomically
 
 STARTING = "starting"
 

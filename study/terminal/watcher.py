@@ -18,7 +18,7 @@ from study.record.protocol import Job
 from study.record.state import StudyState
 from study.terminal.forecast import Forecast
 from study.terminal.status import STARTING, FitStatus, running_fits
-from trainables.text import printable
+from trainables.shared.text import printable
 
 PATIENCE = 5  # seconds without a fit, after which Ray is asked whether a worker has a place
 

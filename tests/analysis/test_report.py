@@ -14,8 +14,8 @@ from analysis.tables.table import Percent, Table
 from analysis.text.warnings import all_warnings, caveats
 from tests.simulated import begin_study, export, simulate, toy_plan
 from tests.tiny import toy_problems
-from trainables.caveat import Caveat
 from trainables.data.catalog import Dataset, load_dataset
+from trainables.data.caveat import Caveat
 
 TRICKY = "=<b>$x^$ & 100%_|../[a]"
 

@@ -28,7 +28,7 @@ def main(words=None):
 
     from tests.benchmarks import peers
     from trainables import fit
-    from trainables.hardware import choose_precision, device_name
+    from trainables.shared.hardware import choose_precision, device_name
 
     device = torch.device(args.device)
     if args.device == "cuda" and not torch.cuda.is_available():

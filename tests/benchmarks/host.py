@@ -19,7 +19,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from tests.benchmarks import peers
 from tests.benchmarks.synthetic import PUBLISHED, problems, save_model
 from trainables import fit
-from trainables.speed import packing
+from trainables.scorers.speed import packing
 
 ROUNDS = 5
 
@@ -43,7 +43,7 @@ def per_step(train, clock):
 def ours(recipe, train):
     with (
         patch.object(packing, "_tightest", packing._in_few_shapes),
-        patch("trainables.scorer.kernels_for", nullcontext),
+        patch("trainables.scorers.scorer.kernels_for", nullcontext),
     ):
         fit(recipe, train)
 

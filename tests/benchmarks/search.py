@@ -18,7 +18,7 @@ LOSSES = ["margin", "cross_entropy"]
 def stock_search(backbone, precision, fits, count):
     """Its trials are single fits, each as large as one of ours. All use the margin loss, since no loss costs more."""
     from tests.benchmarks.peers import make_trainer
-    from trainables.hardware import choose_device
+    from trainables.shared.hardware import choose_device
 
     data, held_out = problems(count), count // FOLDS
     recipe = replace(PUBLISHED, backbone=backbone, precision=precision)

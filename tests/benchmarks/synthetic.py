@@ -81,6 +81,6 @@ def race(title, sides, rounds):
 
 def usual_precision():
     """What a study takes on this machine, unless it is told otherwise."""
-    from trainables.hardware import choose_device, choose_precision  # late, since the device may yet be hidden
+    from trainables.shared.hardware import choose_device, choose_precision  # late, since the device may yet be hidden
 
     return choose_precision("auto", choose_device())

@@ -6,8 +6,8 @@ import torch
 
 from tests.tiny import save_steady, toy_problems
 from trainables import Recipe, Scorer, fit
-from trainables.hardware import check_gpu
 from trainables.losses import LOSSES
+from trainables.shared.hardware import check_gpu
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 

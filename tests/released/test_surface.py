@@ -13,7 +13,7 @@ from analysis.notebook import open_study
 from study.config.keys import KEYS
 from study.config.sources import PRESETS
 from trainables import Recipe
-from trainables.upgrade import FROZEN_RECIPE
+from trainables.shared.upgrade import FROZEN_RECIPE
 
 # Each function's arguments. Those after a star could only be given by name.
 CALLS = {

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import requests
 
-from trainables.errors import InputError
+from trainables.shared.errors import InputError
 
 PATIENCE = 4  # seconds for a server to answer
 

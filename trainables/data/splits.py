@@ -4,8 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from trainables.errors import InputError
 from trainables.problem import Problem, digest
+from trainables.shared.errors import InputError
 
 
 def parts(folds: int) -> int:

@@ -10,8 +10,8 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from trainables.errors import InputError
 from trainables.losses import LOSSES
+from trainables.shared.errors import InputError
 
 USE_A_FILE = "put the loss in a file, and give it as FILE.py:FUNCTION"
 Function = Callable[..., Any]

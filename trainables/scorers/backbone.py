@@ -11,10 +11,10 @@ from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.utils import logging
 from transformers.utils.hub import cached_file
 
-from trainables import upgrade
-from trainables.about import ABOUT
-from trainables.environment import environment
-from trainables.errors import InputError
+from trainables.scorers.about import ABOUT
+from trainables.shared import upgrade
+from trainables.shared.environment import environment
+from trainables.shared.errors import InputError
 
 T = TypeVar("T")
 

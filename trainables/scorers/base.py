@@ -11,11 +11,11 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
-from trainables.errors import InputError
 from trainables.problem import Problem, Question
 from trainables.scorers.backbone import length_limit, load_backbone
 from trainables.scorers.encoding import BATCH, Pair, Texts, as_segments, count_too_long, padded_logits
 from trainables.scorers.passages import cut_passage
+from trainables.shared.errors import InputError
 
 PROBE = Problem(id="probe", premise="a", hypotheses=("a", "a cat sat on a mat and slept"), grades=(0, 0))
 

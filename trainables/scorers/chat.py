@@ -7,12 +7,12 @@ from functools import cached_property
 
 from jinja2 import TemplateError
 
-from trainables.chat import ASSISTANT, Turn, as_written, turns_of
-from trainables.errors import InputError
 from trainables.problem import Question
 from trainables.scorers.base import Usage
 from trainables.scorers.classifier import Classifier
 from trainables.scorers.encoding import Pair, Texts, encodable
+from trainables.shared.chat import ASSISTANT, Turn, as_written, turns_of
+from trainables.shared.errors import InputError
 
 CODE = """
 import torch

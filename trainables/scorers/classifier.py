@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 from transformers import AutoModelForSequenceClassification, PreTrainedModel
 
-from trainables.errors import InputError
-from trainables.hardware import send
 from trainables.scorers.backbone import load_weights
 from trainables.scorers.base import Logits, Reader
 from trainables.scorers.encoding import Pair
+from trainables.shared.errors import InputError
+from trainables.shared.hardware import send
 
 FOR_A_DECODER = "For a language model, set recipe.input_format=likelihood, or chat if it has a chat template."
 

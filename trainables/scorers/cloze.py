@@ -8,12 +8,12 @@ import torch
 from torch import Tensor
 from transformers import AutoModelForMaskedLM, PreTrainedModel, PreTrainedTokenizerBase
 
-from trainables.errors import InputError, blaming
-from trainables.hardware import send
 from trainables.problem import Question, cause_first
 from trainables.scorers.backbone import load_weights
 from trainables.scorers.base import Logits, Reader, Usage
 from trainables.scorers.encoding import Pair, Texts, as_one_sentence, first_clause, later_clause
+from trainables.shared.errors import InputError, blaming
+from trainables.shared.hardware import send
 
 WORDS = (" so", " but")
 CODE = r"""

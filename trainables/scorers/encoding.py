@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from transformers import BatchEncoding, PreTrainedModel, PreTrainedTokenizerBase
 
-from trainables.hardware import send
+from trainables.shared.hardware import send
 
 BATCH = 1000  # texts to tokenise at once
 Texts = tuple[str, ...]  # what the model reads of one hypothesis: one text, or two

@@ -8,12 +8,12 @@ from torch import Tensor
 from torch.nn import functional
 from transformers import AutoModelForCausalLM, PreTrainedModel
 
-from trainables.errors import InputError
-from trainables.hardware import send
 from trainables.problem import Question
 from trainables.scorers.backbone import load_weights
 from trainables.scorers.base import Logits, Reader, Usage
 from trainables.scorers.encoding import Pair, Texts, encodable, first_clause, later_clause, stack
+from trainables.shared.errors import InputError
+from trainables.shared.hardware import send
 
 LINKS = {"cause": "because", "effect": "so"}
 CODE = r"""

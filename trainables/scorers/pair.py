@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from trainables.errors import InputError
 from trainables.problem import Question, cause_first
 from trainables.scorers.base import Usage
 from trainables.scorers.classifier import FOR_A_DECODER, Classifier
 from trainables.scorers.encoding import Texts, separator_length
+from trainables.shared.errors import InputError
 
 CODE = """
 import torch

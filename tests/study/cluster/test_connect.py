@@ -14,7 +14,7 @@ from study import stopping
 from study.cluster.connect import Cluster
 from study.memory import allocator_settings
 from study.stopping import StudyError
-from trainables.environment import environment
+from trainables.shared.environment import environment
 
 
 @pytest.mark.parametrize("only_bin", [False, True])

@@ -11,7 +11,7 @@ from study.record.protocol import Setting
 from tests.simulated import begin_study, config_of, simulate, toy_plan
 from tests.tiny import LISTNET
 from trainables import Recipe
-from trainables.objective import choose_loss
+from trainables.training.objective import choose_loss
 
 SETTINGS = "losses=[margin, mine.py:listnet]", "search.space.listnet.heat={low: 0.5, high: 8, log: true}"
 

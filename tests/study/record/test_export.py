@@ -26,8 +26,8 @@ from study.record.export import export_models
 from study.record.protocol import Setting
 from tests.simulated import begin_study, simulate, toy_plan
 from tests.tiny import toy_problems
-from trainables.about import About, read_about
 from trainables.data.catalog import Dataset, load_dataset
+from trainables.scorers.about import About, read_about
 from trainables.scorers.pair import SentencePair
 
 

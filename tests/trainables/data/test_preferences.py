@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from trainables import read_problems
-from trainables.chat import turns_of
 from trainables.data.catalog import name_of
 from trainables.data.readers import read_file
 from trainables.data.readers.columns import Columns
+from trainables.shared.chat import turns_of
 
 ROWS = [("What melts ice?", "Warm air.", "A shadow."), ("What lifts a kite?", "The wind.", "Deep mud.")]
 

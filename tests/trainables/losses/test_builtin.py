@@ -7,7 +7,7 @@ from torch.nn import functional
 from trainables import Recipe
 from trainables.losses import LOSSES, Loss
 from trainables.losses import builtin as losses
-from trainables.objective import choose_loss
+from trainables.training.objective import choose_loss
 
 # Gaps: 1, 3 and 2 in the first problem, and -0.5 in the second, whose last score is padding.
 SCORES = torch.tensor([[2.0, 1.0, -1.0], [0.5, 0.0, 99.0]])

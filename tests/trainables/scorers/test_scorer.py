@@ -10,8 +10,8 @@ from transformers.integrations import hub_kernels
 from tests.tiny import FAMILIES, toy_problems
 from trainables import Problem, Scorer
 from trainables.scorers.backbone import find_revision
-from trainables.speed import kernels
-from trainables.speed.packing import PACKED_LOGITS, arrange
+from trainables.scorers.speed import kernels
+from trainables.scorers.speed.packing import PACKED_LOGITS, arrange
 
 
 def problem(premise, *hypotheses, asks_for=None):

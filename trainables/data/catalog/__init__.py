@@ -20,9 +20,9 @@ from trainables.data.readers import (
 )
 from trainables.data.readers.columns import Columns
 from trainables.data.readers.items import Reading
-from trainables.errors import InputError, blaming, did_you_mean
 from trainables.problem import Problem
 from trainables.recipe import NONE
+from trainables.shared.errors import InputError, blaming, did_you_mean
 
 __all__ = [
     "FROM_PYTHON",

@@ -7,7 +7,7 @@ from trainables.data.catalog.dataset import giveaways
 from trainables.data.readers.cells import PASSAGE_PREFIX
 from trainables.data.readers.choices import MOST_RELATIVES
 from trainables.problem import GROUP_PREFIX, Problem
-from trainables.text import loosely
+from trainables.shared.text import loosely
 
 
 def without_overlap(borrowed: Sequence[Problem], scored: Sequence[Problem]) -> list[Problem]:

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from trainables.caveat import Caveat
+from trainables.data.caveat import Caveat
 from trainables.data.splits import split, take_groups
-from trainables.errors import InputError
 from trainables.problem import Problem, checksum, layout_checksum
-from trainables.text import loosely
+from trainables.shared.errors import InputError
+from trainables.shared.text import loosely
 
 COPA_TEST_CHECKSUM = "be76eb198dc876c1"
 ITS_TEST = "the test split"  # a note with these words does not hold once another takes that split's place

@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from trainables.caveat import Caveat
 from trainables.data.catalog import recasts
 from trainables.data.catalog.dataset import Dataset, hold_out
+from trainables.data.caveat import Caveat
 from trainables.data.download import Source, UnavailableError, fetch, find
 from trainables.data.readers import read_file, read_frame, read_problems
 from trainables.data.readers.choices import FILLED
@@ -16,8 +16,8 @@ from trainables.data.readers.columns import Columns
 from trainables.data.readers.hub import load_splits
 from trainables.data.readers.items import Reading
 from trainables.data.readers.rows import parse_delimited
-from trainables.errors import InputError
-from trainables.text import read_text
+from trainables.shared.errors import InputError
+from trainables.shared.text import read_text
 
 GITHUB = "https://raw.githubusercontent.com"
 BALANCED = f"{GITHUB}/Balanced-COPA/Balanced-COPA.github.io/6e031959f0df0620059cb03d708bfbefd38ee0ba/downloads"

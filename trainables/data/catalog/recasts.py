@@ -7,7 +7,7 @@ from itertools import product
 
 from trainables.data.readers.items import Item
 from trainables.problem import Problem
-from trainables.text import letters_and_digits
+from trainables.shared.text import letters_and_digits
 
 Splits = tuple[list[Problem], list[Problem]]
 

@@ -23,9 +23,9 @@ from trainables.data.readers.label_file import join_labels
 from trainables.data.readers.premises import check_whole_premise
 from trainables.data.readers.records import from_arrow, from_pandas, open_nested, parse_json, read_parquet
 from trainables.data.readers.rows import Table, parse_delimited, read_workbook
-from trainables.errors import InputError, blaming
 from trainables.problem import Problem
-from trainables.text import Decoded, decode, read_bytes
+from trainables.shared.errors import InputError, blaming
+from trainables.shared.text import Decoded, decode, read_bytes
 
 # The layout of each suffix. A file with another is known by its first character, or else is delimited text.
 LAYOUTS = {

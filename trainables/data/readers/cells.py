@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from trainables.chat import join_texts, keep_layout
 from trainables.data.readers.columns import OF_ANY_TABLE, OF_THE_FILE, Columns
 from trainables.data.readers.faults import each_row, refuse_rows
 from trainables.data.readers.header import Header
 from trainables.data.readers.items import check_length
-from trainables.errors import InputError
 from trainables.problem import ASKS_FOR, GROUP_PREFIX, digest
-from trainables.text import letters_and_digits, loosely
+from trainables.shared.chat import join_texts, keep_layout
+from trainables.shared.errors import InputError
+from trainables.shared.text import letters_and_digits, loosely
 
 LIST = (list, tuple, np.ndarray)
 WIDE_SIGNS = str.maketrans("\N{FULLWIDTH FULL STOP}\N{FULLWIDTH HYPHEN-MINUS}", ".-")

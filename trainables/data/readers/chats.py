@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from trainables.chat import ASSISTANT, USER, Turn, from_turns, parse_transcript, turns_of
 from trainables.data.readers.cells import LIST, Cells
 from trainables.data.readers.faults import each_row
-from trainables.errors import InputError
-from trainables.text import tidy
+from trainables.shared.chat import ASSISTANT, USER, Turn, from_turns, parse_transcript, turns_of
+from trainables.shared.errors import InputError
+from trainables.shared.text import tidy
 
 TURN_KEYS = (("role", "content"), ("from", "value"))
 ROLES = {"human": USER, "gpt": ASSISTANT, "model": ASSISTANT, "bot": ASSISTANT}

@@ -13,9 +13,9 @@ from trainables.data.readers.items import Item, group_relatives
 from trainables.data.readers.labels import Choices, read_labels
 from trainables.data.readers.lists import are_grades, as_hypotheses, unpack_choices, with_grades
 from trainables.data.readers.votes import read_votes, shares
-from trainables.errors import InputError
 from trainables.problem import VOTES, are_votes
-from trainables.text import letters_and_digits, loosely
+from trainables.shared.errors import InputError
+from trainables.shared.text import letters_and_digits, loosely
 
 BLANK = re.compile(r"(?<!\w)_+(?!\w)")
 # Choices that more problems share are a fixed scale, such as yes and no, and do not make them relatives.

@@ -6,8 +6,8 @@ from dataclasses import dataclass, fields
 from itertools import combinations
 from typing import Any
 
-from trainables.errors import InputError
-from trainables.text import letters_and_digits
+from trainables.shared.errors import InputError
+from trainables.shared.text import letters_and_digits
 
 LABEL_STYLES = ("0-based", "1-based", "letters", "text")
 # Headers are compared by their letters and digits alone.

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from xml.etree import ElementTree
 
 from trainables.data.readers.items import UNLABELLED, Item, check_length, group_relatives
-from trainables.errors import InputError
 from trainables.problem import ASKS_FOR
-from trainables.text import tidy
+from trainables.shared.errors import InputError
+from trainables.shared.text import tidy
 
 
 def parse_copa(text: str) -> list[Item]:

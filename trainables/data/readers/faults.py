@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from trainables.errors import InputError
+from trainables.shared.errors import InputError
 
 T = TypeVar("T")
 Faults = dict[int, str]  # what is wrong with each row, by its number

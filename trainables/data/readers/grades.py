@@ -10,8 +10,8 @@ from trainables.data.readers.columns import OR_RANK
 from trainables.data.readers.faults import BadRowsError, refuse_rows
 from trainables.data.readers.header import last_word
 from trainables.data.readers.items import UNLABELLED
-from trainables.errors import InputError
-from trainables.text import letters_and_digits
+from trainables.shared.errors import InputError
+from trainables.shared.text import letters_and_digits
 
 NLI = {"entailment": 2, "entailed": 2, "neutral": 1, "contradiction": 0, "contradicted": 0, "contradictory": 0}
 SCALES = [

@@ -13,8 +13,8 @@ from trainables.data.readers.columns import (
     Columns,
     names_of,
 )
-from trainables.errors import InputError
-from trainables.text import letters_and_digits
+from trainables.shared.errors import InputError
+from trainables.shared.text import letters_and_digits
 
 LIKE_DATA = re.compile(r"[-+\d.,]+|(\S+ +){3,}\S+")  # a number, or a sentence
 EQUIVOCAL = {"answer", "passage"}  # these may name the hypothesis, or the label and the premise

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from trainables.errors import InputError
 from trainables.problem import VOTES, Problem, are_votes, fingerprint
+from trainables.shared.errors import InputError
 
 MOST_BYTES = 2**30
 MOST_CHARACTERS = 100_000

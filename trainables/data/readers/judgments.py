@@ -9,8 +9,8 @@ from trainables.data.readers.faults import refuse_rows
 from trainables.data.readers.grades import read_grades
 from trainables.data.readers.items import Item, group_relatives
 from trainables.data.readers.votes import read_votes, shares
-from trainables.errors import InputError
-from trainables.text import loosely
+from trainables.shared.errors import InputError
+from trainables.shared.text import loosely
 
 
 class _Hypothesis(NamedTuple):

@@ -6,8 +6,8 @@ from pathlib import Path
 from trainables.data.readers.cells import Cells, as_label
 from trainables.data.readers.columns import Columns, names_of
 from trainables.data.readers.rows import Table, split_rows
-from trainables.errors import InputError, blaming
-from trainables.text import letters_and_digits, read_text
+from trainables.shared.errors import InputError, blaming
+from trainables.shared.text import letters_and_digits, read_text
 
 
 def join_labels(table: Table, path: Path, columns: Columns) -> tuple[Table, Columns]:

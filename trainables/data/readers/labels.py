@@ -10,7 +10,7 @@ from trainables.data.readers.cells import Cells, as_label, as_texts
 from trainables.data.readers.columns import LABEL_STYLES
 from trainables.data.readers.faults import each_row, refuse_rows
 from trainables.data.readers.items import UNLABELLED
-from trainables.errors import InputError
+from trainables.shared.errors import InputError
 
 NO_STYLE = "it is no number in range, letter or choice's text; list each choice's label as columns.choice_labels=[A,B]"
 ORDINALS = ("the first choice", "the second choice")

@@ -9,8 +9,8 @@ from trainables.data.readers.cells import LIST, Cells, as_label, as_list, as_tex
 from trainables.data.readers.columns import NUMBERED_CHOICE
 from trainables.data.readers.faults import each_row
 from trainables.data.readers.labels import Choices
-from trainables.errors import InputError
-from trainables.text import letters_and_digits
+from trainables.shared.errors import InputError
+from trainables.shared.text import letters_and_digits
 
 # The fields of a choice that is a record.
 TEXT_KEYS = ("text", "choices")

@@ -9,8 +9,8 @@ from trainables.data.readers.chats import SHARED
 from trainables.data.readers.columns import names_of
 from trainables.data.readers.header import last_word
 from trainables.data.readers.items import Item
-from trainables.errors import InputError
-from trainables.text import tidy
+from trainables.shared.errors import InputError
+from trainables.shared.text import tidy
 
 PARTS = {*names_of("premise"), "text", "passage", "document", "body", "content", "background", "scenario", "history"}
 

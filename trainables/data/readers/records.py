@@ -15,7 +15,7 @@ from trainables.data.readers.faults import Faults
 from trainables.data.readers.header import last_word
 from trainables.data.readers.items import check_size
 from trainables.data.readers.rows import Table
-from trainables.errors import InputError
+from trainables.shared.errors import InputError
 
 NOT_SPACE = re.compile(r"\S")
 # A record with more keys, over all rows, is a map and has no fields. Nothing deeper is looked at.

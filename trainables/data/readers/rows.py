@@ -15,8 +15,8 @@ from trainables.data.readers.cells import ErrorCell
 from trainables.data.readers.columns import USUAL_NAMES, Columns
 from trainables.data.readers.faults import Faults
 from trainables.data.readers.items import MOST_CHARACTERS, check_size
-from trainables.errors import InputError
-from trainables.text import DELIMITERS, letters_and_digits
+from trainables.shared.errors import InputError
+from trainables.shared.text import DELIMITERS, letters_and_digits
 
 HEADER_WITHIN = 50  # rows
 Rows = dict[int, list[Any]]  # those that are not empty, by the numbers that the user sees

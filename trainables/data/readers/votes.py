@@ -7,7 +7,7 @@ from functools import partial
 from trainables.data.readers.cells import Cells, as_list
 from trainables.data.readers.faults import each_row
 from trainables.data.readers.grades import NUMBER, unclear_separators
-from trainables.errors import InputError
+from trainables.shared.errors import InputError
 
 
 def read_votes(table: Cells) -> list[list[float]]:

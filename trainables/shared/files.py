@@ -10,8 +10,8 @@ from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from trainables import upgrade
-from trainables.errors import InputError
+from trainables.shared import upgrade
+from trainables.shared.errors import InputError
 
 LIST = ".plausibility-files"
 PARTIAL = f".{'[0-9a-f]' * 16}.partial"  # the pattern of a file that is being written

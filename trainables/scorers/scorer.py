@@ -10,20 +10,19 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from trainables.about import ABOUT, About, read_about
-from trainables.errors import InputError
-from trainables.files import OwnFiles, Writer
-from trainables.hardware import choose_device
-from trainables.history import History
 from trainables.problem import Question
-from trainables.recipe import Recipe
 from trainables.scorers import INPUT_FORMATS
+from trainables.scorers.about import ABOUT, About, read_about
 from trainables.scorers.backbone import has_chat_template
 from trainables.scorers.base import Logits
 from trainables.scorers.encoding import Pair, padded_logits, unpadded_logits
-from trainables.speed.kernels import kernels_for
-from trainables.speed.memory import SCORING_TOKENS, shrink_to_fit, within_memory
-from trainables.speed.packing import PACKED_LOGITS
+from trainables.scorers.history import History
+from trainables.scorers.speed.kernels import kernels_for
+from trainables.scorers.speed.memory import SCORING_TOKENS, shrink_to_fit, within_memory
+from trainables.scorers.speed.packing import PACKED_LOGITS
+from trainables.shared.errors import InputError
+from trainables.shared.files import OwnFiles, Writer
+from trainables.shared.hardware import choose_device
 
 SCORING_BATCH = 64
 ANY_LENGTH = 100_000  # tokens, so that the model's own limit is the one that counts
@@ -71,7 +70,6 @@ class Scorer:
         self._logits = self._choose_logits()
         self.model.to(choose_device())
         self.input_format = input_format
-        self.recipe: Recipe | None = None  # once it is trained
         self.history = History()
 
     @classmethod
@@ -151,7 +149,8 @@ class Scorer:
 
     def _card(self) -> str:
         usage, source = self.reader.usage, self._source.name if self._source else self.model.name_or_path
-        settings = f"It was trained with `{self.recipe.in_effect() | {'backbone': source}}`." if self.recipe else ""
+        trained_with = self.history.settings
+        settings = f"It was trained with `{trained_with | {'backbone': source}}`." if trained_with else ""
         parts = [
             usage.front_matter,
             "# A plausibility scorer",

@@ -3,7 +3,7 @@ import torch
 
 from tests.tiny import toy_problems
 from trainables import Recipe, fit
-from trainables.speed.bf16 import WidenedProducts, emulated_where_needed
+from trainables.training.bf16 import WidenedProducts, emulated_where_needed
 
 
 def test_a_product_is_summed_in_fp32_and_then_rounded():

@@ -10,11 +10,11 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer, get_
 
 from tests.tiny import FAMILIES, save_steady, toy_problems
 from trainables import Problem, Recipe, Scorer, fit
-from trainables.hardware import choose_precision
 from trainables.losses import LOSSES
 from trainables.problem import digest, draw_hypotheses
-from trainables.speed.vocabulary import only_tokens_in_use
-from trainables.training import rate_factor
+from trainables.shared.hardware import choose_precision
+from trainables.training.loop import rate_factor
+from trainables.training.vocabulary import only_tokens_in_use
 
 
 def recipe(backbone, **changes):

@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 from transformers import PreTrainedModel
 
-from trainables.hardware import send
 from trainables.scorers.backbone import first_position
 from trainables.scorers.base import Logits
 from trainables.scorers.encoding import Pair, padded_logits
-from trainables.speed.distances import only_distances_in_use
+from trainables.scorers.speed.distances import only_distances_in_use
+from trainables.shared.hardware import send
 
 # Narrow rows leave gaps; wide ones spend attention on what is masked.
 WIDTHS = range(40, 65)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -19,6 +19,7 @@ class Step(NamedTuple):
 class History:
     """How training went. `train_pair_accuracy` is that of the last epoch, as it was trained."""
 
+    settings: dict[str, Any] = field(default_factory=dict)  # those of its recipe that had an effect
     curve: list[float] = field(default_factory=list)
     train_pair_accuracy: float | None = None
     seconds: float = 0.0

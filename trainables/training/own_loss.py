@@ -14,9 +14,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from trainables.errors import InputError
 from trainables.problem import digest
 from trainables.recipe import Recipe
+from trainables.shared.errors import InputError
 
 
 @cache
@@ -57,7 +57,7 @@ def default_options(recipe: Recipe) -> dict[str, Any]:
 def check_own_loss(recipe: Recipe) -> None:
     """Tries the loss on two small problems, so that a mistake shows before any fit."""
     for name in _imports(recipe.loss_source):
-        if Path(f"{name}.py").is_file() or (Path(name, "__init__.py").is_file() and name != __package__):
+        if Path(f"{name}.py").is_file() or (Path(name, "__init__.py").is_file() and name != "trainables"):
             raise InputError(f"the loss {recipe.loss} imports your own {name}; only one file is shipped and tracked")
     scores = torch.tensor([[0.3, -0.5, 0.1], [-0.2, 0.4, 0.0]], requires_grad=True)
     value = own_loss(recipe, scores, torch.tensor([[1.0, 0.0, 0.0], [1.0, 0.0, torch.nan]]))

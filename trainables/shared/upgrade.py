@@ -13,8 +13,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from trainables.errors import InputError
-from trainables.text import letters_and_digits
+from trainables.shared.errors import InputError
+from trainables.shared.text import letters_and_digits
 
 Json = dict[str, Any]
 

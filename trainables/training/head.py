@@ -13,9 +13,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from trainables.problem import Problem, digest, draw_hypotheses
-from trainables.scorer import Scorer
 from trainables.scorers.classifier import Classifier
 from trainables.scorers.encoding import Pair
+from trainables.scorers.scorer import Scorer
 
 MOST_PROBLEMS = 2000
 MOST_HYPOTHESES = 4  # of one problem

@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from trainables import upgrade
-from trainables.errors import InputError
+from trainables.shared import upgrade
+from trainables.shared.errors import InputError
 
 ABOUT = "scorer.json"
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import chardet
 
-from trainables.errors import InputError
+from trainables.shared.errors import InputError
 
 DELIMITERS = ",;\t|"  # of a table's cells
 PUNCTUATION = str.maketrans("", "", " .,;:!?'\"\N{RIGHT SINGLE QUOTATION MARK}")

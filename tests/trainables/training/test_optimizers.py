@@ -7,7 +7,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from tests.tiny import save_steady, toy_problems
 from trainables import Recipe, fit
-from trainables.optimizers import OPTIMIZERS
+from trainables.training.optimizers import OPTIMIZERS
 
 STEPS, RATE, DECAY, LIMIT = 6, 2e-4, 50.0, 0.05
 PROBLEMS = toy_problems(8)

@@ -7,8 +7,8 @@ import torch
 from tests.benchmarks.synthetic import problems
 from tests.tiny import FAMILIES, toy_problems
 from trainables import Scorer
-from trainables.speed import packing
-from trainables.speed.kernels import kernels_for
+from trainables.scorers.speed import packing
+from trainables.scorers.speed.kernels import kernels_for
 
 CUDA = torch.device("cuda")
 

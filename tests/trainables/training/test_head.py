@@ -9,7 +9,8 @@ from sklearn.linear_model import LogisticRegression
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from tests.tiny import FAMILIES, toy_problems
-from trainables import Recipe, Scorer, fit, head
+from trainables import Recipe, Scorer, fit
+from trainables.training import head
 
 
 def gaps(scorer, problems):
@@ -70,8 +71,8 @@ def test_one_problem_is_enough_and_so_are_rivals_that_cannot_be_told_apart(bert)
 def test_long_pairs_go_through_a_cpu_a_few_at_a_time_with_the_same_scores(bert, monkeypatch):
     scorer, problems, sizes = Scorer(bert), toy_problems(20), []
     whole = np.concatenate(scorer.score(problems))
-    monkeypatch.setattr("trainables.speed.memory.SHORT", 4)
-    monkeypatch.setattr("trainables.scorer.SCORING_TOKENS", 40)
+    monkeypatch.setattr("trainables.scorers.speed.memory.SHORT", 4)
+    monkeypatch.setattr("trainables.scorers.scorer.SCORING_TOKENS", 40)
     forward = scorer.forward
     scorer.forward = lambda pairs: sizes.append(sum(len(pair.tokens) for pair in pairs)) or forward(pairs)
     np.testing.assert_allclose(np.concatenate(scorer.score(problems)), whole, atol=1e-6)

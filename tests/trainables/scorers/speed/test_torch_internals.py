@@ -4,8 +4,8 @@ import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from trainables.speed.bf16 import PRODUCTS
-from trainables.speed.kernels import onednn_product
+from trainables.scorers.speed.kernels import onednn_product
+from trainables.training.bf16 import PRODUCTS
 
 
 def test_torch_knows_whether_bf16_is_native():

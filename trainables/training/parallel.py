@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from torch import Tensor, distributed
 
 from trainables.problem import Question
-from trainables.scorer import Scorer
 from trainables.scorers.encoding import Pair
+from trainables.scorers.scorer import Scorer
 
 Forward = Callable[[Sequence[Pair]], Tensor]
 Wrap = Callable[[torch.nn.Module], torch.nn.Module]

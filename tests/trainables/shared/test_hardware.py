@@ -8,11 +8,11 @@ from torch import distributed
 
 from tests.tiny import toy_problems
 from trainables import Recipe, Scorer, fit
-from trainables.hardware import check_gpu, device_name, is_out_of_memory
-from trainables.history import History, Step
 from trainables.losses import LOSSES
-from trainables.parallel import shared_forward
-from trainables.speed.packing import PACKED_LOGITS
+from trainables.scorers.history import History, Step
+from trainables.scorers.speed.packing import PACKED_LOGITS
+from trainables.shared.hardware import check_gpu, device_name, is_out_of_memory
+from trainables.training.parallel import shared_forward
 
 
 @pytest.mark.parametrize(
@@ -23,8 +23,8 @@ from trainables.speed.packing import PACKED_LOGITS
 @pytest.mark.parametrize("family", PACKED_LOGITS)
 def test_nothing_is_read_from_the_device_until_an_epoch_ends(backbones, monkeypatch, family, changes):
     # The meta device holds no values, so whatever would wait for a GPU fails on it.
-    monkeypatch.setattr("trainables.scorer.choose_device", lambda: torch.device("meta"))
-    monkeypatch.setattr("trainables.training.only_tokens_in_use", lambda *_, **__: nullcontext())
+    monkeypatch.setattr("trainables.scorers.scorer.choose_device", lambda: torch.device("meta"))
+    monkeypatch.setattr("trainables.training.loop.only_tokens_in_use", lambda *_, **__: nullcontext())
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())
     monkeypatch.setattr(torch.optim.AdamW, "step", lambda _: None)  # it has no fused kernel there
     backbone, done = backbones(family, masked=True), []

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor
 
-from trainables.errors import InputError
+from trainables.shared.errors import InputError
 
 # How CUDA and its libraries word a lack of memory, when it is not torch's allocator that meets it.
 OUT_OF_MEMORY = ("out of memory", "ALLOC_FAILED")

@@ -12,22 +12,22 @@ from torch.nn.utils.rnn import pad_sequence
 from torch.utils.checkpoint import checkpoint
 
 from trainables.data.splits import take_share
-from trainables.errors import InputError
-from trainables.hardware import choose_precision, send
-from trainables.head import fit_head
-from trainables.history import Step
-from trainables.lora import adapters
 from trainables.losses.builtin import gaps, outranks
-from trainables.objective import Objective, choose_loss
-from trainables.optimizers import OPTIMIZERS
-from trainables.parallel import Forward, Wrap, shared_forward
 from trainables.problem import Problem, draw_hypotheses
 from trainables.recipe import Recipe
-from trainables.scorer import Scorer
 from trainables.scorers.encoding import Pair, stack
-from trainables.speed.bf16 import emulated_where_needed
-from trainables.speed.memory import TRAINING_TOKENS, shrink_to_fit, within_memory
-from trainables.speed.vocabulary import only_tokens_in_use
+from trainables.scorers.history import Step
+from trainables.scorers.scorer import Scorer
+from trainables.scorers.speed.memory import TRAINING_TOKENS, shrink_to_fit, within_memory
+from trainables.shared.errors import InputError
+from trainables.shared.hardware import choose_precision, send
+from trainables.training.bf16 import emulated_where_needed
+from trainables.training.head import fit_head
+from trainables.training.lora import adapters
+from trainables.training.objective import Objective, choose_loss
+from trainables.training.optimizers import OPTIMIZERS
+from trainables.training.parallel import Forward, Wrap, shared_forward
+from trainables.training.vocabulary import only_tokens_in_use
 
 
 def fit(
@@ -63,7 +63,7 @@ def fit(
     scorer = load(keep_head=recipe.head == "fitted")
     if recipe.head == "fitted":
         fit_head(scorer, problems, on_batch)
-    scorer.recipe, scorer.history.seed = recipe, seed
+    scorer.history.settings, scorer.history.seed = recipe.in_effect(), seed
     scorer.history.precision = choose_precision(recipe.precision, scorer.model.device)
     encoded = scorer.encode(problems)
     steps = recipe.epochs * math.ceil(len(problems) / recipe.batch_size)

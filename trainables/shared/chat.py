@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from trainables.text import tidy
+from trainables.shared.text import tidy
 
 USER, ASSISTANT = "user", "assistant"
 SPEAKER = re.compile(r"(?:\A\s*|\n\n)(Human|Assistant):")  # as in Anthropic's preference data

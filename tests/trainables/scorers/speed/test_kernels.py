@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch.nn import functional
 
-from trainables.speed import kernels
+from trainables.scorers.speed import kernels
 
 
 @pytest.mark.parametrize("p", [0.1, 0.5, 0.9])

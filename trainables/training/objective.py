@@ -6,8 +6,8 @@ from functools import partial
 from torch import Tensor
 
 from trainables.losses import LOSSES, builtin
-from trainables.own_loss import own_loss
 from trainables.recipe import Recipe
+from trainables.training.own_loss import own_loss
 
 Objective = Callable[[Tensor, Tensor], Tensor]  # of a batch's scores and grades
 

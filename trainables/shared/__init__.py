@@ -1,0 +1,1 @@
+"""What all three packages share: errors, text, writing files, hardware and earlier formats."""
