@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from analysis.published.copa import holds_answers, parse_answers
 from analysis.record.harness import holds_samples, parse_samples
@@ -53,7 +54,8 @@ def read_scores(path: Path) -> ScoreFile:
 def _read(path: Path) -> pd.DataFrame:
     if path.suffix.lower() in (".parquet", ".pq"):
         try:
-            table = pd.read_parquet(path)
+            with path.open("rb") as file:  # integers beside an empty cell must not become floats
+                table: pd.DataFrame = pq.read_table(file).to_pandas(integer_object_nulls=True)
             table = table.reset_index(drop=not any(table.index.names))
         except (ValueError, pa.ArrowException) as error:
             raise InputError(f"it cannot be read as Parquet: {error}") from error

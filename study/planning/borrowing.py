@@ -6,9 +6,8 @@ from pathlib import Path
 from study.config.schema import Config
 from study.record.protocol import Fit
 from trainables.data.catalog import Dataset, load_training_split
-from trainables.data.catalog.borrowing import extend, without_overlap
-from trainables.data.catalog.dataset import find_overlap
 from trainables.data.caveat import Caveat
+from trainables.data.relatives import extend, occur_in, without_overlap
 from trainables.data.splits import split, take_groups, take_share
 from trainables.losses import describe_loss
 from trainables.problem import Problem
@@ -51,7 +50,7 @@ def _add(data: Dataset, field: str, name: str, whole: list[Problem], config: Con
         data = data.noting(Caveat("EXTRA DATA", f"{Path(name).name} adds {new:,}."))
     # A test set that joins later must not change what was trained on, so these are only counted.
     for test, problems in data.other_tests.items():
-        leaked = sum(find_overlap(problems, kept)[0])
+        leaked = sum(occur_in(problems, kept))
         if leaked:
             of_all = f"of {len(problems):,} test problems of {test}"
             leak = f"{leaked:,} {of_all} also occur in {Path(name).name}, which is borrowed."

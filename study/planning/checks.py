@@ -14,7 +14,7 @@ from study.config.schema import UNTRAINED, Config
 from study.config.space import first_point
 from study.planning.cost import sample
 from trainables.data.catalog import Dataset
-from trainables.data.catalog.dataset import find_overlap
+from trainables.data.relatives import occur_in
 from trainables.data.splits import split
 from trainables.losses import LOSSES
 from trainables.scorers import INPUT_FORMATS
@@ -49,7 +49,7 @@ def check_leaks(data: Dataset, config: Config, begun: Collection[str]) -> None:
     trains = any(system.is_trained for system in config.contenders.values())
     seen = [*(data.train if trains else []), *(problem for part in data.borrowed.values() for problem in part)]
     for name, problems in data.tests.items():
-        leaked = sum(find_overlap(problems, seen)[0])
+        leaked = sum(occur_in(problems, seen))
         if 2 * leaked > len(problems) and data.test_checksums[name] not in begun:
             raise InputError(
                 f"{leaked:,} of the {len(problems):,} problems of the test set {name} occur in training, so its "

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from trainables.shared.text import tidy
 
-USER, ASSISTANT = "user", "assistant"
+SYSTEM, USER, ASSISTANT = "system", "user", "assistant"
 SPEAKER = re.compile(r"(?:\A\s*|\n\n)(Human|Assistant):")  # as in Anthropic's preference data
 
 
@@ -38,7 +38,10 @@ def from_turns(turns: Sequence[Turn]) -> str:
 
 
 def join_texts(texts: Sequence[str]) -> str:
-    """The texts with spaces between. Turns that then follow each other, and have one speaker, become one."""
+    """The texts that are not empty, with spaces between. Turns of one speaker that then meet become one."""
+    texts = list(filter(None, texts))
+    if len(texts) == 1:
+        return texts[0]
     if not any(isinstance(text, Written) for text in texts):
         return " ".join(texts)
     turns = (turn for text in texts for turn in (text.turns if isinstance(text, Written) else [Turn(USER, text)]))

@@ -1,6 +1,8 @@
 import re
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import analysis
@@ -138,3 +140,14 @@ def test_the_share_of_ties_is_given():
     summary = analysis.summarize(table("coarse", [0, 0, 0, 1, -1]))
     assert summary["systems"]["coarse"]["ties"] == pytest.approx(0.6)
     assert "in 60% of the problems, the best hypothesis ties" in summary["warnings"][0]
+
+
+def test_long_group_ids_beside_an_empty_cell_stay_apart(tmp_path):
+    rows = [
+        {"system": "s", "seed": 0, "problem": at, "hypothesis": grade, "grade": grade, "score": 2, "group": group}
+        for at, group in enumerate([1234567890123456789, 1234567890123456790, None])
+        for grade in (0, 1)
+    ]
+    pq.write_table(pa.Table.from_pylist(rows), tmp_path / "a.parquet")
+    groups = read_scores(tmp_path / "a.parquet").finals["group"]
+    assert groups.unique().tolist() == ["1234567890123456789", "1234567890123456790", "2"]

@@ -13,8 +13,8 @@ from tests.simulated import config_of, simulate, toy_plan
 from tests.tiny import toy_problems, write_xml
 from trainables import Problem, Recipe, fit, read_problems
 from trainables.data.catalog import Dataset, load_dataset
-from trainables.data.catalog.borrowing import without_overlap
 from trainables.data.catalog.dataset import subsample
+from trainables.data.relatives import without_overlap
 
 
 def plan_with(folder, *overrides, data=None, data_dir=None):

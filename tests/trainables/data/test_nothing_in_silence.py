@@ -1,6 +1,7 @@
 """Files that could be read wrongly without a word. Each is read rightly, or refused with the setting to use."""
 
 import json
+import re
 import zipfile
 
 import datasets
@@ -35,6 +36,31 @@ def test_a_csv_file_as_excel_saves_it_keeps_its_letters(tmp_path, encoding):
     (tmp_path / "a.csv").write_bytes("\r\n".join(["premise,choice1,choice2,label", *rows]).encode(encoding))
     first = read_problems(tmp_path / "a.csv")[0]
     assert (first.premise, first.hypotheses) == (f"{premise} 0", (right, wrong))
+
+
+@pytest.mark.parametrize(
+    "text", ["Add ½ cup of milk to the dough.", "Les élèves déçus ont fermé la fenêtre.", "Der Bär aß Müsli."]
+)
+def test_an_ordinary_file_in_windows_1252_needs_no_setting(tmp_path, text):
+    (tmp_path / "a.csv").write_bytes(f"premise,choice1,choice2,label\n{text},It rises.,It falls.,A".encode("cp1252"))
+    assert read_problems(tmp_path / "a.csv")[0].premise == text
+
+
+def test_two_encodings_that_fit_about_as_well_are_both_shown(tmp_path):
+    text = "premise,choice1,choice2,label\r\nThe naïve man paid £5.,The dog ran,He said no,0"
+    (path := tmp_path / "a.csv").write_bytes(text.encode("cp1252"))
+    with pytest.raises(ValueError, match="its encoding is unclear") as refusal:
+        read_problems(path)
+    shown = re.findall(r"'The (\w+) [^']*' with columns.encoding=([\w-]+)", str(refusal.value))
+    assert sorted(shown) == [("naïve", "Windows-1252"), ("naďve", "Windows-1250")]
+    assert read_problems(path, columns={"encoding": "Windows-1252"})[0].premise == "The naïve man paid £5."
+
+
+@pytest.mark.parametrize("word", ["café", "Straße", "Дождь", "it\N{RIGHT SINGLE QUOTATION MARK}s"])
+def test_one_stray_byte_does_not_garble_a_file_in_utf_8(tmp_path, word):
+    (path := tmp_path / "a.csv").write_bytes(f"premise,A,B,label\n{word},{word},b,A\n".encode() + b"th\xe9,c,d,B")
+    with pytest.raises(ValueError, match=rf"'{word},.*' with columns\.encoding=utf-8"):
+        read_problems(path)
 
 
 def test_a_list_of_grades_is_no_list_of_right_answers(jsonl):

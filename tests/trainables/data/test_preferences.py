@@ -13,6 +13,7 @@ from trainables.data.readers.columns import Columns
 from trainables.shared.chat import turns_of
 
 ROWS = [("What melts ice?", "Warm air.", "A shadow."), ("What lifts a kite?", "The wind.", "Deep mud.")]
+CALL = {"role": "assistant", "tool_calls": [{"function": {"name": "timer"}}]}
 
 
 def chat(*texts, keys=("role", "content"), roles=("user", "assistant")):
@@ -38,6 +39,15 @@ SHAPES = {
         "rejected": shared(p, b)[1],
     },
     "parts": lambda p, a, b: {"prompt": chat([{"type": "text", "text": p}]), "chosen": a, "rejected": b},
+    "parts called value": lambda p, a, b: {
+        "chosen": chat([{"type": "text", "value": p}], [{"type": "text", "value": a}]),
+        "rejected": chat([{"type": "text", "value": p}], [{"type": "text", "value": b}]),
+    },
+    "preferred output": lambda p, a, b: {
+        "input": chat(p),
+        "preferred_output": chat(p, a)[1:],
+        "non_preferred_output": chat(p, b)[1:],
+    },
     "transcripts": lambda p, a, b: {
         "chosen": f"\n\nHuman: {p}\n\nAssistant: {a}",
         "rejected": f"\n\nHuman: {p}\n\nAssistant: {b}",
@@ -82,6 +92,11 @@ def test_the_shared_turns_are_the_premise_and_keep_their_layout(tmp_path):
         ({"chosen": chat("p", "a"), "rejected": chat("q", "b")}, "row 1: its chats differ before their last replies"),
         ({"chosen": chat("p", "a"), "rejected": chat("p")}, "does not end with the assistant's reply"),
         ({"messages": chat("p", "a"), "chosen": "a", "rejected": "b"}, "may give the answer away"),
+        ({"prompt": "p", "chosen": [CALL], "rejected": "b"}, "row 1: a turn has tool_calls"),
+        ({"prompt": "p", "chosen": [CALL | {"content": "On it."}], "rejected": "b"}, "row 1: a turn has tool_calls"),
+        ({"input": {"messages": chat("p"), "tools": [{"name": "f"}]}, "chosen": "a", "rejected": "b"}, "input.tools"),
+        ({"prompt": chat([{"type": "image", "url": "u"}]), "chosen": "a", "rejected": "b"}, "of the type image"),
+        ({"prompt": "p", "history": [["a", "b", "c"]], "chosen": "a", "rejected": "b"}, "neither turns, nor pairs"),
         ({"chosen": "Warm air.", "rejected": "A shadow."}, "share no start"),
         (
             {"situation": "Ice melts.", "chosen": "It is warm.", "rejected": "It is cold."},
@@ -155,3 +170,47 @@ def test_the_note_on_skipped_rows_quotes_no_cell(tmp_path, slip):
     pd.DataFrame([*rows, rows[0] | {"answer": slip}]).to_csv(tmp_path / "a.csv", index=False)
     described = read_file(tmp_path / "a.csv", Columns(skip_bad_rows=True)).describe()
     assert ("bad rows skipped: 1" in described, "aire" in described.replace(str(tmp_path), "")) == (True, False)
+
+
+@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize("history", [[["Hi.", "Yes?"]], chat("Hi.", "Yes?")])
+def test_a_system_prompt_and_a_history_in_their_own_columns_start_the_premise(tmp_path, name, history):
+    rows = [
+        {"system": "Be\n  brief", "history": history, "instruction": "Why?", "chosen": "a", "rejected": "b"},
+        {"system": "", "history": [], "instruction": "How?", "chosen": "c", "rejected": "d"},
+    ]
+    WRITERS[name](pd.DataFrame(rows), tmp_path / name)
+    first, second = read_problems(tmp_path / name)
+    turns = [("system", "Be\n  brief"), ("user", "Hi."), ("assistant", "Yes?"), ("user", "Why?")]
+    assert (turns_of(first.premise), second.premise) == (turns, "How?")
+
+
+def test_turns_that_the_chats_already_hold_are_not_repeated():
+    start = [{"role": "system", "content": "Be brief."}, *chat("Hi.", "Yes?", "Why?")]
+    row = {"system": "Be brief.", "history": [["Hi.", "Yes?"]], "prompt": start, "chosen": "a", "rejected": "b"}
+    assert read_problems([row])[0].premise == "System: Be brief. User: Hi. Assistant: Yes? User: Why?"
+
+
+def test_an_unused_chat_with_other_turns_is_not_dropped():
+    rows = [{"prompt": "Why?", "messages": chat(p, "So.", "Why?"), "chosen": a, "rejected": b} for p, a, b in ROWS]
+    with pytest.raises(ValueError, match="both 'prompt' and 'messages' could be the premise"):
+        read_problems(rows)
+
+
+def test_the_form_of_openais_preference_files():
+    row = {"input": {"messages": chat("p"), "tools": []}, "preferred_output": chat("p", "a")[1:]}
+    [problem] = read_problems([row | {"non_preferred_output": chat("p", "b")[1:]}])
+    assert (problem.premise, problem.hypotheses, problem.grades) == ("p", ("a", "b"), (1, 0))
+
+
+@pytest.mark.parametrize("names", [("score_chosen", "score_rejected"), ("chosen-rating", "rejected-rating")])
+def test_equal_scores_beside_a_pair_are_a_tie(tmp_path, names):
+    scores = {"tied": (7, 7.0), "won": (7, 2), "unknown": (None, None)}
+    rows = [
+        {"prompt": prompt, "chosen": "a", "rejected": "b", **dict(zip(names, pair, strict=True))}
+        for prompt, pair in scores.items()
+    ]
+    reading = read_file(write(tmp_path / "a.jsonl", *rows), Columns())
+    assert [(p.premise, p.grades) for p in reading.problems()] == [("won", (1, 0)), ("unknown", (1, 0))]
+    assert reading.describe().endswith("all their grades tie: 1")
+    assert len(read_problems(rows, columns={"tags": names})) == 3

@@ -85,13 +85,15 @@ def test_each_shape_gives_the_right_answers(write, shape, tmp_path):
         {"positive": 10, "negative": 1},
         {"sentiment": {"pos": 0.2, "neg": 0.7}},
         {"annotators": {"a1": 1, "a2": 2}},
+        {"reviews": [{"text": "fine", "score": 3}]},
+        {"system": "GPT-4 Turbo", "tools": "a hammer"},
         {"meta": {"options": ["x", "y"]}},
     ],
 )
 def test_remarks_on_graded_hypotheses_are_no_choices(write, remarks):
     records = [{"question": "q", "answer": text, "score": n, **remarks} for n, text in enumerate(["bad", "good"])]
     [problem] = read_file(write("a.jsonl", records), Columns()).problems()
-    assert (problem.hypotheses, problem.grades) == (("bad", "good"), (0, 1))
+    assert (problem.premise, problem.hypotheses, problem.grades) == ("q", ("bad", "good"), (0, 1))
 
 
 def test_numbers_under_the_names_of_choices_are_their_texts(write):
@@ -114,11 +116,60 @@ def test_lists_that_were_saved_as_text_are_lists(write, lines):
     assert (problem.hypotheses, problem.grades) == (("a", "b", "it's c", "d"), (1, 1, 0, 0))
 
 
-def test_ties_are_not_skipped_into_the_wrong_style(write):
-    path = write("a.csv", ["premise,A,B,label", *(f"p{at},a,b,{n}" for at, n in enumerate("1111220000"))])
-    with pytest.raises(ValueError, match=r"neither all 0-based .* nor all 1-based .*columns\.unlabelled"):
-        read_problems(path, columns={"skip_bad_rows": True})
-    assert [right for _, right in right_answers(read_problems(path, columns={"unlabelled": [0]}))] == list("aaaabb")
+@pytest.mark.parametrize("labels", ["000111222", "0011222222222222", "00011122227", "0000011112"])
+def test_a_label_that_may_be_a_tie_is_offered_both_ways(write, labels):
+    path = write("a.csv", ["premise,A,B,label", *(f"p{at},a,b,{label}" for at, label in enumerate(labels))])
+    for skip in [False] if labels.count("2") == 1 else [False, True]:  # a single slip may be skipped
+        with pytest.raises(ValueError, match="neither all") as refusal:
+            read_problems(path, columns={"skip_bad_rows": skip})
+        offers = re.findall(r"unlabelled=\[(\d)\] leaves out (\d+) .*? 1 means (\w)", str(refusal.value))
+        assert sorted(offers) == [("0", str(labels.count("0")), "A"), ("2", str(labels.count("2")), "B")]
+
+
+@pytest.mark.parametrize(("tie", "right"), [(0, [("p1", "a"), ("p2", "b")]), (2, [("p0", "a"), ("p1", "b")])])
+def test_the_label_that_is_a_tie_is_left_out(write, tie, right):
+    path = write("a.csv", ["premise,A,B,label", "p0,a,b,0", "p1,a,b,1", "p2,a,b,2"])
+    assert right_answers(read_problems(path, columns={"unlabelled": [tie]})) == right
+
+
+@pytest.mark.parametrize(("name", "text"), [("hits", "content"), ("candidates", "content"), ("found", "text")])
+def test_candidates_as_records_get_a_row_each(write, name, text):
+    records = [
+        {"query": query, name: [{text: f"{query}{at}", "label": grade} for at, grade in enumerate([2, 0, 1])]}
+        for query in "pq"
+    ]
+    reading = read_file(write("a.jsonl", records), Columns())
+    assert [(p.premise, p.hypotheses, p.grades) for p in reading.problems()] == [
+        ("p", ("p0", "p1", "p2"), (2, 0, 1)),
+        ("q", ("q0", "q1", "q2"), (2, 0, 1)),
+    ]
+    assert reading.table.loc[5].tolist() == ["q", "q1", "0"]
+
+
+@pytest.mark.parametrize("passage", ["context", "passage", "text"])
+@pytest.mark.parametrize("passages", [["Shed."], ["Shed.", "Barn."]])
+@pytest.mark.parametrize("is_deeper", [False, True])
+def test_questions_under_a_passage_are_joined_to_it_and_share_a_group(write, passage, passages, is_deeper):
+    def questions(text):
+        return [
+            {"question": ask, "choices": [text + "a", ask + "b"], "answer": n} for n, ask in enumerate(["X?", "Y?"])
+        ]
+
+    records = [{passage: text, "questions": questions(text)} for text in passages]
+    problems = read_problems(write("a.json", [{"data": [{"title": "t", "parts": records}]}] if is_deeper else records))
+    expected = [("Shed. X?", "Shed.a"), ("Shed. Y?", "Y?b"), ("Barn. X?", "Barn.a"), ("Barn. Y?", "Y?b")]
+    assert right_answers(problems) == expected[: 2 * len(passages)]
+    assert len({problem.group for problem in problems}) == 2  # a lone passage is an instruction, and groups nothing
+
+
+def test_of_two_lists_of_records_a_path_chooses_and_an_empty_one_is_a_bad_row(write):
+    record = {"query": "q", "a": [{"body": "x", "score": 1}, {"body": "y", "score": 0}], "b": [{"url": "z"}]}
+    path = write("a.jsonl", [record, record | {"query": "r", "a": []}])
+    with pytest.raises(ValueError, match="both 'a' and 'b' are lists of records"):
+        read_problems(path)
+    with pytest.raises(ValueError, match="with a row for each record in a: row 3: the hypothesis is empty"):
+        read_problems(path, columns={"hypothesis": "a.body"})
+    assert right_answers(read_problems(path, columns={"hypothesis": "a.body", "skip_bad_rows": True})) == [("q", "x")]
 
 
 def test_an_instruction_is_no_premise_and_a_long_question_is_no_passage(write):
@@ -166,7 +217,7 @@ def test_labels_in_another_file_by_line_or_by_id(write):
 
 def test_a_file_without_a_header_needs_its_names_and_loses_no_row(write):
     path = write("a.tsv", ["\t".join(map(str, row)) for row in ROWS])
-    with pytest.raises(ValueError, match=r"if the file has no header, give one as columns\.names"):
+    with pytest.raises(ValueError, match=r"if the file has no header, list its columns as columns\.names"):
         read_problems(path)
     assert right_answers(read_problems(path, columns={"names": "premise,choice1,choice2,label"})) == RIGHT
 

@@ -126,6 +126,8 @@ def _tested_on(dataset: Dataset, lenders: Mapping[str, Dataset]) -> Dataset:
     for name, lender in lenders.items():
         notes = [note if not lender.train else f"{name}: {note}" for note in lender.notes if note not in tested.notes]
         tested = tested.noting(*notes, *lender.caveats)
+        if lender.premises_are_starts:
+            tested = replace(tested, premises_are_starts=True)
     return tested
 
 
@@ -141,7 +143,11 @@ def _own(data: str, columns: Columns, in_memory: Given, *, with_test: bool) -> D
         dataset = hold_out(name_of(data), train)
     else:
         dataset = Dataset(name=name_of(data), train=train, test=test[0] if test else [])
-    dataset = replace(dataset, fills_blank=any(reading.fills_blank for reading in readings))
+    dataset = replace(
+        dataset,
+        fills_blank=any(reading.fills_blank for reading in readings),
+        premises_are_starts=any(reading.premises_are_starts for reading in readings),
+    )
     return dataset.noting(*(f"{Path(reading.source).name}: {reading.describe()}" for reading in readings))
 
 

@@ -1,14 +1,14 @@
 """A training split and a test split, and what must be said of them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from trainables.data.caveat import Caveat
+from trainables.data.relatives import count_shared_premises, occur_in
 from trainables.data.splits import split, take_groups
 from trainables.problem import Problem, checksum, layout_checksum
 from trainables.shared.errors import InputError
-from trainables.shared.text import loosely
 
 COPA_TEST_CHECKSUM = "be76eb198dc876c1"
 ITS_TEST = "the test split"  # a note with these words does not hold once another takes that split's place
@@ -28,6 +28,7 @@ class Dataset:
     notes: tuple[str, ...] = ()
     recast: str | None = None  # the paper's task that this is
     fills_blank: bool = False  # each hypothesis is its premise, with a blank filled in
+    premises_are_starts: bool = False  # some are what a pair of texts start with, and may run past the prompt
     # By recipe field and name, as intermediate=joci.
     borrowed: Mapping[str, list[Problem]] = field(default_factory=dict)
 
@@ -101,8 +102,8 @@ def subsample(data: Dataset, *, train: int | None, test: int | None) -> Dataset:
 
 def without_test_problems(data: Dataset) -> Dataset:
     """Leaves out the training problems that occur in the primary test set. If that is most of it, it is no test."""
-    occurs, _ = find_overlap(data.train, data.test)
-    if not any(occurs) or all(occurs) or 2 * sum(find_overlap(data.test, data.train)[0]) > len(data.test):
+    occurs = occur_in(data.train, data.test)
+    if not any(occurs) or all(occurs) or 2 * sum(occur_in(data.test, data.train)) > len(data.test):
         return data
     train = [problem for problem, is_tested in zip(data.train, occurs, strict=True) if not is_tested]
     note = f"{sum(occurs):,} training problems occur in the test set, and are left out (overlap=keep keeps them)"
@@ -113,7 +114,8 @@ def count_overlap(data: Dataset) -> Dataset:
     """Tells of test problems that the training split gives away, and tags them. None is removed."""
     tests = {}
     for name, problems in data.tests.items():
-        leaked, shared = find_overlap(problems, data.train)
+        leaked = occur_in(problems, data.train)
+        shared = count_shared_premises(problems, data.train, premises_are_starts=data.premises_are_starts)
         of_all = f"of {len(problems):,} test problems" + (f" of {name}" if data.other_tests else "")
         part = "a premise or a passage" if any(problem.passage for problem in problems) else "a premise"
         note = f"{sum(leaked):,} {of_all} occur in the training split, and {shared:,} share {part} with it"
@@ -126,21 +128,3 @@ def count_overlap(data: Dataset) -> Dataset:
             ]
         tests[name] = problems
     return data.with_tests(tests)
-
-
-def find_overlap(test: Sequence[Problem], train: Sequence[Problem]) -> tuple[list[bool], int]:
-    """Whether each test problem occurs in training, and how many share a premise or a passage with it."""
-    known = {key for problem in train for key in giveaways(problem)}
-    premises = {loosely(problem.premise) for problem in train}
-    passages = {problem.passage for problem in train} - {""}
-    leaked = [not known.isdisjoint(giveaways(problem)) for problem in test]
-    return leaked, sum(loosely(problem.premise) in premises or problem.passage in passages for problem in test)
-
-
-def giveaways(problem: Problem) -> Iterator[frozenset[str]]:
-    """The whole problem, and the premise with each best hypothesis. As sets, since cause and effect may swap places."""
-    premise, best = loosely(problem.premise), max(problem.grades)
-    yield frozenset([premise, *map(loosely, problem.hypotheses), "the whole problem "])
-    for hypothesis, grade in zip(problem.hypotheses, problem.grades, strict=True):
-        if grade == best:
-            yield frozenset([premise, loosely(hypothesis)])

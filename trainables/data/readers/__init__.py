@@ -4,6 +4,7 @@ import gzip
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import fields, replace
 from os import PathLike
 from pathlib import Path
@@ -11,8 +12,8 @@ from typing import Any
 
 import pandas as pd
 
-from trainables.data.readers.cells import PASSAGE_PREFIX, Cells
-from trainables.data.readers.chats import unfold_chats
+from trainables.data.readers.cells import Cells
+from trainables.data.readers.chats import separate_replies
 from trainables.data.readers.choices import read_choices
 from trainables.data.readers.columns import Columns
 from trainables.data.readers.copa import parse_copa
@@ -21,8 +22,17 @@ from trainables.data.readers.items import MOST_BYTES, Item, Reading, check_size
 from trainables.data.readers.judgments import read_judgments
 from trainables.data.readers.label_file import join_labels
 from trainables.data.readers.premises import check_whole_premise
-from trainables.data.readers.records import from_arrow, from_pandas, open_nested, parse_json, read_parquet
+from trainables.data.readers.records import (
+    from_arrow,
+    from_pandas,
+    open_nested,
+    parse_json,
+    read_parquet,
+    unfold_lists,
+    with_exact_integers,
+)
 from trainables.data.readers.rows import Table, parse_delimited, read_workbook
+from trainables.data.relatives import PASSAGE_PREFIX, find_groups
 from trainables.problem import Problem
 from trainables.shared.errors import InputError, blaming
 from trainables.shared.text import Decoded, decode, read_bytes
@@ -72,7 +82,20 @@ def read(source: Path | InMemory, columns: Columns, *, name: str = "the data fra
     if isinstance(source, pd.DataFrame):
         return read_frame(source, columns, source=name)
     items = [Item.of(problem, row) for row, problem in enumerate(source, 1)]
-    return Reading(source=name, items=items, understood=f"{len(items):,} problems, as they were given")
+    if all(item.group == item.id for item in items):  # which is a problem's default
+        for item in items:
+            item.group = ""
+    return _grouped(Reading(source=name, items=items, understood=f"{len(items):,} problems, as they were given"))
+
+
+def _grouped(reading: Reading, *, by_choices: bool = True) -> Reading:
+    """Puts related items into one group. Every reading ends here, whatever form its data came in."""
+    groups = find_groups(reading.items, by_choices=by_choices, premises_are_starts=reading.premises_are_starts)
+    for item, group in zip(reading.items, groups, strict=True):
+        item.group = group
+    if any(group.startswith(PASSAGE_PREFIX) for group in groups):
+        return replace(reading, understood=f"{reading.understood}; questions on one passage share a group")
+    return reading
 
 
 def parse_columns(settings: Mapping[str, Any] | None) -> Columns:
@@ -93,6 +116,7 @@ def read_file(path: Path, columns: Columns) -> Reading:
     with blaming(path):
         if layout == "xml":
             reading = Reading(source=str(path), items=parse_copa(text), understood="COPA's XML, labels are 1-based")
+            reading = _grouped(reading)
         else:
             table = _read_cells(content, layout, text, columns)
             check_few(table.faults, len(table.frame) + len(table.faults), skip=columns.skip_bad_rows)
@@ -175,30 +199,38 @@ def read_frame(frame: pd.DataFrame, columns: Columns, *, source: str) -> Reading
 
 def _understand(table: Table, columns: Columns, *, source: str) -> Reading:
     """Gives the columns their meaning. Each kind of bad row that is skipped costs one more pass."""
-    frame, skipped = table.frame, dict(table.faults)
-    while True:
-        try:
-            return _read_items(Cells(frame, columns), skipped, source)
-        except BadRowsError as error:
-            skipped |= error.faults
-            check_few(skipped, len(table.frame) + len(table.faults), skip=columns.skip_bad_rows)
-            frame = frame.drop(index=list(error.faults))
+    frame, columns, unfolded = unfold_lists(table.frame, columns)
+    skipped, rows = dict(table.faults), len(frame) + len(table.faults)
+    with blaming(f"with a row for each record in {unfolded}") if unfolded else nullcontext():
+        while True:
+            cells = Cells(frame, columns)
+            cells.header.listed = [name for name in cells.header.names if unfolded and name.startswith(f"{unfolded}.")]
+            try:
+                return _read_items(cells, skipped, source)
+            except BadRowsError as error:
+                skipped |= error.faults
+                check_few(skipped, rows, skip=columns.skip_bad_rows)
+                frame = frame.drop(index=list(error.faults))
 
 
 def _read_items(cells: Cells, skipped: Faults, source: str) -> Reading:
     """The table has a row for each problem, or one for each hypothesis."""
-    as_given, has_choices = cells.frame.copy(), cells.header.take_choices()
-    unfold_chats(cells)
+    as_given, has_choices = with_exact_integers(cells.frame), cells.header.take_choices()
+    separate_replies(cells)
     if has_choices:
         unit, (items, labels) = "problem", read_choices(cells)
     else:
         unit, (items, labels) = "hypothesis", read_judgments(cells)
     check_whole_premise(cells, items)
     facts = [f"{len(cells.rows):,} rows, one per {unit} ({cells.header.describe()})", labels]
-    if any(item.group.startswith(PASSAGE_PREFIX) for item in items):
-        facts.append("questions on one passage share a group")
     if skipped:
         facts.append(describe_skipped(skipped))
-    return Reading(
-        source=source, items=items, understood="; ".join(facts), fills_blank=cells.fills_blank, table=as_given
+    reading = Reading(
+        source=source,
+        items=items,
+        understood="; ".join(facts),
+        fills_blank=cells.fills_blank,
+        premises_are_starts=cells.premises_are_starts,
+        table=as_given,
     )
+    return _grouped(reading, by_choices=has_choices)

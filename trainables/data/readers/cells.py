@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,17 +15,16 @@ from trainables.data.readers.columns import OF_ANY_TABLE, OF_THE_FILE, Columns
 from trainables.data.readers.faults import each_row, refuse_rows
 from trainables.data.readers.header import Header
 from trainables.data.readers.items import check_length
-from trainables.problem import ASKS_FOR, GROUP_PREFIX, digest
-from trainables.shared.chat import join_texts, keep_layout
+from trainables.problem import GROUP_PREFIX
+from trainables.shared.chat import keep_layout
 from trainables.shared.errors import InputError
-from trainables.shared.text import letters_and_digits, loosely
 
 LIST = (list, tuple, np.ndarray)
 WIDE_SIGNS = str.maketrans("\N{FULLWIDTH FULL STOP}\N{FULLWIDTH HYPHEN-MINUS}", ".-")
 EXPONENT = re.compile(r"-?\d(\.\d+)?e\+0\d")
 QUOTED = re.compile(r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\"""")
 WRITTEN_LIST = re.compile(rf"\[\s*(?:(?:{QUOTED.pattern})[,\s]*)*\]")  # numpy writes no commas
-PASSAGE_PREFIX = "passage "  # starts the name of a group of questions on one passage
+ROUNDED = re.compile(r"\d\.\d+[eE]\+(1[1-9]|[2-9]\d)")  # a long number, as a float or a spreadsheet shows it
 
 
 @dataclass(frozen=True)
@@ -34,12 +33,6 @@ class ErrorCell:
 
     place: str
     error: str
-
-
-class Premise(NamedTuple):
-    text: str
-    passage: str  # of a premise that joins several columns, the longest that is no question
-    asks_for: str | None
 
 
 class Cells:
@@ -52,16 +45,16 @@ class Cells:
         self.rows: list[int] = frame.index.tolist()
         self.header = Header(list(self.frame.columns), columns, self._is_empty)
         self.fills_blank = False  # its choices turned out to fill a blank in the premise
+        self.premises_are_starts = False  # it has no premises, so they are what the hypotheses start with
 
-    def _is_empty(self, column: str) -> bool:
-        return not any(
-            isinstance(cell, (*LIST, dict, ErrorCell)) or as_text(cell, column) for cell in self.cells(column)
-        )
+    def _is_empty(self, name: str) -> bool:
+        cells = self.column(name)
+        return not any(isinstance(cell, (*LIST, dict, ErrorCell)) or as_text(cell, name) for cell in cells)
 
-    def cells(self, column: str) -> list[Any]:
-        if self.header.names.count(column) > 1:
-            raise InputError(f"two columns are called {column!r}")
-        return self.frame[column].tolist()
+    def column(self, name: str) -> list[Any]:
+        if self.header.names.count(name) > 1:
+            raise InputError(f"two columns are called {name!r}")
+        return self.frame[name].tolist()
 
     def put(self, column: str, cells: Sequence[Any], *, role: str | None = None) -> None:
         """Replaces a column's cells, or with a role, adds a column."""
@@ -74,9 +67,9 @@ class Cells:
         """A column's cells as text, or empty ones if there is no such column."""
         if column is None:
             return [""] * len(self.rows)
-        return each_row(self.rows, partial(as_text, column=column), self.cells(column))
+        return each_row(self.rows, partial(as_text, column=column), self.column(column))
 
-    def required(self, role: str, texts: Sequence[str]) -> Sequence[str]:
+    def required(self, role: str, texts: list[str]) -> list[str]:
         fault = f"the {role} is empty (or in a merged cell)"
         refuse_rows({row: fault for row, text in zip(self.rows, texts, strict=True) if not text})
         return texts
@@ -87,57 +80,29 @@ class Cells:
         if ignored:
             raise InputError(f"columns.{min(ignored)} would have no effect beside {beside}; leave it out")
 
-    def premises(self) -> list[Premise]:
-        asks_for = self._asks_for()
-        self.header.take("premise", required=True)
-        parts = [
-            each_row(self.rows, partial(_sentences, column=name), parse_written_lists(self.cells(name)))
-            for name in self.header.roles["premise"]
-        ]
-        texts = self.required("premise", list(map(_joined, zip(*parts, strict=True))))
-        passages = self.texts(None)
-        if len(parts) > 1:
-            passages = max(parts, key=lambda part: (not _are_questions(part), sum(map(len, part))))
-        return list(map(Premise, texts, passages, asks_for))
+    def keys(self, role: str) -> list[str]:
+        """Each row's id or group. Long numbers that were rounded are refused, since several may have become one."""
+        name = self.header.take(role)
+        if name and (role == "group" or self.columns.id):
+            for row, cell in zip(self.rows, self.column(name), strict=True):
+                if ROUNDED.fullmatch(str(cell)):
+                    raise InputError(f"row {row}: {name} is {cell}, which has lost digits; store the column as text")
+        return self.texts(name)
 
-    def _asks_for(self) -> list[str | None]:
-        # In SuperGLUE the question is "cause" or "effect". Elsewhere it is the premise.
-        for name in self.header.free:
-            is_question = letters_and_digits(name) == "question" and not self.header.take("asks_for")
-            if is_question and 2 * sum(text.lower() in ASKS_FOR for text in self.texts(name)) >= len(self.rows):
-                self.header.roles["asks_for"] = [name]
-        words = [text.lower() for text in self.texts(self.header.take("asks_for"))]
-        faulty = ((row, word) for row, word in zip(self.rows, words, strict=True) if word not in (*ASKS_FOR, ""))
-        refuse_rows({row: f"a problem asks for cause or effect, not {word[:40]!r}" for row, word in faulty})
-        return [word or None for word in words]
-
-    def groups(self, premises: Sequence[Premise]) -> list[str]:
-        """Each row's given group. Without a column of those, the questions on one passage are a group."""
-        column = self.header.take("group")
-        if column:
-            return [text and GROUP_PREFIX + text for text in self.texts(column)]
-        passages = {premise.passage for premise in premises}
-        if len(passages) == 1:  # it is an instruction, if anything
-            return self.texts(None)
-        names = {passage: passage and PASSAGE_PREFIX + digest(loosely(passage)) for passage in passages}
-        return [names[premise.passage] for premise in premises]
+    def groups(self) -> list[str]:
+        """Each row's given group, if it has one."""
+        return [key and GROUP_PREFIX + key for key in self.keys("group")]
 
     def tags(self) -> Iterator[dict[str, str]]:
         tags = {name: self.texts(name) for name in self.header.roles.get("tags", [])}
         return ({name: texts[at] for name, texts in tags.items()} for at in range(len(self.rows)))
 
 
-def _sentences(cell: Any, column: str) -> str:
-    return _joined(as_texts(cell, column))
-
-
-def _joined(texts: Sequence[str]) -> str:
-    filled = list(filter(None, texts))
-    return filled[0] if len(filled) == 1 else join_texts(filled)
-
-
-def _are_questions(texts: Sequence[str]) -> bool:
-    return all(text.endswith("?") for text in texts)
+def is_filled(cell: Any) -> bool:
+    """Whether a cell holds anything: an empty list is nothing, and nor is one that is written out."""
+    if isinstance(cell, (*LIST, dict)):
+        return len(cell) > 0
+    return not pd.isna(cell) and str(cell).strip() not in ("", "[]")
 
 
 def parse_written_lists(cells: list[Any]) -> list[Any]:

@@ -2,31 +2,36 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from trainables.data.readers.cells import Cells, as_text, parse_written_lists
 from trainables.data.readers.faults import each_row
-from trainables.data.readers.items import Item, group_relatives
+from trainables.data.readers.header import last_word
+from trainables.data.readers.items import Item
 from trainables.data.readers.labels import Choices, read_labels
-from trainables.data.readers.lists import are_grades, as_hypotheses, unpack_choices, with_grades
+from trainables.data.readers.lists import are_grades, as_grade, as_hypotheses, unpack_choices, with_grades
+from trainables.data.readers.premises import read_premises
 from trainables.data.readers.votes import read_votes, shares
 from trainables.problem import VOTES, are_votes
 from trainables.shared.errors import InputError
-from trainables.shared.text import letters_and_digits, loosely
+from trainables.shared.text import letters_and_digits
 
 BLANK = re.compile(r"(?<!\w)_+(?!\w)")
-# Choices that more problems share are a fixed scale, such as yes and no, and do not make them relatives.
-MOST_RELATIVES = 10
 FILLED = "the premise is the sentence with its blank, and a hypothesis is that sentence filled in"
+NO_LABELS = (
+    "no column of labels; name one as columns.label=NAME, their file as columns.label_file=FILE, "
+    "or each choice's numbers as columns.grade, columns.rank or columns.votes"
+)
+SCORE = re.compile(r"score|rating|grade|reward")
 PLURAL = re.compile(r".*(answer|positive|negative|distractor)s")
 
 
 def read_choices(table: Cells) -> tuple[list[Item], str]:
     """The items, and how the labels were understood."""
-    premises = table.premises()
+    premises = read_premises(table)
     choices, grades, style = _graded_choices(table)
     texts = hypotheses = [row.texts for row in choices]
     # WinoGrande's columns: a sentence with a blank, and the words that could fill it.
@@ -34,9 +39,7 @@ def read_choices(table: Cells) -> tuple[list[Item], str]:
     table.fills_blank = is_sentence and any(BLANK.search(premise.text) for premise in premises)
     if table.fills_blank:
         hypotheses = each_row(table.rows, _fill, (premise.text for premise in premises), texts)
-    about = zip(
-        table.rows, _ids(table), premises, hypotheses, grades, table.groups(premises), table.tags(), strict=True
-    )
+    about = zip(table.rows, _ids(table), premises, hypotheses, grades, table.groups(), table.tags(), strict=True)
     items = [
         Item(
             id=name,
@@ -54,8 +57,9 @@ def read_choices(table: Cells) -> tuple[list[Item], str]:
     if "votes" in table.header.roles:
         style = style if any(grades) else "the grades are the shares of the votes"
         items = each_row(table.rows, _with_votes, items, read_votes(table))
-    uses = Counter(map(frozenset, texts))
-    group_relatives(items, map(partial(_group_keys, uses=uses, fills_blank=table.fills_blank), items, texts))
+    if table.fills_blank:
+        for item, words in zip(items, texts, strict=True):
+            item.kin = _twin_keys(item, frozenset(words))
     return items, f"{style}; {FILLED}" if table.fills_blank else style
 
 
@@ -69,15 +73,17 @@ def _graded_choices(table: Cells) -> tuple[list[Choices], list[list[float]], str
         style = "each right hypothesis outranks each wrong one"
         if any(_separator(table, name) for name in (*roles["right"], *roles["wrong"])):
             style += ", and semicolons separate them"
-        return choices, [row.grades for row in choices], style
+        ties = _equal_scores(table)
+        grades = [[0.0] * len(row.texts) if ties[at] else row.grades for at, row in enumerate(choices)]
+        return choices, grades, f"{style}, but equal scores are a tie" if any(ties) else style
     names = roles["choices"]
     numbers = roles.get("grade") or roles.get("rank") or []
     column = " and ".join(numbers) or table.header.take("label")
-    cells = [parse_written_lists(table.cells(names[0]))] if len(names) == 1 else map(table.cells, names)
+    cells = [parse_written_lists(table.column(names[0]))] if len(names) == 1 else map(table.column, names)
     choices = each_row(table.rows, partial(_choices, names, bool(column)), *cells)
     if column and (numbers or are_grades(table, choices, column)):
         table.refuse_settings(but=("choices", "label", "grade", "rank"), beside="a list of numbers for the choices")
-        marks = zip(*map(table.cells, numbers), strict=True) if len(numbers) > 1 else table.cells(column)
+        marks = zip(*map(table.column, numbers), strict=True) if len(numbers) > 1 else table.column(column)
         graded = each_row(table.rows, partial(with_grades, column), choices, marks)
         sign, best = (-1, "lowest") if "rank" in roles else (1, "highest")
         grades = [[sign * grade for grade in row.grades] for row in graded]
@@ -86,8 +92,24 @@ def _graded_choices(table: Cells) -> tuple[list[Choices], list[list[float]], str
     if column:
         return choices, *read_labels(table, choices, column)
     grades = [row.grades for row in choices]
-    lacking = "no column of labels; name one as columns.label=NAME, or their file as columns.label_file=FILE"
-    return choices, grades, "each choice has its own grade" if any(grades) else lacking
+    return choices, grades, "each choice has its own grade" if any(grades) else NO_LABELS
+
+
+def _equal_scores(table: Cells) -> list[bool]:
+    """Whether each row's pair is a tie, by columns such as score_chosen and score_rejected."""
+    header, ties = table.header, []
+    right, wrong = last_word(header.roles["right"][0]), last_word(header.roles["wrong"][0])
+    scores = {letters_and_digits(name): name for name in header.unused if SCORE.search(name.lower())}
+    for spelt, name in scores.items():
+        rival = scores.get(spelt.replace(right, wrong), name)
+        if rival != name:
+            pairs = zip(table.column(name), table.column(rival), strict=True)
+            numbers = [(as_grade(str(first)), as_grade(str(second))) for first, second in pairs]
+            are_equal = [first is not None and first == second for first, second in numbers]
+            if not all(are_equal):  # else they are mere placeholders
+                header.roles.setdefault("scores", []).extend([name, rival])
+                ties.append(are_equal)
+    return [bool(ties) and all(column[at] for column in ties) for at in range(len(table.rows))]
 
 
 def _pooled(table: Cells, names: Sequence[str]) -> list[list[str]]:
@@ -95,13 +117,13 @@ def _pooled(table: Cells, names: Sequence[str]) -> list[list[str]]:
     columns = []
     for name in names:
         read = partial(as_hypotheses, column=name, separator=_separator(table, name))
-        columns.append(each_row(table.rows, read, parse_written_lists(table.cells(name))))
+        columns.append(each_row(table.rows, read, parse_written_lists(table.column(name))))
     return [[text for texts in row for text in texts] for row in zip(*columns, strict=True)]
 
 
 def _separator(table: Cells, name: str) -> str:
     """What divides the texts in a column with a plural name, as in TruthfulQA's "Correct Answers"."""
-    has_semicolons = any(isinstance(cell, str) and ";" in cell for cell in table.cells(name))
+    has_semicolons = any(isinstance(cell, str) and ";" in cell for cell in table.column(name))
     return ";" if PLURAL.fullmatch(letters_and_digits(name)) and has_semicolons else ""
 
 
@@ -133,21 +155,16 @@ def _with_votes(item: Item, votes: list[float]) -> Item:
     return replace(item, votes=votes, grades=item.grades or shares(votes))
 
 
-def _group_keys(item: Item, texts: list[str], uses: Counter[frozenset[str]], fills_blank: bool) -> Iterator[Hashable]:
-    """What the item has in common with those that belong in its group."""
-    yield loosely(item.premise)
-    if fills_blank:  # Twins differ in a word or two, and their ids in the last digit.
-        words = item.premise.split()
-        yield frozenset(texts), " ".join(words[:3])
-        yield frozenset(texts), " ".join(words[-3:])
-        yield "twins", re.sub(r"(?<=\w{20})-[12]$", "", item.id)
-    elif uses[frozenset(texts)] <= MOST_RELATIVES:  # as Balanced COPA's mirrored items
-        yield frozenset(texts)
+def _twin_keys(item: Item, choices: frozenset[str]) -> list[Hashable]:
+    """Winograd twins differ in a word or two, and their ids in the last digit."""
+    words = item.premise.split()
+    stem_of_id = re.sub(r"(?<=\w{20})-[12]$", "", item.id)
+    return [(choices, " ".join(words[:3])), (choices, " ".join(words[-3:])), ("twins", stem_of_id)]
 
 
 def _ids(table: Cells) -> list[str]:
     """The file's own ids if they tell all rows apart, else numbers from 1."""
-    ids = table.texts(table.header.take("id"))
+    ids = table.keys("id")
     if all(re.fullmatch(r"\d+\.0", name) for name in ids):  # as pandas writes them
         ids = [name.removesuffix(".0") for name in ids]
     if all(ids) and len(set(ids)) == len(ids):

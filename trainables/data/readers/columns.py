@@ -29,8 +29,9 @@ RARER_NAMES = {
     "label": "labels",
     "hypothesis": "completion",
     "grade": "labels",
-    "right": "chosen positive positives pos right correctanswer correctanswers",
-    "wrong": "rejected negative negatives neg wrong incorrectanswer incorrectanswers distractor distractors",
+    "right": "chosen positive positives pos right correctanswer correctanswers preferredoutput",
+    "wrong": "rejected negative negatives neg wrong incorrectanswer incorrectanswers distractor distractors "
+    "nonpreferredoutput",
 }
 OR_RANK = ", or as columns.rank=NAME if the lowest is best"
 ROLES = (*USUAL_NAMES, "rank", "tags", "votes", "right", "wrong")
@@ -113,3 +114,8 @@ class Columns:
 
 def names_of(role: str) -> list[str]:
     return f"{USUAL_NAMES.get(role, '')} {RARER_NAMES.get(role, '')}".split()
+
+
+# Beside a premise, a column with one of these names may be a part of it.
+PREMISE_PARTS = {*names_of("premise"), "text", "passage", "document", "body", "content", "background", "scenario"}
+PREMISE_PARTS |= {"history", "messages", "conversation", "conversations"}

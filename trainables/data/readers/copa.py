@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from xml.etree import ElementTree
 
-from trainables.data.readers.items import UNLABELLED, Item, check_length, group_relatives
+from trainables.data.readers.items import UNLABELLED, Item, check_length
 from trainables.problem import ASKS_FOR
 from trainables.shared.errors import InputError
 from trainables.shared.text import tidy
@@ -21,8 +21,6 @@ def parse_copa(text: str) -> list[Item]:
     repeated = [name for name, count in Counter(item.id for item in items).items() if count > 1]
     if repeated:
         raise InputError(f"more than one item has the id {repeated[0]}")
-    # Mirrored items have the same alternatives.
-    group_relatives(items, ((item.premise, frozenset(item.hypotheses)) for item in items))
     return items
 
 
@@ -47,11 +45,13 @@ def _parse_item(item: ElementTree.Element, number: int) -> Item:
     count = sum(child.tag.rpartition("}")[2].removeprefix("a").isdigit() for child in item)
     labels = [str(label) for label in range(1, max(2, count) + 1)]
     answer = choice("most-plausible-alternative", labels, UNLABELLED)
+    hypotheses = [text_of(f"a{label}") for label in labels]
     return Item(
         id=name,
         asks_for=choice("asks-for", ASKS_FOR),
         premise=text_of("p"),
-        hypotheses=[text_of(f"a{label}") for label in labels],
+        hypotheses=hypotheses,
+        kin=[frozenset(hypotheses)],  # mirrored items have the same alternatives
         grades=[int(label == answer) for label in labels if answer in labels],
         rows=[(number, index) for index in range(len(labels))],
     )

@@ -18,7 +18,7 @@ from trainables.shared.text import letters_and_digits
 
 LIKE_DATA = re.compile(r"[-+\d.,]+|(\S+ +){3,}\S+")  # a number, or a sentence
 EQUIVOCAL = {"answer", "passage"}  # these may name the hypothesis, or the label and the premise
-NO_HEADER = "; if the file has no header, give one as columns.names=[premise,choice1,choice2,label]"
+NO_HEADER = "; if the file has no header, list its columns as columns.names=[A,B,C]"
 
 
 def last_word(name: str) -> str:
@@ -32,6 +32,7 @@ class Header:
     def __init__(self, names: Sequence[str], columns: Columns, is_empty: Callable[[str], bool]) -> None:
         self.names, self.columns, self.is_empty = list(names), columns, is_empty
         self.roles: dict[str, list[str]] = {}
+        self.listed: Sequence[str] = ()  # the columns that are fields of an unfolded list
         for role in ROLES:
             given = columns.given(role)
             if given:
@@ -56,6 +57,11 @@ class Header:
         taken = {name for role, names in self.roles.items() if role not in ("tags", "group") for name in names}
         return [name for name in self.names if name not in taken]
 
+    @property
+    def unused(self) -> list[str]:
+        taken = {name for names in self.roles.values() for name in names}
+        return [name for name in self.names if name not in taken]
+
     def usual(self, role: str) -> list[str]:
         """The free columns that have one of the role's usual names, or else a rarer one, or else are nested."""
         usual = USUAL_NAMES.get(role, "").split()
@@ -67,6 +73,8 @@ class Header:
             found = [name for name in self.free if letters_and_digits(name) in names_of(role)]
         if not found and role != "group":
             found = [name for name in self.free if last_word(name) in names_of(role)]
+        if not found and role == "hypothesis":  # elsewhere, these words say too little
+            found = [name for name in self.free if name.lower().endswith((".text", ".content")) and name in self.listed]
         if len(found) > 1 and role != "id":
             found = [name for name in found if not self.is_empty(name)] or found
         return found
@@ -159,5 +167,5 @@ class Header:
 
     def describe(self) -> str:
         roles = ", ".join(f"{role} = {' + '.join(names)}" for role, names in self.roles.items())
-        unused = [name or "(no name)" for name in self.names if not any(name in taken for taken in self.roles.values())]
+        unused = [name or "(no name)" for name in self.unused]
         return f"{roles}; unused: {textwrap.shorten(', '.join(unused), 200)}" if unused else roles

@@ -1,6 +1,6 @@
 """What a file holds: problems that may be unlabelled, and how they were understood."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -26,6 +26,7 @@ class Item:
     passage: str = ""
     asks_for: str | None = None
     group: str = ""
+    kin: list[Hashable] = field(default_factory=list)  # what its source says that it shares with its relatives
     tags: dict[str, str] = field(default_factory=dict)
     votes: list[float] = field(default_factory=list)  # of the graded hypotheses, if there are any
 
@@ -86,6 +87,7 @@ class Reading:
     items: list[Item]
     understood: str  # the layout, the columns and the labels, in words
     fills_blank: bool = False  # each hypothesis is its premise, with a blank filled in
+    premises_are_starts: bool = False  # each is what the texts of a row start with
     table: pd.DataFrame | None = None  # its own cells, by row
 
     def problems(self) -> list[Problem]:
@@ -119,18 +121,3 @@ def check_length(text: str, where: str) -> str:
     if len(text) > MOST_CHARACTERS:
         raise InputError(f"{where} has {len(text):,} characters, and the limit is {MOST_CHARACTERS:,}")
     return text
-
-
-def group_relatives(items: Sequence[Item], keys: Iterable[Iterable[Hashable]]) -> None:
-    """Puts items that share any of their keys, or their given group, into one group named after the first."""
-    from scipy.cluster.hierarchy import DisjointSet  # slow to import, and a trial's helper processes read no file
-
-    relatives = DisjointSet(range(len(items)))
-    first: dict[Hashable, int] = {}
-    for index, (item, of_item) in enumerate(zip(items, keys, strict=True)):
-        given = [("group", item.group)] if item.group else []
-        for key in (*of_item, *given):
-            relatives.merge(first.setdefault(key, index), index)
-    names: dict[int, str] = {}
-    for index, item in enumerate(items):
-        item.group = names.setdefault(relatives[index], item.group or item.id)

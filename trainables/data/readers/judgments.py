@@ -7,10 +7,10 @@ from typing import NamedTuple
 from trainables.data.readers.cells import Cells
 from trainables.data.readers.faults import refuse_rows
 from trainables.data.readers.grades import read_grades
-from trainables.data.readers.items import Item, group_relatives
+from trainables.data.readers.items import Item
+from trainables.data.readers.premises import read_premises
 from trainables.data.readers.votes import read_votes, shares
 from trainables.shared.errors import InputError
-from trainables.shared.text import loosely
 
 
 class _Hypothesis(NamedTuple):
@@ -28,7 +28,7 @@ def _indents(cell: object) -> tuple[str, ...]:
 
 def read_judgments(table: Cells) -> tuple[list[Item], str]:
     """One item per premise, wherever its rows lie, and how the grades were understood."""
-    premises = table.premises()
+    premises = read_premises(table)
     column = table.header.take("hypothesis")
     if not column:
         raise InputError(
@@ -38,8 +38,8 @@ def read_judgments(table: Cells) -> tuple[list[Item], str]:
     of_grades = ("label", "grade", "rank", "best_to_worst", "unlabelled")
     table.refuse_settings(but=("hypothesis", *of_grades), beside="a column of hypotheses")
     texts = table.required("hypothesis", table.texts(column))
-    hypotheses = list(map(_Hypothesis, texts, map(_indents, table.cells(column))))
-    ids = table.required("id", table.texts(table.header.take("id"))) if table.columns.id else table.texts(None)
+    hypotheses = list(map(_Hypothesis, texts, map(_indents, table.column(column))))
+    ids = table.required("id", table.keys("id")) if table.columns.id else table.texts(None)
     grades, style = read_grades(table)
     votes = read_votes(table)
     has_votes = "votes" in table.header.roles
@@ -49,7 +49,7 @@ def read_judgments(table: Cells) -> tuple[list[Item], str]:
     if has_votes:
         graded = ((row, own) for row, grade, own in zip(table.rows, grades, votes, strict=True) if grade is not None)
         refuse_rows({row: "it needs one number of votes" for row, own in graded if len(own) != 1})
-    groups, tags = table.groups(premises), list(table.tags())
+    groups, tags = table.groups(), list(table.tags())
     by_premise: dict[tuple[str, str | None, str], list[int]] = {}
     for at, premise in enumerate(premises):
         by_premise.setdefault((premise.text, premise.asks_for, ids[at]), []).append(at)
@@ -74,6 +74,7 @@ def read_judgments(table: Cells) -> tuple[list[Item], str]:
             rows=[(table.rows[at], index[hypotheses[at]]) for at in places],
             asks_for=premises[first].asks_for,
             group=groups[first],
+            kin=[("group", groups[at]) for at in places if groups[at]],
             tags={
                 name: value if all(tags[at][name] == value for at in places) else "mixed"
                 for name, value in tags[first].items()
@@ -88,11 +89,6 @@ def read_judgments(table: Cells) -> tuple[list[Item], str]:
         row, _ = item.rows[0]
         if first_rows.setdefault(item.id, row) != row:
             raise InputError(f"row {row}: its id is that of another premise, in row {first_rows[item.id]}")
-    keys = []
-    for (text, *_), places in by_premise.items():
-        given = {("group", groups[at]) for at in places if groups[at]}
-        keys.append([loosely(text), *given])
-    group_relatives(items, keys)
     return items, style
 
 

@@ -28,7 +28,7 @@ def read_labels(table: Cells, choices: Sequence[Choices], column: str) -> tuple[
     """Each row's grades, of which an unlabelled row has none, and how the labels were understood."""
     absent = {*UNLABELLED, *map(as_label, table.columns.unlabelled)} - set(table.columns.choice_labels)
     labels = {}
-    for at, texts in enumerate(each_row(table.rows, partial(as_texts, column=column), table.cells(column))):
+    for at, texts in enumerate(each_row(table.rows, partial(as_texts, column=column), table.column(column))):
         texts = [text for text in texts if as_label(text) not in absent or text in choices[at].texts]
         if texts:
             labels[at] = texts
@@ -53,10 +53,16 @@ def read_labels(table: Cells, choices: Sequence[Choices], column: str) -> tuple[
     by_name = style != "text" and all(_bare(label) in choices[at].keys for at in labels for label in labels[at])
     if by_name or not style.endswith("based"):
         return grades, f"labels are {'names' if by_name else style}"
-    # No file can tell this from one in which 1 means that the first choice is the better.
+    # No file can tell this from one whose labels run the other way.
+    return grades, f"labels are {_meaning(table, style)} (if not, list each choice's label in columns.choice_labels)"
+
+
+def _meaning(table: Cells, style: str) -> str:
+    """The style, and for numbers, which choice a 1 points to."""
+    if not style.endswith("based"):
+        return style
     names = table.header.roles["choices"]
-    meant = f"1 means {(names if len(names) > 1 else ORDINALS)[_places(style, width)['1']]}"
-    return grades, f"labels are {style}, so {meant} (if not, list each choice's label as columns.choice_labels=[1,0])"
+    return f"{style}, so 1 means {(names if len(names) > 1 else ORDINALS)[_places(style, 2)['1']]}"
 
 
 def _by_given_labels(
@@ -130,14 +136,21 @@ def _choose_style(
     faults = {style: [at for at in labels if at not in readings[style]] for style in styles}
     style = min(styles, key=lambda style: len(faults[style]))
     column = table.header.roles["label"][0]
+
+    def offer(style: str, misfits: list[int]) -> str:
+        spelt = ",".join(sorted({label[:40] for at in misfits for label in labels[at]})[:5])
+        left_out = f"{len(misfits):,} of {len(labels):,} rows, from row {table.rows[misfits[0]]}"
+        return f"columns.unlabelled=[{spelt}] leaves out {left_out}, and reads the rest as {_meaning(table, style)}"
+
     for other in styles:
-        # Skipping one style's bad rows would leave the rest to be read in it, though the other does about as well.
-        is_rival = set(faults[other]).isdisjoint(faults[style]) and len(faults[other]) < 3 * len(faults[style])
-        if is_rival and len(faults[style]) > 1:
-            misfit, other_misfit = (table.rows[faults[each][0]] for each in (style, other))
+        # Leaving out one style's misfits, such as ties, would decide for it, though the other may be the right one.
+        misfits = [at for at in faults[style] if at in readings[other]]
+        other_misfits = [at for at in faults[other] if at in readings[style]]
+        are_slips = len(misfits) == 1 or 10 * len(misfits) <= len(other_misfits)
+        if misfits and not (are_slips and table.columns.skip_bad_rows):
             raise InputError(
-                f"the labels in {column!r} are neither all {style} (row {misfit}) nor all {other} (row {other_misfit});"
-                " list those that point to no choice, such as a tie, as columns.unlabelled=[0]"
+                f"the labels in {column!r} are neither all {style} nor all {other}. Which of them point to no choice, "
+                f"as a tie does? {offer(style, misfits)}; {offer(other, other_misfits)}"
             )
     reason = f"labels are read as {style}" if readings[style] else NO_STYLE
     spelled = {table.rows[at]: ", ".join(labels[at])[:40] for at in faults[style]}

@@ -53,7 +53,7 @@ def _first_list(record: dict[str, Any], keys: tuple[str, ...]) -> list[Any]:
 
 def _maps_to_grades(choices: dict[str, Any], has_label: bool) -> bool:
     """Whether a map has each grade under its text, and not each text under a name such as A or option1."""
-    grades = [grade for grade in (_as_grade(str(value)) for value in choices.values()) if grade is not None]
+    grades = [grade for grade in (as_grade(str(value)) for value in choices.values()) if grade is not None]
     if len(grades) < len(choices):
         return False
     matches = (NUMBERED_CHOICE.fullmatch(letters_and_digits(key)) for key in choices)
@@ -64,8 +64,8 @@ def _maps_to_grades(choices: dict[str, Any], has_label: bool) -> bool:
 
 def are_grades(table: Cells, choices: Sequence[Choices], column: str) -> bool:
     """Whether a column of labels holds a grade for each choice, and not the numbers of the right ones."""
-    lists = each_row(table.rows, partial(as_list, column=column), table.cells(column))
-    filled = [([_as_grade(text) for text in texts], row) for texts, row in zip(lists, choices, strict=True) if texts]
+    lists = each_row(table.rows, partial(as_list, column=column), table.column(column))
+    filled = [([as_grade(text) for text in texts], row) for texts, row in zip(lists, choices, strict=True) if texts]
     one_each = [numbers for numbers, row in filled if len(numbers) == len(row.texts) and None not in numbers]
     if table.columns.labels or table.columns.choice_labels or 2 * len(one_each) <= len(filled):
         return False
@@ -83,13 +83,13 @@ def are_grades(table: Cells, choices: Sequence[Choices], column: str) -> bool:
 
 def with_grades(column: str, choices: Choices, cell: Any) -> Choices:
     texts = as_list(cell, column)
-    grades = [grade for grade in map(_as_grade, texts) if grade is not None]
+    grades = [grade for grade in map(as_grade, texts) if grade is not None]
     if texts and not len(grades) == len(texts) == len(choices.texts):
         raise InputError(f"{column} needs one number for each choice")
     return choices._replace(grades=grades)
 
 
-def _as_grade(text: str) -> float | None:
+def as_grade(text: str) -> float | None:
     try:
         grade = float(MARKS.get(as_label(text), as_label(text)))
     except ValueError:

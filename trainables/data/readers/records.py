@@ -3,16 +3,18 @@
 import json
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from trainables.data.readers.cells import LIST, Cells
 from trainables.data.readers.chats import is_turn
-from trainables.data.readers.columns import ROLES, Columns, names_of
+from trainables.data.readers.columns import PREMISE_PARTS, ROLES, USUAL_NAMES, Columns, names_of
 from trainables.data.readers.faults import Faults
-from trainables.data.readers.header import last_word
+from trainables.data.readers.header import EQUIVOCAL, last_word
 from trainables.data.readers.items import check_size
 from trainables.data.readers.rows import Table
 from trainables.shared.errors import InputError
@@ -65,6 +67,8 @@ def _records(document: Any, *, columns: Columns) -> Iterable[Any]:
             return pd.DataFrame(document, dtype=object).to_dict("records")  # by column, as pandas and datasets write
         except ValueError as error:
             raise InputError(f"its columns do not make a table: {error}") from error
+    if any(last_word(key) in (*USUAL_NAMES["premise"].split(), "passage", "text") for key in document):
+        return [document]
     others = (value for key, value in document.items() if last_word(key) not in names_of("choices"))
     lists = [value for value in others if isinstance(value, list) and value and isinstance(value[0], dict)]
     lists = [records for records in lists if not is_turn(records[0])]
@@ -80,12 +84,12 @@ def _is_keyed_by_row(document: dict[str, Any], columns: Columns) -> bool:
     return inside > outside
 
 
-def open_nested(frame: pd.DataFrame, columns: Columns) -> pd.DataFrame:
+def open_nested(frame: pd.DataFrame, columns: Columns, *, also: str | None = None) -> pd.DataFrame:
     """Gives each field of a column of records a column of its own, named by its dotted path. Choices stay whole."""
     given = [name for role in ROLES for name in columns.given(role)]
 
     def is_opened(name: str, cells: list[Any]) -> bool:
-        is_asked_for = any(path.startswith(f"{name}.") for path in given)
+        is_asked_for = name == also or any(path.startswith(f"{name}.") for path in given)
         is_choices = name in given or last_word(name) in names_of("choices")
         has_text = any((isinstance(cell, str) and cell) or is_turn(cell) for cell in cells)
         return is_asked_for or not (is_choices or has_text)
@@ -102,6 +106,60 @@ def open_nested(frame: pd.DataFrame, columns: Columns) -> pd.DataFrame:
                 opened = True
         if not opened:
             break
+    return frame
+
+
+def unfold_lists(frame: pd.DataFrame, columns: Columns) -> tuple[pd.DataFrame, Columns, str]:
+    """Gives each record in a list a row of its own, until the table has hypotheses. Rows then count from 1.
+
+    It returns the table, its settings, and the path of the innermost list that was unfolded, if any.
+    """
+    path = ""
+    while name := _list_to_unfold(frame, columns):
+        frame = open_nested(frame.explode(name).pipe(from_pandas), columns, also=name)
+        path = name
+    # A passage and the questions under it are one premise. A text in the innermost records is the hypothesis.
+    parts = [str(name) for name in frame if last_word(str(name)) in PREMISE_PARTS]
+    parts = [name for name in parts if not name.startswith(f"{path}.") or last_word(name) in names_of("premise")]
+    if path and not columns.premise and len({name.rpartition(".")[0] for name in parts}) > 1:
+        columns = replace(columns, premise=parts)
+    return frame, columns, path
+
+
+def _list_to_unfold(frame: pd.DataFrame, columns: Columns) -> str | None:
+    """The list of records that a setting leads into, or else the only one, if no other column holds hypotheses."""
+    given = [name for role in ROLES for name in columns.given(role)]
+    lists = []
+    for name in frame.columns.drop_duplicates(keep=False):
+        record = next((cell[0] for cell in frame[name].tolist() if isinstance(cell, LIST) and len(cell)), None)
+        if isinstance(name, str) and isinstance(record, dict) and not is_turn(record):
+            if any(path.startswith(f"{name}.") for path in given):
+                return name
+            if name not in given and not (last_word(name) in names_of("choices") and "text" in record):
+                lists.append(name)
+    if not lists or len(lists) == len(frame.columns):
+        return lists[0] if len(lists) == 1 else None
+    header = Cells(frame.drop(columns=lists), columns).header
+    if header.take_choices() or columns.hypothesis or set(map(last_word, header.usual("hypothesis"))) - EQUIVOCAL:
+        return None
+    if header.usual("hypothesis") and (header.usual("grade") or columns.grade or columns.rank or columns.label):
+        return None
+    if len(lists) > 1:
+        raise InputError(
+            f"both {lists[0]!r} and {lists[1]!r} are lists of records; name a field of one by its path, "
+            "as columns.hypothesis=LIST.FIELD or columns.choices=LIST.FIELD"
+        )
+    return lists[0]
+
+
+def with_exact_integers(frame: pd.DataFrame) -> pd.DataFrame:
+    """A copy in which integers beside empty cells have a type of their own, or pandas would make floats of them."""
+    frame = frame.copy()
+    for at in range(frame.shape[1]):
+        column = frame.iloc[:, at]
+        if column.dtype == object and pd.api.types.infer_dtype(column) == "integer":
+            fits = all(-(2**63) <= number < 2**63 for number in column.dropna())
+            frame.isetitem(at, column.astype("Int64" if fits else "str").array)
     return frame
 
 
@@ -125,7 +183,7 @@ def from_pandas(frame: pd.DataFrame) -> pd.DataFrame:
 
 def from_arrow(table: pa.Table) -> pd.DataFrame:
     """The table as a frame, with each class by its name. The `datasets` library keeps those in the metadata."""
-    frame: pd.DataFrame = table.to_pandas(ignore_metadata=True)
+    frame: pd.DataFrame = table.to_pandas(ignore_metadata=True, integer_object_nulls=True)
     metadata = json.loads((table.schema.metadata or {}).get(b"huggingface", "{}"))
     for column, feature in metadata.get("info", {}).get("features", {}).items():
         names = feature.get("names") if isinstance(feature, dict) else None

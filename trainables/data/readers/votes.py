@@ -13,7 +13,7 @@ from trainables.shared.errors import InputError
 def read_votes(table: Cells) -> list[list[float]]:
     """Each row's votes: the cells of the columns that hold them, or the list in one. An empty cell holds none."""
     names = table.header.roles.get("votes", [])
-    texts = {name: each_row(table.rows, partial(as_list, column=name), table.cells(name)) for name in names}
+    texts = {name: each_row(table.rows, partial(as_list, column=name), table.column(name)) for name in names}
     _check_separators(texts, table.rows)
     columns = [each_row(table.rows, partial(_numbers, column=name), texts[name]) for name in names]
     return [[count for column in columns for count in column[at]] for at in range(len(table.rows))]
