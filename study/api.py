@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import analysis
-from study.child import conduct_in_child
+from study.child import run_in_child
 from study.config.sources import as_settings
 from study.planning.request import Request
-from study.running import conduct
+from study.running import run_request
 from trainables.data.catalog import FROM_PYTHON, InMemory
 from trainables.data.readers import in_memory
 from trainables.losses.sources import name_of_function, source_of
@@ -70,7 +70,7 @@ def run(
         address=address,
         dry_run=dry_run,
     )
-    folder = conduct(request) if in_process else conduct_in_child(request)
+    folder = run_request(request) if in_process else run_in_child(request)
     return None if dry_run else analysis.load(folder)
 
 

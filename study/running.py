@@ -14,7 +14,7 @@ from study.terminal.output import say
 from study.terminal.plan import show_plan
 
 
-def conduct(request: Request) -> Path:
+def run_request(request: Request) -> Path:
     """Plans the study, shows the plan, and carries it out. Returns its folder."""
     with collector_paused():
         cluster = Cluster(request.address)

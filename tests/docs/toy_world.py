@@ -17,7 +17,7 @@ from study.cluster.nodes import Node
 from study.config.sources import load_config
 from study.execution.worker import run_fit
 from study.planning.borrowing import problems_of
-from study.running import conduct
+from study.running import run_request
 from tests.docs.rebuild import ROOT
 from tests.simulated import run_in_this_process
 from tests.tiny import save_backbone, save_chat_model, toy_problems, write_xml
@@ -119,6 +119,6 @@ def enter(folder: Path, monkeypatch):
         monkeypatch.setitem(NAMED, name, lambda data_dir, name=name: toy_data(name))
     monkeypatch.setattr("study.planning.request.load_config", toy_config)
     monkeypatch.setattr("study.execution.run.run_study", run_study)
-    monkeypatch.setattr("study.api.conduct_in_child", conduct)
+    monkeypatch.setattr("study.api.run_in_child", run_request)
     monkeypatch.setattr("study.search.interrupt_on_signals", lambda: None)
     monkeypatch.setattr(Cluster, "nodes", lambda *_: [Node(cpus=2)])

@@ -10,6 +10,7 @@ from pathlib import Path
 import datasets
 import nbformat
 import pandas as pd
+import psutil
 import pytest
 from nbclient import NotebookClient
 
@@ -58,6 +59,24 @@ def test_a_mistake_is_a_value_error_from_the_child_too(tmp_path):
     twice = [problem := toy_problems(1)[0], replace(problem, premise="other")]
     with pytest.raises(ValueError, match="more than one problem has the id"):
         package.run(data=twice)
+
+
+CALLER = """
+import study
+from tests.tiny import toy_problems
+study.run("sample", data=toy_problems(5000), out="s", dry_run=True)
+"""
+
+
+def test_a_caller_that_is_killed_leaves_nothing_in_the_temporary_folder(tmp_path):
+    environment = os.environ | {"TMPDIR": str(tmp_path), "PYTHONPATH": str(ROOT)}
+    caller = psutil.Popen([sys.executable, "-c", CALLER], cwd=tmp_path, env=environment)
+    wait_for(lambda: any("study.child" in child.cmdline() for child in caller.children()), 60)
+    children = caller.children()
+    for process in (caller, *children):  # so that neither can clean up
+        process.kill()
+    caller.wait()
+    assert list(tmp_path.iterdir()) == []
 
 
 CELL = """
