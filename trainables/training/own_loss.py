@@ -1,6 +1,7 @@
 """A loss that the user wrote: a function of one problem's scores and grades."""
 
 import ast
+import importlib.util
 import inspect
 import sys
 import traceback
@@ -17,6 +18,9 @@ from torch import Tensor
 from trainables.problem import digest
 from trainables.recipe import Recipe
 from trainables.shared.errors import InputError
+
+OUR_PACKAGES = ("trainables", "analysis", "study")
+ONE_FILE = "only one file is shipped and tracked, so move what the loss uses into the file that defines it"
 
 
 @cache
@@ -57,8 +61,8 @@ def default_options(recipe: Recipe) -> dict[str, Any]:
 def check_own_loss(recipe: Recipe) -> None:
     """Tries the loss on two small problems, so that a mistake shows before any fit."""
     for name in _imports(recipe.loss_source):
-        if Path(f"{name}.py").is_file() or (Path(name, "__init__.py").is_file() and name != "trainables"):
-            raise InputError(f"the loss {recipe.loss} imports your own {name}; only one file is shipped and tracked")
+        if _is_the_users(name):
+            raise InputError(f"the loss {recipe.loss} imports your own {name}; {ONE_FILE}")
     scores = torch.tensor([[0.3, -0.5, 0.1], [-0.2, 0.4, 0.0]], requires_grad=True)
     value = own_loss(recipe, scores, torch.tensor([[1.0, 0.0, 0.0], [1.0, 0.0, torch.nan]]))
     with _naming_the_line(recipe):
@@ -74,6 +78,23 @@ def _imports(source: str) -> Iterator[str]:
             yield node.module.partition(".")[0]
 
 
+def _is_the_users(module: str) -> bool:
+    """Whether an import finds anything but Python's library, an installed package or this project."""
+    if module in (*sys.stdlib_module_names, *OUR_PACKAGES):
+        return False
+    if module == "__main__" or Path(f"{module}.py").is_file() or Path(module, "__init__.py").is_file():
+        return True
+    found = importlib.util.find_spec(module)
+    if not found:  # the import fails, and says so
+        return False
+    places = found.submodule_search_locations or [str(found.origin)]
+    return not all(_holds_installed_packages(Path(place).parent) for place in places)
+
+
+def _holds_installed_packages(folder: Path) -> bool:
+    return folder.name in ("site-packages", "dist-packages") or any(folder.glob("*.dist-info"))
+
+
 @contextmanager
 def _naming_the_line(recipe: Recipe) -> Iterator[None]:
     """Turns whatever the user's function raises into a message that says where."""
@@ -82,4 +103,5 @@ def _naming_the_line(recipe: Recipe) -> Iterator[None]:
     except (Exception, SystemExit) as error:  # the user's code can raise anything
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == "its file"]
         where = f" in line {lines[-1]}" if lines else ""
-        raise InputError(f"the loss {recipe.loss} fails{where}: {type(error).__name__}: {error}") from error
+        hint = f"; if that is a file of yours, {ONE_FILE}" if isinstance(error, ModuleNotFoundError) else ""
+        raise InputError(f"the loss {recipe.loss} fails{where}: {type(error).__name__}: {error}{hint}") from error

@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 import torch
@@ -87,3 +88,21 @@ def test_a_mistake_in_it_shows_before_any_fit(tmp_path, file, source, message, m
     file.write_text(source) if source else file.unlink()
     with pytest.raises(ValueError, match=message):
         own_plan(tmp_path / "study")
+
+
+@pytest.mark.parametrize("helper", ["beside.py", "beside/__init__.py", "beside/part.py"])
+@pytest.mark.parametrize("is_importable", [True, False])
+def test_a_helper_beside_it_is_refused_from_any_folder(tmp_path, monkeypatch, helper, is_importable):
+    (tmp_path / "code" / helper).parent.mkdir(parents=True)
+    (tmp_path / "code" / helper).touch()
+    (tmp_path / "code" / "mine.py").write_text(f"import beside  # in {tmp_path}\n{LISTNET}")
+    if is_importable:  # as for a script in that folder
+        monkeypatch.syspath_prepend(tmp_path / "code")
+    with pytest.raises(ValueError, match=r"beside.*only one file is shipped and tracked"):
+        toy_plan(tmp_path / "study", "losses=code/mine.py:listnet")
+    sys.modules.pop("beside", None)
+
+
+def test_it_may_import_installed_packages_and_ours(tmp_path, file):
+    file.write_text(f"import math, numpy, torch.nn, typing_extensions, trainables.losses.builtin\n{LISTNET}")
+    assert list(own_plan(tmp_path / "study").protocol.systems) == ["margin", "listnet"]
