@@ -18,6 +18,7 @@ from trainables.shared.text import printable
 
 LONG = 30  # characters; a cell with more gets room, so that its row is not very high
 LONG_NAME = 16
+NEGATIVE_NUMBER = re.compile(r"-(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 
 
 class Percent(float):
@@ -166,11 +167,14 @@ def defuse(value: Any) -> Any:
     """Spells out control characters, and puts a quote before text that a spreadsheet would run as a formula."""
     if not isinstance(value, str):
         return value
-    is_formula = value.lstrip().startswith(tuple("=+-@")) and not re.fullmatch(r"-\d+(\.\d+)?", value)
+    is_formula = value.lstrip().startswith(tuple("=+-@")) and not NEGATIVE_NUMBER.fullmatch(value)
     return printable(f"'{value}" if is_formula else value)
 
 
 def as_csv(frame: pd.DataFrame, separator: str = ",") -> str:
     """The frame as text that a spreadsheet will not run."""
-    texts = {name: frame[name].map(defuse) for name in frame.columns if frame[name].dtype == "str"}
-    return frame.assign(**texts).rename(columns=defuse).to_csv(index=False, sep=separator)
+    safe = frame.copy()
+    for name, column in frame.items():
+        if not pd.api.types.is_numeric_dtype(column):  # text may also be held as categories, or among other objects
+            safe[name] = pd.Series(map(defuse, column.tolist()), index=frame.index, dtype=object)
+    return safe.rename(columns=defuse).to_csv(index=False, sep=separator)
