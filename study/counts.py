@@ -4,15 +4,16 @@ import argparse
 import os
 import sys
 from collections.abc import Callable, Sequence
+from itertools import starmap
 from pathlib import Path
 
 import pandas as pd
 
 from analysis.options import Once
-from analysis.record.scores import TAG
 from study.baselines.cooccurrence import Counts
 from study.baselines.english import WORD, Terms
 from study.config.sources import as_settings, load_config, parse_overrides
+from study.record.score_rows import score_table
 from study.terminal.output import check_out, complain, write_table
 from trainables.data.catalog import Dataset, check_columns, load_dataset
 from trainables.problem import cause_first
@@ -28,40 +29,47 @@ def run(args: argparse.Namespace) -> None:
     """Counts the corpus, scores the test split, and writes a table of scores."""
     args.data = args.data or "copa"
     check_out(args.out, Writer.COUNTS, inputs=[*args.corpus, args.data, args.test or ""])
-    keys = [word for word in args.corpus if word.startswith(("columns.", "subsample.test="))]
-    config = load_config(None, as_settings(parse_overrides(keys) | {"test": args.test}))
-    check_columns(config.columns, [args.data], config.test_sources, {})
-    files = _text_files([word for word in args.corpus if word not in keys])
+    settings = [word for word in args.corpus if word.startswith(("columns.", "subsample.test="))]
+    files = _text_files([word for word in args.corpus if word not in settings])
     if min(args.window) < 1:
         raise InputError("a window must be 1 or more")
-    data = load_dataset(
+    data = _load_data(args, settings)
+    questions = [pair for problem in data.test for pair in cause_first(problem)]
+
+    forms, predicates = _lines(args.forms), _lines(args.predicates)
+    by_window = {size: Counts(questions, Terms(forms)) for size in args.window}
+    by_connective = {"CS": Counts(questions, Terms(forms))}
+    if predicates:
+        by_connective["CS_MWP"] = Counts(questions, Terms(forms, predicates))
+    words = 0
+    for text in map(read_text, files):
+        words += len(WORD.findall(text))
+        for size, counts in by_window.items():
+            counts.add_windows(text, size)
+        for counts in by_connective.values():
+            counts.add_connectives(text)
+
+    systems: dict[str, Score] = {f"PMI_W{size}": counts.pmi for size, counts in by_window.items()}
+    systems |= {name: counts.causal_strength for name, counts in by_connective.items()}
+    tables = [score_table(data.test, starmap(score, questions), system=name) for name, score in systems.items()]
+    note = f"{', '.join(systems)} come from {words:,} words, with {by_connective['CS'].total:,} causal pairs of terms."
+    warning = f"{data.caveat} {note} {NOT_THEIRS}".strip()
+    table = pd.concat(tables).assign(benchmark=data.benchmark, log_odds=False, warning=warning)
+    # Votes serve only to measure calibration, for which counts are no log-odds.
+    write_table(table.drop(columns="votes", errors="ignore"), args.out, Writer.COUNTS)
+    print(f"{note} Wrote {args.out}")
+
+
+def _load_data(args: argparse.Namespace, settings: list[str]) -> Dataset:
+    config = load_config(None, as_settings(parse_overrides(settings) | {"test": args.test}))
+    check_columns(config.columns, [args.data], config.test_sources, {})
+    return load_dataset(
         args.data,
         tests=config.test_sources,
         data_dir=args.data_dir,
         columns=config.columns,
         most_test=config.subsample.test,
     )
-    questions = [pair for problem in data.test for pair in cause_first(problem)]
-
-    forms, predicates = (read_text(path).splitlines() if path else [] for path in (args.forms, args.predicates))
-    windows = {size: Counts(questions, Terms(forms)) for size in args.window}
-    causal = {"CS": Counts(questions, Terms(forms))}
-    if predicates:
-        causal["CS_MWP"] = Counts(questions, Terms(forms, predicates))
-    words = 0
-    for text in map(read_text, files):
-        words += len(WORD.findall(text))
-        for size, counts in windows.items():
-            counts.add_windows(text, size)
-        for counts in causal.values():
-            counts.add_connectives(text)
-
-    systems: dict[str, Score] = {f"PMI_W{size}": counts.pmi for size, counts in windows.items()}
-    systems |= {name: counts.causal_strength for name, counts in causal.items()}
-    note = f"{', '.join(systems)} come from {words:,} words, with {causal['CS'].total:,} causal pairs of terms."
-    warning = f"{data.caveat} {note} {NOT_THEIRS}".strip()
-    write_table(_score_table(systems, data).assign(warning=warning), args.out, Writer.COUNTS)
-    print(f"{note} Wrote {args.out}")
 
 
 def _text_files(names: Sequence[str]) -> list[Path]:
@@ -74,25 +82,8 @@ def _text_files(names: Sequence[str]) -> list[Path]:
     return files
 
 
-def _score_table(systems: dict[str, Score], data: Dataset) -> pd.DataFrame:
-    rows = []
-    for name, score in systems.items():
-        for problem in data.test:
-            for index, (cause, effect) in enumerate(cause_first(problem)):
-                row = {
-                    "system": name,
-                    "seed": "",
-                    "problem": problem.id,
-                    "hypothesis": index,
-                    "grade": problem.grades[index],
-                    "score": score(cause, effect),
-                    "group": problem.group,
-                    "fingerprint": problem.fingerprint,
-                    "benchmark": data.benchmark,
-                    "log_odds": False,
-                }
-                rows.append(row | {TAG + tag: value for tag, value in problem.tags.items()})
-    return pd.DataFrame(rows)
+def _lines(path: Path | None) -> list[str]:
+    return read_text(path).splitlines() if path else []
 
 
 def main() -> int:

@@ -156,3 +156,16 @@ def save_chat_model(folder, *, with_head=True):
     tokenizer.chat_template = "{% for turn in messages %}<s>{{ turn.role[0] }} {{ turn.content }}{% endfor %}"
     tokenizer.save_pretrained(folder)
     return folder
+
+
+def save_with_head(bert, folder, labels, weights=None):
+    """A stock classifier with these classes. `weights` is an encoder's and a last layer's, if it is to know a task."""
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+    model = AutoModelForSequenceClassification.from_pretrained(bert, id2label=dict(enumerate(labels)))
+    if weights:
+        encoder, model.classifier.weight.data = weights
+        model.bert.load_state_dict(encoder)
+    model.save_pretrained(folder)
+    AutoTokenizer.from_pretrained(bert).save_pretrained(folder)
+    return folder

@@ -28,6 +28,7 @@ from analysis.record.folder import (
 from analysis.record.schema import SCORES, Earlier, FitRecord, Manifest, Outcome, Record, TrialRecord
 from analysis.record.winners import trial_value
 from study.record.protocol import Fit, Setting
+from study.record.score_rows import score_rows
 from study.stopping import StudyError
 from trainables.data.catalog import Dataset
 from trainables.problem import GROUP_PREFIX, Problem, digest
@@ -37,17 +38,11 @@ from trainables.shared.files import PARTIAL, OwnFiles, Writer, write_atomically
 
 def score_columns(scored: Mapping[str, Sequence[Problem]], scores: Sequence[float]) -> dict[str, list[Any]]:
     """A fit's table, from the problems of each test set that it scored. It has `test` and `votes` only if need be."""
-    rows = [(test, p, index) for test, problems in scored.items() for p in problems for index in range(len(p.grades))]
-    columns: dict[str, list[Any]] = {
-        "problem": [problem.id for _, problem, _ in rows],
-        "hypothesis": [index for _, _, index in rows],
-        "grade": [float(problem.grades[index]) for _, problem, index in rows],
-        "score": list(scores),
-    }
+    columns = score_rows([problem for problems in scored.values() for problem in problems], scores)
     if len(scored) > 1:
-        columns["test"] = [test for test, _, _ in rows]
-    if any(problem.votes for _, problem, _ in rows):
-        columns["votes"] = [float(problem.votes[index]) if problem.votes else None for _, problem, index in rows]
+        columns["test"] = []
+        for test, problems in scored.items():
+            columns["test"] += [test] * sum(len(problem.hypotheses) for problem in problems)
     return columns
 
 

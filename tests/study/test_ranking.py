@@ -6,10 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from analysis.gathering.gather import gather
+from analysis.tables.table import as_csv
 from analysis.text.warnings import all_warnings
 from study.ranking import Ranker
 from tests.tiny import toy_problems, write_xml
@@ -96,3 +99,40 @@ def test_a_frame_is_ranked_and_ties_are_told(saved):
 
 def test_a_lone_hypothesis_has_no_probability(saved):
     assert Ranker(saved[1]).rank("the cat", ["sat"])["probability"].isna().all()
+
+
+@pytest.mark.parametrize("kind", [object, "Int64"])
+def test_long_keys_stay_exact_beside_an_empty_one(saved, kind):
+    keys = [1234567890123456789, 1234567890123456790, None]
+    given = pd.DataFrame({"premise": "the cat", "hypothesis": ["sat", "ran", "a"], "key": pd.Series(keys, dtype=kind)})
+    given["longer"] = pd.Series([10**30, 10**30 + 1, None], dtype=object)
+    ranked = Ranker(saved[1]).rank_file(given)
+    assert as_csv(ranked[["key", "longer"]]).split() == [
+        "key,longer",
+        f"{keys[0]},{10**30}",
+        f"{keys[1]},{10**30 + 1}",
+        ",",
+    ]
+    assert pq.read_table(pa.BufferReader(ranked.to_parquet()))["key"].to_pylist() == keys
+
+
+@pytest.mark.parametrize("kind", ["str", "category", object])
+def test_a_formula_is_escaped_in_any_kind_of_column_and_a_number_is_not(kind):
+    column = pd.Series(["=1+1", "-1e-05", "-.5", "-1+1"], dtype=kind)
+    assert as_csv(pd.DataFrame({"a": column})).split() == ["a", "'=1+1", "-1e-05", "-.5", "'-1+1"]
+
+
+@pytest.mark.parametrize("layout", ["lists", "written lists", "columns"])
+def test_the_output_grows_with_the_number_of_choices_and_not_with_its_square(saved, layout):
+    def rank(count):
+        choices, grades = [f"cat {number:03}" for number in range(count)], [1] + [0] * (count - 1)
+        cells = {
+            "lists": {"choices": choices, "label": 0, "weights": grades},
+            "written lists": {"choices": str(choices), "label": 0, "weights": " ".join(map(str, grades))},
+            "columns": {f"choice{number + 1}": text for number, text in enumerate(choices)} | {"label": choices[0]},
+        }
+        return Ranker(saved[1]).rank_file([{"key": "[1]", "premise": "the cat", **cells[layout]}])
+
+    few, many = rank(60), rank(240)
+    assert many["key"].tolist() == ["[1]"] * 240
+    assert len(as_csv(many)) < 4.5 * len(as_csv(few))

@@ -1,4 +1,4 @@
-"""scorer.json, the one file of our own in a model's Hugging Face folder. docs/formats.md describes it."""
+"""scorer.json, which says how to use the model in a Hugging Face folder. docs/formats.md describes it."""
 
 import json
 import math
@@ -34,8 +34,8 @@ class About:
 
 def read_about(model: str) -> About | None:
     """Reads the scorer.json of a folder, or of a model on the Hub. A stock model has none."""
-    path = Path(model, ABOUT) if Path(model).is_dir() else _from_hub(model)
-    if not path or not path.is_file():
+    path = find_file(model, ABOUT)
+    if not path:
         return None
     try:
         return About(**upgrade.about(json.loads(path.read_bytes()), model))
@@ -45,12 +45,16 @@ def read_about(model: str) -> About | None:
         raise InputError(f"{path} is damaged: {error}") from error
 
 
-def _from_hub(model: str) -> Path | None:
-    """Fetches the file, if there is one. The cache comes first, and remembers a file's absence too."""
+def find_file(model: str, name: str, revision: str | None = None) -> Path | None:
+    """A file of a folder or of a model on the Hub, if it has one."""
+    if Path(model).is_dir():
+        path = Path(model, name)
+        return path if path.is_file() else None
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     try:
-        found = try_to_load_from_cache(model, ABOUT) or hf_hub_download(model, ABOUT)
+        cached = try_to_load_from_cache(model, name, revision=revision)  # it remembers a file's absence too
+        found = cached or hf_hub_download(model, name, revision=revision)
     except Exception:  # if there is no such model, loading it will say so
         return None
     return Path(found) if isinstance(found, str) else None

@@ -10,6 +10,7 @@ import torch
 from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.utils import logging
 from transformers.utils.hub import cached_file
+from transformers.utils.peft_utils import ADAPTER_CONFIG_NAME, find_adapter_config_file
 
 from trainables.scorers.about import ABOUT
 from trainables.shared import upgrade
@@ -19,6 +20,7 @@ from trainables.shared.errors import InputError
 T = TypeVar("T")
 
 OTHER_FRAMEWORKS = (".h5", ".msgpack", ".onnx", ".ot", ".pt")
+HEADS = ("classifier.", "score.")  # how the weights of a classification head are named
 
 
 def load_backbone(
@@ -61,8 +63,12 @@ def _cache_first(load: Callable[..., T], name: str, revision: str | None, *, tra
 
 def load_weights(kind: Any, name: str, **options: Any) -> tuple[PreTrainedModel, set[str]]:
     """Loads with one of transformers' Auto classes. Also returns the names of the head's weights that are new."""
-    # Where peft is installed, an Auto class asks the Hub for an adapter, whatever local_files_only says.
-    options["adapter_kwargs"] = {"local_files_only": options.get("local_files_only", False)}
+    source = {"revision": options.get("revision"), "local_files_only": options.get("local_files_only", False)}
+    adapter = find_adapter_config_file(name, **source)
+    if adapter:
+        return _load_with_adapter(kind, name, Path(adapter), options)
+    # Or an Auto class asks the Hub for an adapter, whatever local_files_only says.
+    options["adapter_kwargs"] = {"local_files_only": source["local_files_only"]}
     # With kernels on, a model on CUDA fetches one from the Hub in train() and eval(), which fails offline.
     model, loading = kind.from_pretrained(
         name, dtype=torch.float32, use_kernels=False, output_loading_info=True, **options
@@ -72,6 +78,26 @@ def load_weights(kind: Any, name: str, **options: Any) -> tuple[PreTrainedModel,
     if lost:
         raise InputError(f"its checkpoint lacks {len(lost)} of the encoder's weights, such as {min(lost)}")
     return model, new
+
+
+def _load_with_adapter(
+    kind: Any, name: str, adapter_config: Path, options: dict[str, Any]
+) -> tuple[PreTrainedModel, set[str]]:
+    """An adapter, merged into its base model. transformers would load one too, but not say that its head is new."""
+    from peft import PeftConfig, PeftModel, load_peft_weights
+
+    if any(adapter_config.parent.glob("model*.safetensors")):
+        raise InputError(f"it holds both a whole model and an adapter; move {ADAPTER_CONFIG_NAME} or the model away")
+    source = {"revision": options.get("revision"), "local_files_only": options.get("local_files_only", False)}
+    config = PeftConfig.from_pretrained(str(adapter_config.parent))
+    saved = load_peft_weights(name, device="cpu", **source)
+    shapes = {key.removeprefix("base_model.model."): weights.shape for key, weights in saved.items()}
+    head_sizes = [shape[0] for key, shape in shapes.items() if key.startswith(HEADS) and "lora_" not in key]
+    if head_sizes:
+        options = options | {"num_labels": min(head_sizes), "ignore_mismatched_sizes": True}
+    base, new = load_weights(kind, str(config.base_model_name_or_path), **options | {"revision": config.revision})
+    merged = PeftModel.from_pretrained(base, name, config=config, **source).merge_and_unload()
+    return merged.requires_grad_(), new - shapes.keys()
 
 
 def _load_tokenizer(name: str, **source: Any) -> PreTrainedTokenizerBase:
@@ -87,15 +113,23 @@ def find_revision(name: str, revision: str | None = None, *, known: Collection[s
 
     `known` holds the revisions that a study has already.
     """
+    if find_adapter_config_file(name, revision=revision, local_files_only=True):
+        raise InputError(
+            f"{name} is an adapter, and a study can neither track nor ship its base model; merge the two with peft's "
+            "merge_and_unload(), and give the folder that you save that to"
+        )
     if not Path(name).is_dir():
         return _folder(name, revision).name
     digests = {}
     for path in backbone_files(name):
-        if path.suffix in (".safetensors", ".bin", ".json", ".txt", ".model"):
+        if path.suffix in (".safetensors", ".bin", ".json", ".txt", ".model", ".jinja"):
             with path.open("rb") as file:
                 digests[path.name] = hashlib.file_digest(file, "sha256").digest()
     of_model = b"".join(digest for file_name, digest in digests.items() if file_name != ABOUT)
-    return upgrade.revision(digests.values(), known) or hashlib.sha256(of_model).hexdigest()
+    current = hashlib.sha256(of_model).hexdigest()
+    if current in known:
+        return current
+    return upgrade.revision(digests, known) or current
 
 
 def backbone_files(name: str, revision: str | None = None) -> list[Path]:

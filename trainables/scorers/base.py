@@ -1,9 +1,8 @@
 """What every input format does: load a backbone, encode problems, score them, and describe itself."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Callable, Collection, Sequence
+from itertools import chain, islice
 from statistics import mean
 from typing import Any, ClassVar
 
@@ -13,7 +12,8 @@ from transformers import PreTrainedModel
 
 from trainables.problem import Problem, Question
 from trainables.scorers.backbone import length_limit, load_backbone
-from trainables.scorers.encoding import BATCH, Pair, Texts, as_segments, count_too_long, padded_logits
+from trainables.scorers.card import Usage
+from trainables.scorers.encoding import Pair, Texts, as_segments, count_too_long, in_batches, padded_logits
 from trainables.scorers.passages import cut_passage
 from trainables.shared.errors import InputError
 
@@ -23,27 +23,8 @@ PROBE = Problem(id="probe", premise="a", hypotheses=("a", "a cat sat on a mat an
 Logits = Callable[[PreTrainedModel, Sequence[Pair], int], Tensor]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Usage:
-    """What a model card says of a format. With stock libraries and FOLDER, `code` sets `scores` for `hypotheses`."""
-
-    task: str  # the Hub's pipeline tag
-    tags: tuple[str, ...] = ()
-    explanation: str
-    code: str
-    truncation: str = "the longer was cut at its end"  # of two texts that were too long together
-    code_truncates: bool = True
-    keeps_layout: bool = False  # or runs of white space are made one space
-    remark: str = ""
-
-    @property
-    def front_matter(self) -> str:
-        tags = ", ".join([*self.tags, "plausibility"])
-        return f"---\nlibrary_name: transformers\npipeline_tag: {self.task}\ntags: [{tags}]\n---"
-
-
 class Reader(ABC):
-    """A backbone and its tokenizer, used in the way of one input format."""
+    """A backbone and its tokenizer, used in the way of one input format. The arguments are those of `Scorer`."""
 
     usage: ClassVar[Usage]
 
@@ -56,7 +37,8 @@ class Reader(ABC):
         trained: bool = False,
         keep_head: bool = False,
     ) -> None:
-        self.trained, self.keeps_head = trained, trained or keep_head
+        self.trained = trained
+        self.keeps_head = trained or keep_head
         self.model, self.tokenizer = load_backbone(backbone, revision, self.load_model, trained=trained)
         self.max_length = min(max_length, length_limit(self.model, self.tokenizer))
         self.head_tokens: list[int] = []  # those whose embeddings the head reads, so that training must update them
@@ -75,9 +57,19 @@ class Reader(ABC):
         """One differentiable score for each pair."""
 
     @property
-    def remark(self) -> str:
-        """What the user should know of how the score is read."""
+    def is_stock(self) -> bool:
+        """Whether anyone but us saved the model."""
+        return not hasattr(self.model.config, "input_format")
+
+    @property
+    def class_order(self) -> str:
+        """In words, which of a stock head's several classes counts as the better."""
         return ""
+
+    @property
+    def remark(self) -> str:
+        """What a study's plan says of how the score is read."""
+        return self.class_order and f"{self.class_order}, unless the training problems clearly show the opposite"
 
     def prefer(self, label: str) -> None:
         """Makes one of a head's two classes count as the better."""
@@ -92,10 +84,17 @@ class Reader(ABC):
 
     def encode(self, problems: Sequence[Question]) -> list[list[Pair]]:
         """Each problem's pairs."""
-        texts = [own for each in problems for own in cut_passage(each, self.texts, self.tokenizer, self.max_length)]
-        batches = (texts[start : start + BATCH] for start in range(0, len(texts), BATCH))
-        pairs = (pair for batch in batches for pair in self.tokenize(batch))
+        texts = chain.from_iterable(map(self.texts_with_short_passage, problems))
+        pairs = chain.from_iterable(map(self.tokenize, in_batches(texts)))
         return [list(islice(pairs, len(problem.hypotheses))) for problem in problems]
+
+    def texts_with_short_passage(self, problem: Question) -> list[Texts]:
+        """As `texts`, with only as much of the premise's passage as there is room for."""
+        return cut_passage(problem, self.texts, self.tokenizer, self.max_length)
+
+    def template_drops_difference(self, premise: str, hypotheses: Collection[str]) -> bool:
+        """Whether a chat template makes one text of these hypotheses, which have different words."""
+        return False
 
     def count_cut(self, problems: Sequence[Question]) -> int:
         """How many of the problems' pairs are truncated."""

@@ -40,8 +40,7 @@ class Classifier(Reader):
         self.readout = torch.zeros(len(_labels(self.model))) if is_blank else torch.tensor(readout)
 
     def check_tokenizer(self, backbone: str) -> None:
-        is_stock = not hasattr(self.model.config, "input_format")
-        if self.trained and is_stock and self.tokenizer.chat_template:
+        if self.trained and self.is_stock and self.tokenizer.chat_template:
             raise InputError(f"cannot use {backbone!r}: it expects a chat template, so set input_format=chat")
 
     def load_model(self, name: str, **source: Any) -> PreTrainedModel:
@@ -51,7 +50,7 @@ class Classifier(Reader):
         return model
 
     @property
-    def remark(self) -> str:
+    def class_order(self) -> str:
         if len(self.readout) == 1 or not self.trained:
             return ""
         better, worse = (_labels(self.model)[int(at)] for at in (self.readout.argmax(), self.readout.argmin()))
@@ -80,6 +79,12 @@ class Classifier(Reader):
             parameter.data = self.readout.to(parameter.device)[None] @ parameter.data
         last.out_features, self.readout = 1, torch.ones(1)
         self.model.config.update({"id2label": {0: "LABEL_0"}, "label2id": {"LABEL_0": 0}, "problem_type": None})
+
+    def turn(self) -> None:
+        """Negates every score. The weights change, so a saved copy is turned for any program that loads it."""
+        self.give_one_output()
+        for parameter in self.last_layer.parameters():
+            parameter.data.neg_()
 
     def score(self, pairs: Sequence[Pair], logits: Logits) -> Tensor:
         by_class = logits(self.model, pairs, self.tokenizer.pad_token_id)

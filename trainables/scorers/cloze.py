@@ -10,7 +10,8 @@ from transformers import AutoModelForMaskedLM, PreTrainedModel, PreTrainedTokeni
 
 from trainables.problem import Question, cause_first
 from trainables.scorers.backbone import load_weights
-from trainables.scorers.base import Logits, Reader, Usage
+from trainables.scorers.base import Logits, Reader
+from trainables.scorers.card import Usage
 from trainables.scorers.encoding import Pair, Texts, as_one_sentence, first_clause, later_clause
 from trainables.shared.errors import InputError, blaming
 from trainables.shared.hardware import send

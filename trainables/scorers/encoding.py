@@ -1,17 +1,17 @@
 """From text to the token ids of premise-hypothesis pairs."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from transformers import BatchEncoding, PreTrainedModel, PreTrainedTokenizerBase
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from trainables.shared.hardware import send
 
-BATCH = 1000  # texts to tokenise at once
+BATCH_CHARACTERS = 200_000  # to tokenise at once, since a tokenizer holds about 150 bytes for each token
 Texts = tuple[str, ...]  # what the model reads of one hypothesis: one text, or two
 
 
@@ -68,26 +68,65 @@ def encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _tokenize(texts: Sequence[Texts], tokenizer: PreTrainedTokenizerBase, max_length: int) -> BatchEncoding:
+def in_batches(inputs: Iterable[Texts]) -> Iterator[list[Texts]]:
+    """The inputs in their order, as many at a time as a tokenizer should be given."""
+    batch: list[Texts] = []
+    characters = 0
+    for texts in inputs:
+        batch.append(texts)
+        characters += sum(map(len, texts))
+        if characters >= BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+def _tokenize(
+    texts: Sequence[Texts], tokenizer: PreTrainedTokenizerBase, max_length: int
+) -> dict[str, list[list[int]]]:
+    """What the tokenizer gives with `truncation=True`."""
     sides = [list(map(encodable, side)) for side in zip(*texts, strict=True)]
     first, second = sides if len(sides) == 2 else (sides[0], None)
-    encoded: BatchEncoding = tokenizer(
-        first, second, truncation=True, max_length=max_length, return_special_tokens_mask=True
-    )
-    return encoded
+    if second is None or not tokenizer.is_fast:
+        return dict(tokenizer(first, second, truncation=True, max_length=max_length, return_special_tokens_mask=True))
+    # A fast tokenizer would also pair every piece that it cuts off one text with every piece of the other.
+    encoded = tokenizer(first, second, return_special_tokens_mask=True, verbose=False)
+    for row, tokens in enumerate(encoded["input_ids"]):
+        if len(tokens) > max_length:
+            kept = _places_to_keep(encoded.sequence_ids(row), max_length, tokenizer.truncation_side)
+            for column in encoded.values():
+                column[row] = [column[row][place] for place in kept]
+    return dict(encoded)
+
+
+def _places_to_keep(owners: Sequence[int | None], max_length: int, side: str) -> list[int]:
+    """The stock rule for a pair that is too long. A token's owner is 0 or 1 for its text, or None if it is special."""
+    places: dict[int | None, list[int]] = {None: [], 0: [], 1: []}
+    for place, owner in enumerate(owners):
+        places[owner].append(place)
+    kept = places[None]
+    room = max_length - len(kept)
+    shorter, longer = sorted([places[0], places[1]], key=len)
+    of_shorter = min(len(shorter), room // 2)
+    for text, length in ((shorter, of_shorter), (longer, room - of_shorter)):
+        start = len(text) - length if side == "left" else 0
+        kept += text[start : start + length]
+    return sorted(kept)
 
 
 def count_too_long(inputs: Sequence[Texts], tokenizer: PreTrainedTokenizerBase, max_length: int) -> int:
     """How many inputs have more than so many tokens. Each distinct text is tokenised once."""
-    room = max_length - tokenizer.num_special_tokens_to_add(pair=any(len(texts) == 2 for texts in inputs))
+    are_pairs = any(len(texts) == 2 for texts in inputs)
+    room = max_length - tokenizer.num_special_tokens_to_add(pair=are_pairs)
     # A token takes at least a byte, but for the mark that some tokenizers put before each text.
     suspects = [texts for texts in inputs if len("".join(texts).encode(errors="replace")) + 2 > room]
-    distinct = list({text for texts in suspects for text in texts})
+    distinct = {(text,) for texts in suspects for text in texts}
     lengths: dict[str, int] = {}
-    for start in range(0, len(distinct), BATCH):
-        batch = distinct[start : start + BATCH]
-        encoded = tokenizer(batch, add_special_tokens=False, truncation=True, max_length=max_length)
-        lengths.update(zip(batch, map(len, encoded["input_ids"]), strict=True))
+    for batch in in_batches(distinct):
+        encoded = tokenizer([encodable(text) for (text,) in batch], add_special_tokens=False, verbose=False)
+        for (text,), tokens in zip(batch, encoded["input_ids"], strict=True):
+            lengths[text] = len(tokens)
     return sum(sum(lengths[text] for text in texts) > room for texts in suspects)
 
 

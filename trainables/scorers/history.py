@@ -25,6 +25,9 @@ class History:
     seconds: float = 0.0
     precision: str = "fp32"
     seed: int | None = None
+    # Of a model that was not trained, and clearly ranked the training problems the wrong way round:
+    turned: bool = False  # its head was negated
+    ranks_backwards: bool = False  # it is a language model, which has no head to negate, and was left as it is
 
     def add(self, steps: list[Step], *, of: int) -> None:
         """Waits for the device, and adds the steps to the curve. Raises FloatingPointError if one diverged."""

@@ -1,7 +1,7 @@
 """A baseline that reads the hypothesis alone."""
 
 from trainables.problem import Question
-from trainables.scorers.base import Usage
+from trainables.scorers.card import Usage
 from trainables.scorers.classifier import Classifier
 from trainables.scorers.encoding import Texts
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from trainables.problem import Question
-from trainables.scorers.base import Usage
+from trainables.scorers.card import Usage
 from trainables.scorers.classifier import Classifier
 from trainables.scorers.encoding import Pair, Texts, as_one_sentence, first_clause, later_clause
 

@@ -10,7 +10,8 @@ from transformers import AutoModelForCausalLM, PreTrainedModel
 
 from trainables.problem import Question
 from trainables.scorers.backbone import load_weights
-from trainables.scorers.base import Logits, Reader, Usage
+from trainables.scorers.base import Logits, Reader
+from trainables.scorers.card import Usage
 from trainables.scorers.encoding import Pair, Texts, encodable, first_clause, later_clause, stack
 from trainables.shared.errors import InputError
 from trainables.shared.hardware import send

@@ -3,7 +3,7 @@
 from typing import Any
 
 from trainables.problem import Question, cause_first
-from trainables.scorers.base import Usage
+from trainables.scorers.card import Usage
 from trainables.scorers.classifier import FOR_A_DECODER, Classifier
 from trainables.scorers.encoding import Texts, separator_length
 from trainables.shared.errors import InputError

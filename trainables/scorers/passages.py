@@ -30,7 +30,7 @@ def cut_passage(
         return texts_of(_Plain(premise, [hypothesis], problem.asks_for))[0]
 
     def length(texts: Texts) -> int:
-        return len(tokenizer(*texts, truncation=True, max_length=max_length + 1)["input_ids"])
+        return len(tokenizer(*texts, verbose=False)["input_ids"])
 
     encoded = tokenizer(
         passage, add_special_tokens=False, return_offsets_mapping=True, truncation=True, max_length=max_length

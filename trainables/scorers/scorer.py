@@ -15,24 +15,39 @@ from trainables.scorers import INPUT_FORMATS
 from trainables.scorers.about import ABOUT, About, read_about
 from trainables.scorers.backbone import has_chat_template
 from trainables.scorers.base import Logits
+from trainables.scorers.card import CARD, Card
 from trainables.scorers.encoding import Pair, padded_logits, unpadded_logits
 from trainables.scorers.history import History
 from trainables.scorers.speed.kernels import kernels_for
 from trainables.scorers.speed.memory import SCORING_TOKENS, shrink_to_fit, within_memory
 from trainables.scorers.speed.packing import PACKED_LOGITS
+from trainables.scorers.trained_on import TRAINED_ON, read_trained_on, to_bytes
 from trainables.shared.errors import InputError
 from trainables.shared.files import OwnFiles, Writer
 from trainables.shared.hardware import choose_device
 
 SCORING_BATCH = 64
 ANY_LENGTH = 100_000  # tokens, so that the model's own limit is the one that counts
-CARD = "README.md"
 
 Progress = Callable[[int, int], None]  # takes how many pairs are done, and of how many
 
 
 class Scorer:
-    """A model that gives one number for a premise and a hypothesis, which it reads as its input format says."""
+    """A model that gives one number for a premise and a hypothesis, which it reads as its input format says.
+
+    `fit` returns one, and `Scorer.load` opens a saved one. `history` tells how its training went, and `trained_on`
+    holds hashes of the problems that it, or any model that it started from, was trained on.
+
+    Args:
+        backbone: A model's folder, or its name on the Hub.
+        max_length: The most tokens of a pair to read, if that is below the model's own limit.
+        revision: The commit, branch or tag of a model on the Hub.
+        trained: Whether it is to be used as it is. It must then have a trained head.
+        input_format: How it reads a pair. By default as it was saved; a stock model reads `chat` if it has a chat
+            template, and else `pair`.
+        keep_head: Whether a model that is to be trained keeps a head of several outputs, which a random one would
+            otherwise replace.
+    """
 
     def __init__(
         self,
@@ -44,12 +59,6 @@ class Scorer:
         input_format: str | None = None,
         keep_head: bool = False,
     ) -> None:
-        """Loads a backbone. The input format is by default the one that it was saved with.
-
-        A stock model reads `chat` if it has a chat template, and else `pair`.
-
-        One that is to be used as it is must be `trained`. Any other gets a random head, unless it is to `keep_head`.
-        """
         folder = Path(backbone).expanduser()
         self._source = folder.resolve() if folder.is_dir() else None
         name = str(folder if self._source else backbone)
@@ -71,6 +80,8 @@ class Scorer:
         self.model.to(choose_device())
         self.input_format = input_format
         self.history = History()
+        # Only a model that we saved can have them, so the Hub is not asked about any other.
+        self.trained_on = set() if self.reader.is_stock else read_trained_on(name, revision)
 
     @classmethod
     def load(cls, folder: str | PathLike[str]) -> "Scorer":
@@ -107,7 +118,12 @@ class Scorer:
         return self.reader.score(pairs, padded_logits)
 
     def score(self, problems: Sequence[Question], *, on_progress: Progress | None = None) -> list[NDArray[np.float32]]:
-        """One array of raw scores per problem, in fp32 because bf16 makes ties."""
+        """One array of raw scores per problem, in fp32 because bf16 makes ties.
+
+        Args:
+            problems: Each has a `premise`, `hypotheses` and `asks_for`, and needs no grades.
+            on_progress: Is told how many distinct pairs are scored, and of how many.
+        """
         encoded = self.encode(problems)
         scores = self.read_all({pair for problem in encoded for pair in problem}, self.forward, on_progress)
         return [np.array([scores[pair].item() for pair in problem], dtype=np.float32) for problem in encoded]
@@ -120,8 +136,10 @@ class Scorer:
 
         def in_batches(size: int) -> list[Tensor]:
             rows: list[Tensor] = []
-            while batch := by_length[len(rows) : len(rows) + size]:
-                rows.extend(read(batch[: within_memory(size, batch, self.model.device, tokens=SCORING_TOKENS)]).cpu())
+            while len(rows) < len(by_length):
+                batch = by_length[len(rows) : len(rows) + size]
+                at_once = within_memory(size, batch, self.model.device, tokens=SCORING_TOKENS)
+                rows.extend(read(batch[:at_once]).cpu())
                 if on_progress:
                     on_progress(len(rows), len(by_length))
             return rows
@@ -132,7 +150,11 @@ class Scorer:
         return dict(zip(by_length, rows, strict=True))
 
     def save(self, folder: str | PathLike[str]) -> None:
-        """Writes a Hugging Face folder with a card, for `Scorer.load` and `study.score`. It has no temperature."""
+        """Writes a Hugging Face folder with a card, for `Scorer.load` and `study.score`. It has no temperature.
+
+        Args:
+            folder: Where to write. Only the files of a model that was saved there before are replaced.
+        """
         folder = Path(folder).expanduser()
         if folder.resolve() == self._source:
             raise InputError(f"{folder} is the model that this scorer was loaded from; save it to another folder")
@@ -140,27 +162,24 @@ class Scorer:
         about = About(
             input_format=self.input_format, seed=history.seed, train_pair_accuracy=history.train_pair_accuracy
         )
-        own, card = OwnFiles(folder, Writer.MODEL), {CARD: self._card().encode(errors="replace")}
+        own_files = OwnFiles(folder, Writer.MODEL)
+        card = {CARD: self._card().to_markdown()}
         try:
-            own.check(card)
+            own_files.check(card)
         except InputError:  # the user's own card stays
             card = {}
-        own.replace_all(self.files() | card | {ABOUT: about.to_json()})
+        own_files.replace_all(self.files() | card | {ABOUT: about.to_json()})
 
-    def _card(self) -> str:
-        usage, source = self.reader.usage, self._source.name if self._source else self.model.name_or_path
-        trained_with = self.history.settings
-        settings = f"It was trained with `{trained_with | {'backbone': source}}`." if trained_with else ""
-        parts = [
-            usage.front_matter,
-            "# A plausibility scorer",
-            "It gives one number for a premise and a hypothesis, and higher is more plausible.",
-            f"It is made from `{source}`, whose licence applies. {settings}",
-            usage.explanation,
-            f"```python\n{usage.code.strip()}\n```",
-            "It has not been tested or calibrated.\n",
-        ]
-        return "\n\n".join(parts)
+    def _card(self) -> Card:
+        backbone = self._source.name if self._source else self.model.name_or_path
+        settings = self.history.settings
+        return Card(
+            usage=self.reader.usage,
+            loss=settings.get("loss"),
+            origin=f"It is made from `{backbone}`, whose licence applies.",
+            turned=self.history.turned,
+            training=f"It was trained with `{settings | {'backbone': backbone}}`." if settings else "",
+        )
 
     def files(self) -> dict[str, bytes]:
         """The files of the model and its tokenizer, by name, so that they can travel between machines."""
@@ -172,7 +191,10 @@ class Scorer:
         with tempfile.TemporaryDirectory() as folder:
             self.model.save_pretrained(folder)
             self.tokenizer.save_pretrained(folder)
-            return {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.is_file()}
+            files = {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.is_file()}
+        if self.trained_on:
+            files[TRAINED_ON] = to_bytes(self.trained_on)
+        return files
 
 
 def _own_format(name: str, revision: str | None, *, trained: bool) -> str:

@@ -9,6 +9,7 @@ from trainables.scorers.base import Reader
 from trainables.scorers.encoding import Pair
 
 SAME_TEXT = "one text has two grades, or two differ only in white space, case or accents"
+TEMPLATE = "its chat template leaves out the text in which they differ"
 UNKNOWN = "its vocabulary lacks their words, so try a multilingual backbone, such as FacebookAI/xlm-roberta-base"
 
 
@@ -31,16 +32,22 @@ def find_ties(reader: Reader, problems: Sequence[Question], standings: Sequence[
     """Two hypotheses of a problem are rivals if their `standings` differ, which are their grades if they have any."""
     causes: Counter[str] = Counter()
     for problem, pairs, standing in zip(problems, reader.encode(problems), standings, strict=True):
-        first: dict[Pair, int] = {}
+        first_with: dict[Pair, int] = {}
         for at, pair in enumerate(pairs):
-            twin = first.setdefault(pair, at)
+            twin = first_with.setdefault(pair, at)
             if standing[twin] != standing[at]:
-                causes[_cause(reader, problem, pair, {problem.hypotheses[twin], problem.hypotheses[at]})] += 1
+                rivals = {problem.hypotheses[twin], problem.hypotheses[at]}
+                causes[_cause(reader, problem, pair, rivals)] += 1
                 break
-    return Ties(causes.total(), len(problems), max(causes, key=causes.__getitem__, default=""))
+    commonest = causes.most_common(1)[0][0] if causes else ""
+    return Ties(causes.total(), len(problems), commonest)
 
 
-def _cause(reader: Reader, problem: Question, pair: Pair, texts: set[str]) -> str:
-    if len(texts) > 1 and reader.count_cut([problem]):
+def _cause(reader: Reader, problem: Question, pair: Pair, rivals: set[str]) -> str:
+    if len(rivals) == 1:
+        return SAME_TEXT
+    if reader.template_drops_difference(problem.premise, rivals):
+        return TEMPLATE
+    if reader.count_cut([problem]):
         return f"they differ only past {reader.max_length} tokens (recipe.max_length)"
-    return UNKNOWN if len(texts) > 1 and reader.tokenizer.unk_token_id in pair.tokens else SAME_TEXT
+    return UNKNOWN if reader.tokenizer.unk_token_id in pair.tokens else SAME_TEXT

@@ -113,10 +113,17 @@ def problems(frame: Any, primary_test: str) -> Any:
     return frame if "test" in frame else frame.assign(test=frame["split"].map({"train": "", "test": primary_test}))
 
 
-def revision(digests: Iterable[bytes], known: Collection[str]) -> str | None:
-    """The revision that an older study knows a backbone's folder by, which counted its scorer.json too."""
-    of_all_files = hashlib.sha256(b"".join(digests)).hexdigest()
-    return of_all_files if of_all_files in known else None
+def revision(digests: dict[str, bytes], known: Collection[str]) -> str | None:
+    """The revision that an older study knows a backbone's folder by, given the digests of its files by name.
+
+    Earlier releases left out its chat template, and the earliest counted its scorer.json.
+    """
+    for left_out in ((".jinja", "scorer.json"), (".jinja",)):
+        counted = [digest for name, digest in digests.items() if not name.endswith(left_out)]
+        earlier = hashlib.sha256(b"".join(counted)).hexdigest()
+        if earlier in known:
+            return earlier
+    return None
 
 
 def written_files(folder: Path) -> list[tuple[str, str, str]]:

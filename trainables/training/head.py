@@ -7,6 +7,7 @@ on its inputs then adds as much as cross-validation supports.
 import random
 from collections.abc import Callable, Sequence
 from itertools import combinations
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -25,6 +26,11 @@ STEPS = 100
 NEW_WEIGHT = 0.02  # the standard deviation that a new layer is drawn with
 
 
+class Rivals(NamedTuple):
+    better: Pair
+    worse: Pair
+
+
 def fit_head(scorer: Scorer, problems: Sequence[Problem], on_batch: Callable[[], None]) -> None:
     """Sets the last layer from one pass over these problems, or a sample of them. No seed plays a part."""
     reader = scorer.reader
@@ -33,38 +39,47 @@ def fit_head(scorer: Scorer, problems: Sequence[Problem], on_batch: Callable[[],
     reader.give_one_output()
     layer = reader.last_layer
     problems = sorted(problems, key=lambda problem: digest(problem.group))[:MOST_PROBLEMS]
-    rivals, folds = _rivals(scorer, problems)
 
-    def pass_over(module: object, inputs: tuple[Tensor], output: Tensor) -> Tensor:
+    groups = dict.fromkeys(problem.group for problem in problems)
+    fold_of_group = {group: number % FOLDS for number, group in enumerate(groups)}
+    rivals, fold_numbers = [], []
+    for problem, of_problem in zip(problems, draw_rivals(scorer, problems), strict=True):
+        rivals += of_problem
+        fold_numbers += [fold_of_group[problem.group]] * len(of_problem)
+    folds = torch.tensor(fold_numbers)
+
+    def give_inputs(module: object, inputs: tuple[Tensor], output: Tensor) -> Tensor:
         on_batch()
         return inputs[0]
 
-    with layer.register_forward_hook(pass_over):
+    with layer.register_forward_hook(give_inputs):
         features = scorer.read_all({pair for both in rivals for pair in both}, scorer.logits)
-    better, worse = (torch.stack([features[pair] for pair in side]).double() for side in zip(*rivals, strict=True))
+    better = torch.stack([features[each.better] for each in rivals]).double()
+    worse = torch.stack([features[each.worse] for each in rivals]).double()
+    differences = better - worse
 
-    differences, own = better - worse, layer.weight.detach()[0].cpu().double()
-    own = own * _regress((differences @ own)[:, None], torch.zeros(len(folds)), torch.tensor(folds))
-    weight = own + _regress(differences, differences @ own, torch.tensor(folds))
+    pretrained = layer.weight.detach()[0].cpu().double()
+    # The scale is negative for a head that points the wrong way.
+    scale = _regress((differences @ pretrained)[:, None], torch.zeros(len(folds)), folds)
+    kept = pretrained * scale
+    weight = kept + _regress(differences, differences @ kept, folds)
     # Training hardly changes the layer's size, so one smaller than a new layer would keep every gap below the margin.
-    weight *= max(1, NEW_WEIGHT * len(weight) ** 0.5 / float(weight.norm() or 1))
+    size_of_new_layer = NEW_WEIGHT * len(weight) ** 0.5
+    weight *= max(1, size_of_new_layer / float(weight.norm() or 1))
     layer.weight.data[0] = weight
     if layer.bias is not None:  # centred scores suit a pointwise loss, and the others cannot tell
         layer.bias.data[0] = -((better + worse) @ weight).mean() / 2
 
 
-def _rivals(scorer: Scorer, problems: Sequence[Problem]) -> tuple[list[tuple[Pair, Pair]], list[int]]:
-    """Pairs of a better and a worse hypothesis, and the fold of each, which is that of its group."""
-    sampler, groups = random.Random(0), dict.fromkeys(problem.group for problem in problems)
-    fold_of = {group: number % FOLDS for number, group in enumerate(groups)}
-    rivals, folds = [], []
+def draw_rivals(scorer: Scorer, problems: Sequence[Problem]) -> list[list[Rivals]]:
+    """For each problem, every two of a few of its hypotheses that differ in grade."""
+    sampler = random.Random(0)
+    rivals = []
     for problem, pairs in zip(problems, scorer.encode(problems), strict=True):
-        drawn = draw_hypotheses(problem.grades, MOST_HYPOTHESES, sampler)
-        for better, worse in combinations(sorted(drawn, key=lambda at: -problem.grades[at]), 2):
-            if problem.grades[better] > problem.grades[worse]:
-                rivals.append((pairs[better], pairs[worse]))
-                folds.append(fold_of[problem.group])
-    return rivals, folds
+        grades = problem.grades
+        best_first = sorted(draw_hypotheses(grades, MOST_HYPOTHESES, sampler), key=grades.__getitem__, reverse=True)
+        rivals.append([Rivals(pairs[a], pairs[b]) for a, b in combinations(best_first, 2) if grades[a] > grades[b]])
+    return rivals
 
 
 def _regress(differences: Tensor, offset: Tensor, folds: Tensor) -> Tensor:
@@ -84,7 +99,11 @@ def _regress(differences: Tensor, offset: Tensor, folds: Tensor) -> Tensor:
             weights -= slope / (curvatures[:, None] / 4 + PENALTIES)
         return weights
 
-    held_out = (offset[folds == fold, None] + rotated[folds == fold] @ solve(folds != fold) for fold in folds.unique())
-    best = functional.softplus(-torch.cat(list(held_out))).sum(dim=0).argmin()
-    weights: Tensor = axes @ solve(folds >= 0)[:, best] / size
+    held_out_log_odds = []
+    for fold in folds.unique():
+        is_held_out = folds == fold
+        held_out_log_odds.append(offset[is_held_out, None] + rotated[is_held_out] @ solve(~is_held_out))
+    best_penalty = functional.softplus(-torch.cat(held_out_log_odds)).sum(dim=0).argmin()
+    every_row = torch.ones_like(folds, dtype=torch.bool)
+    weights: Tensor = axes @ solve(every_row)[:, best_penalty] / size
     return weights

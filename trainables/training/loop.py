@@ -19,9 +19,11 @@ from trainables.scorers.encoding import Pair, stack
 from trainables.scorers.history import Step
 from trainables.scorers.scorer import Scorer
 from trainables.scorers.speed.memory import TRAINING_TOKENS, shrink_to_fit, within_memory
+from trainables.scorers.trained_on import hashes_of
 from trainables.shared.errors import InputError
 from trainables.shared.hardware import choose_precision, send
 from trainables.training.bf16 import emulated_where_needed
+from trainables.training.direction import set_direction
 from trainables.training.head import fit_head
 from trainables.training.lora import adapters
 from trainables.training.objective import Objective, choose_loss
@@ -53,7 +55,9 @@ def fit(
         Scorer, recipe.backbone, max_length=recipe.max_length, revision=revision, input_format=recipe.input_format
     )
     if not recipe.epochs:
-        return load(trained=True)
+        scorer = load(trained=True)
+        set_direction(scorer, list(problems), on_batch)
+        return scorer
     problems = [problem for problem in take_share(list(problems), recipe.train_share) if problem.is_ordered]
     if not problems:
         raise InputError("there is nothing to train on: no problem has two different grades")
@@ -63,6 +67,8 @@ def fit(
     scorer = load(keep_head=recipe.head == "fitted")
     if recipe.head == "fitted":
         fit_head(scorer, problems, on_batch)
+    for problem in problems:
+        scorer.trained_on.update(hashes_of(problem.premise, problem.hypotheses, problem.grades))
     scorer.history.settings, scorer.history.seed = recipe.in_effect(), seed
     scorer.history.precision = choose_precision(recipe.precision, scorer.model.device)
     encoded = scorer.encode(problems)
