@@ -17,7 +17,7 @@ from tests.simulated import begin_study, toy_plan
 from tests.tiny import toy_problems
 from trainables import Problem, Recipe, Scorer, fit
 from trainables.data.catalog import Dataset, load_dataset
-from trainables.data.catalog.dataset import find_overlap
+from trainables.data.relatives import occur_in
 from trainables.scorers.trained_on import hashes_of
 
 RELEASED = Path(__file__).parents[1] / "released" / "version-1"
@@ -30,8 +30,8 @@ def set_aside(model, problems):
 
 
 def test_the_hashes_are_those_that_saved_models_hold():
-    # By sha256sum, of ["a", "b", "c", "the whole problem "] and of ["a", "b"].
-    assert list(hashes_of("A.", ["b", "c"], [1, 0])) == [0x75B4A76E534A7B8C, 0x3554D2B8A1E34099]
+    # By sha256sum, of ["a", "b", "c", "the whole problem "], ["a", "b"] and ["ab"].
+    assert list(hashes_of("A.", ["b", "c"], [1, 0])) == [0x75B4A76E534A7B8C, 0x3554D2B8A1E34099, 0xF9CA6D378ADAFBA7]
 
 
 def test_a_model_knows_its_problems_and_its_starts_by_the_rule_of_a_study(bert, tmp_path):
@@ -44,12 +44,13 @@ def test_a_model_knows_its_problems_and_its_starts_by_the_rule_of_a_study(bert, 
         replace(LONG, id="relabelled", hypotheses=("bad", "fair", "good")),
         replace(LONG, id="pair", hypotheses=("bad", "good"), grades=(0, 1)),
         replace(LONG, id="swapped", premise="good", hypotheses=("the cat sat", "a"), grades=(1, 0)),
+        replace(LONG, id="divided", premise="The cat", hypotheses=("sat good", "a"), grades=(1, 0)),
         replace(LONG, id="other premise", premise="The dog sat."),
         replace(LONG, id="other hypotheses", hypotheses=("ran", "slept", "a")),
     ]
-    assert set_aside(tmp_path / "model", asked) == {"0-0", "case", "relabelled", "pair", "swapped"}
-    assert find_overlap(asked, [*earlier, LONG])[0] == [True] * 5 + [False] * 2
-    assert (tmp_path / "model" / "trained_on.npy").stat().st_size == 128 + 4 * 8  # a header, and no text
+    assert set_aside(tmp_path / "model", asked) == {"0-0", "case", "relabelled", "pair", "swapped", "divided"}
+    assert occur_in(asked, [*earlier, LONG]) == [True] * 6 + [False] * 2
+    assert (tmp_path / "model" / "trained_on.npy").stat().st_size == 128 + 6 * 8  # a header, and no text
 
     (tmp_path / "model" / "trained_on.npy").write_bytes(b"cut off")
     with pytest.raises(ValueError, match=r"trained_on\.npy is damaged"):

@@ -16,7 +16,7 @@ TRAINED_ON = "trained_on.npy"
 def hashes_of(premise: str, hypotheses: Sequence[str], grades: Sequence[float]) -> Iterator[int]:
     """Two problems overlap if they share one of these: the whole problem, or the premise with a best hypothesis.
 
-    A study finds its leaks by the same rule. Saved models hold the hashes, so they must never change.
+    It is the rule by which a study finds its leaks. Saved models hold these hashes, so they must never change.
     """
     premise, texts = loosely(premise), list(map(loosely, hypotheses))
     yield _hash({premise, *texts, "the whole problem "})
@@ -24,6 +24,7 @@ def hashes_of(premise: str, hypotheses: Sequence[str], grades: Sequence[float]) 
     for text, grade in zip(texts, grades, strict=True):
         if grade == best:
             yield _hash({premise, text})
+            yield _hash({premise + text})  # one text may be divided at another word
 
 
 def _hash(texts: set[str]) -> int:
