@@ -20,8 +20,17 @@ GROUP_PREFIX = "group "  # starts the name of a group that the user gave; any ot
 class Problem:
     """A premise and its hypotheses, of which a higher grade is more plausible.
 
-    Folds never split a group, which is the problem itself by default. `votes` are how many people, or what share of
-    them, chose each hypothesis. `passage` is the part of the premise to cut, if a pair is too long.
+    Args:
+        id: Its name, which no other problem of the split has.
+        premise: What the hypotheses are judged against.
+        hypotheses: Two or more texts.
+        grades: One for each hypothesis.
+        asks_for: "cause" or "effect", if the hypotheses are that of the premise.
+        group: Problems with the same one are never divided by a split. By default it is the id, and a study also
+            joins problems that have the same premise.
+        tags: Values to slice accuracy by, under their names.
+        votes: How many people, or what share of them, chose each hypothesis.
+        passage: The part of the premise to cut, if a pair is too long.
     """
 
     id: str
@@ -54,6 +63,7 @@ class Problem:
 
     @property
     def fingerprint(self) -> str:
+        """A hash of its text."""
         return fingerprint(self.premise, self.hypotheses)
 
 
@@ -63,6 +73,7 @@ def fingerprint(premise: str, hypotheses: Sequence[str]) -> str:
 
 
 def are_votes(votes: Sequence[float], hypotheses: int) -> bool:
+    """Whether `votes` can be those of a problem with so many `hypotheses`."""
     return len(votes) == hypotheses and min(votes) >= 0 and 0 < sum(votes) < math.inf
 
 
@@ -104,7 +115,10 @@ def layout_checksum(problems: Iterable[Problem]) -> str:
 
 
 def draw_hypotheses(grades: Sequence[float], most: int, sampler: random.Random) -> list[int]:
-    """The hypotheses that one step trains on: all, or a best one, a worse one and others at random."""
+    """The places of the hypotheses that one step trains on, of those with these `grades`.
+
+    They are all, or if that is over `most`, a best one, a worse one and others, as `sampler` draws them.
+    """
     if len(grades) <= most:
         return list(range(len(grades)))
     shuffled = sampler.sample(range(len(grades)), len(grades))

@@ -1,11 +1,13 @@
 """Reading other people's scores: tables, the samples of lm-evaluation-harness, or COPA's official answers."""
 
-import io
-import re
+from array import array
+from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -13,10 +15,13 @@ import pyarrow.parquet as pq
 from analysis.published.copa import holds_answers, parse_answers
 from analysis.record.harness import holds_samples, parse_samples
 from analysis.record.scores import CORRECT, FALSE, NUMBERS, OPTIONAL, REQUIRED, TAG, clean_scores, constant, search_rows
+from trainables.data.formats import find_delimiter, first_rows, split_rows
+from trainables.data.numbers import parse_number
 from trainables.shared.errors import InputError
-from trainables.shared.text import DELIMITERS, read_text
+from trainables.shared.text import read_text
 
-HEADER_WITHIN = 1000  # lines
+HEADER_WITHIN = 1000  # rows
+ROWS_AT_ONCE = 500  # as lists of Python's strings, which are large, and slow the garbage collector
 WHAT_IS_READ = f"""it is none of the files that a report reads:
   a table (CSV, TSV or Parquet) with the columns {", ".join(REQUIRED)}
   the same with {CORRECT}, 0 or 1, in place of the last three
@@ -25,6 +30,8 @@ WHAT_IS_READ = f"""it is none of the files that a report reads:
 
 
 class ScoreFile(NamedTuple):
+    """What a file of scores holds."""
+
     path: Path
     finals: pd.DataFrame  # clean
     searched: pd.DataFrame  # the search rows, as they were given
@@ -32,7 +39,7 @@ class ScoreFile(NamedTuple):
 
 
 def read_scores(path: Path) -> ScoreFile:
-    """Reads and checks a file of scores. A fault is an InputError that names the file."""
+    """Reads and checks the file of scores at `path`. A fault is an InputError that names the file."""
     try:
         table = _name_columns(_read(path))
         scores = clean_scores(table)
@@ -45,7 +52,8 @@ def read_scores(path: Path) -> ScoreFile:
     like_probabilities = []
     for system, rows in scores[["score", "log_odds"]].groupby(scores["system"]):
         is_marked = rows["log_odds"].iloc[0].lower() in FALSE
-        if not is_marked and rows["score"].between(0, 1).all() and not rows["score"].isin([0, 0.5, 1]).all():
+        are_outcomes = rows["score"].isin([0, 0.5, 1]).all()
+        if rows["score"].between(0, 1).all() and not (is_marked or are_outcomes):
             like_probabilities.append(str(system))
     # A system without a study is compared with the leader.
     return ScoreFile(path, scores.assign(study=constant("", scores.index)), search_rows(table), like_probabilities)
@@ -65,38 +73,51 @@ def _read(path: Path) -> pd.DataFrame:
         raise InputError("it is empty, and so holds no final scores")
     if holds_samples(text):
         return parse_samples(text, path)
-    content = text.encode()
-    for start, line in enumerate(islice(io.TextIOWrapper(io.BytesIO(content), "utf-8"), HEADER_WITHIN)):
-        cells = {cell.strip("\"' \n") for cell in re.split(f"[{DELIMITERS}]", line.lower())}
-        if len(cells.intersection([*REQUIRED, CORRECT])) >= 3:  # enough to be the header
-            return _parse_table(content, start, delimiter=max(DELIMITERS, key=line.count))
+    delimiter = find_delimiter(text, _has_header, within=HEADER_WITHIN)
+    if _has_header(first_rows(text, delimiter, HEADER_WITHIN)):
+        return _respell(_parse_table(split_rows(text, delimiter)))
     if holds_answers(text):
         return parse_answers(text, path.stem)
     raise InputError(WHAT_IS_READ)
 
 
-def _parse_table(content: bytes, start: int, delimiter: str) -> pd.DataFrame:
-    """Parses the table whose header is the line `start`. Cells stay text, and rows keep a spreadsheet's numbers."""
-    try:
-        cells = pd.read_csv(
-            io.TextIOWrapper(io.BytesIO(content), "utf-8"),
-            sep=delimiter,
-            header=None,
-            skiprows=start,
-            dtype=str,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-        )
-    except ValueError as error:
-        raise InputError(str(error)) from error
-    header, body = cells.iloc[0].tolist(), cells[1:]
-    table = _name_columns(body.set_axis(header, axis=1).set_axis(body.index + start + 1))
-    table = table[(table != "").any(axis=1)]
+def _has_header(rows: list[list[str]]) -> bool:
+    """Whether any row has enough of our names to be the header."""
+    names = {*REQUIRED, CORRECT}
+    return any(len(names.intersection(cell.strip("\"' ").lower() for cell in row)) >= 3 for row in rows)
+
+
+def _parse_table(rows: Iterator[tuple[int, list[str]]]) -> pd.DataFrame:
+    """The rows below the header. Cells stay text, and rows keep a spreadsheet's numbers."""
+    header = next((row for _, row in rows if _has_header([row])), [])
+    numbers = array("q")
+    chunks: list[list[pa.Array]] = [[] for _ in header]
+    while some := list(islice(rows, ROWS_AT_ONCE)):
+        own_numbers, own_rows = zip(*some, strict=True)
+        numbers.extend(own_numbers)
+        if set(map(len, own_rows)) != {len(header)}:
+            own_rows = tuple(_padded(row, number, len(header)) for number, row in some)
+        for of_column, cells in zip(chunks, zip(*own_rows, strict=True), strict=True):
+            of_column.append(pa.array(cells, pa.large_string()))
+    columns = [pa.chunked_array(of_column, pa.large_string()).combine_chunks().to_pandas() for of_column in chunks]
+    table = pd.DataFrame(dict(enumerate(columns))).set_axis(header, axis=1)
+    return _name_columns(table.set_axis(pd.Index(np.asarray(numbers))))
+
+
+def _padded(row: list[str], number: int, width: int) -> list[str]:
+    if len(row) > width:
+        raise InputError(f"row {number} has {len(row)} cells, and the header has {width}")
+    return row + [""] * (width - len(row))
+
+
+def _respell(table: pd.DataFrame) -> pd.DataFrame:
+    """Undoes what spreadsheets, R and pandas do to the cells of a CSV file."""
     for column in set(NUMBERS).intersection(table):
-        table[column] = table[column].str.replace("\N{MINUS SIGN}", "-")
-        if not table[column].str.contains(".", regex=False).any():  # beside points, a comma is ambiguous
-            table[column] = table[column].str.replace(",", ".")
+        texts = table[column]
+        if texts.str.contains("[,\N{MINUS SIGN}]").any():  # pandas reads any other number by itself
+            decimal_comma = not texts.str.contains(".", regex=False).any()  # beside points, a comma is ambiguous
+            numbers = texts.map(partial(parse_number, decimal_comma=decimal_comma))
+            table[column] = numbers.astype(object).where(numbers.notna(), texts)
     for column in {"system", "test", "problem", "group"}.intersection(table):  # as we keep text from becoming a formula
         table[column] = table[column].str.replace(r"^'([=+@-])", r"\1", regex=True)
     # R and pandas write a missing seed as a word, and whole numbers beside one as floats.

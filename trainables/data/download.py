@@ -28,13 +28,13 @@ class UnavailableError(InputError):
 
 
 def find(data_dir: Path | None, folder: str, names: Sequence[str]) -> list[Path]:
-    """The paths of these names, in the data folder's `folder`. Empty unless all are there."""
+    """The paths of these `names`, in `folder` under `data_dir`. Empty unless all are there."""
     paths = [data_dir / folder / name for name in names] if data_dir else []
     return paths if all(path.exists() for path in paths) else []
 
 
 def fetch(source: Source, data_dir: Path | None) -> list[Path]:
-    """The paths of the source's files, in order."""
+    """The paths of the files of `source`, in order. They are looked for in `data_dir` first."""
     import pooch  # only here, since in a notebook its import warns of progress bars
 
     cache = Path(pooch.os_cache("plausibility-study")) / source.folder

@@ -9,12 +9,12 @@ from trainables.shared.errors import InputError
 
 
 def parts(folds: int) -> int:
-    """How many parts the groups are dealt into. A single fold is a validation split of a fifth."""
+    """How many parts the groups are dealt into for so many `folds`. A single fold is a validation split of a fifth."""
     return folds if folds > 1 else 5
 
 
 def split(problems: Sequence[Problem], *, fold: int, folds: int) -> tuple[list[Problem], list[Problem]]:
-    """The problems outside a fold and those in it. Groups are dealt out in the order of their hashes."""
+    """The `problems` outside a `fold`, from 0 and of so many `folds`, and those in it. Groups are dealt by hash."""
     folds = parts(folds)
     groups = sorted({problem.group for problem in problems}, key=digest)
     if len(groups) < folds:
@@ -24,7 +24,7 @@ def split(problems: Sequence[Problem], *, fold: int, folds: int) -> tuple[list[P
 
 
 def take_groups(problems: list[Problem], most: int | None) -> list[Problem]:
-    """Whole groups, in the order of their hashes, until there are about so many problems."""
+    """Whole groups, in the order of their hashes, until there are about `most` of the `problems`. None takes all."""
     if most is None:
         return problems
     sizes, kept = Counter(problem.group for problem in problems), set()
@@ -37,7 +37,7 @@ def take_groups(problems: list[Problem], most: int | None) -> list[Problem]:
 
 
 def take_share(problems: Sequence[Problem], share: float) -> list[Problem]:
-    """That share of the groups, rounded up, in the order of their hashes. A larger share holds each smaller one."""
+    """That `share` of the groups, rounded up, in the order of their hashes. A larger share holds each smaller one."""
     groups = sorted({problem.group for problem in problems}, key=digest)
     kept = set(groups[: math.ceil(round(share * len(groups), 6))])
     return [problem for problem in problems if problem.group in kept]

@@ -13,6 +13,8 @@ SPEAKER = re.compile(r"(?:\A\s*|\n\n)(Human|Assistant):")  # as in Anthropic's p
 
 
 class Turn(NamedTuple):
+    """What one speaker says. `role` is such as SYSTEM, USER or ASSISTANT."""
+
     role: str
     content: str
 
@@ -32,7 +34,8 @@ def from_turns(turns: Sequence[Turn]) -> str:
     """A chat as one text. The user's only turn needs no speaker."""
     turns = [Turn(role, unicodedata.normalize("NFC", content.strip())) for role, content in turns]
     has_speakers = [turn.role for turn in turns] != [USER]
-    text = Written(tidy(" ".join(f"{role.title()}: {content}" if has_speakers else content for role, content in turns)))
+    said = [f"{role.title()}: {content}" if has_speakers else content for role, content in turns]
+    text = Written(tidy(" ".join(said)))
     text.turns = tuple(turns)
     return text
 
@@ -44,7 +47,9 @@ def join_texts(texts: Sequence[str]) -> str:
         return texts[0]
     if not any(isinstance(text, Written) for text in texts):
         return " ".join(texts)
-    turns = (turn for text in texts for turn in (text.turns if isinstance(text, Written) else [Turn(USER, text)]))
+    turns: list[Turn] = []
+    for text in texts:
+        turns += text.turns if isinstance(text, Written) else [Turn(USER, text)]
     joined = Written(" ".join(texts))
     by_role = groupby(turns, key=lambda turn: turn.role)
     joined.turns = tuple(Turn(role, " ".join(turn.content for turn in said)) for role, said in by_role)
@@ -52,6 +57,7 @@ def join_texts(texts: Sequence[str]) -> str:
 
 
 def as_written(text: str) -> str:
+    """A tidy `text` with the line breaks and indentation that it had. A chat of several turns stays as it is."""
     return text.turns[0].content if isinstance(text, Written) and len(text.turns) == 1 else text
 
 
@@ -60,10 +66,8 @@ def parse_transcript(text: str) -> list[Turn]:
     before, *parts = SPEAKER.split(text)
     if before or parts[:1] != ["Human"]:
         return []
-    return [
-        Turn(USER if who == "Human" else ASSISTANT, said.strip())
-        for who, said in zip(parts[::2], parts[1::2], strict=True)
-    ]
+    roles = [USER if speaker == "Human" else ASSISTANT for speaker in parts[::2]]
+    return list(map(Turn, roles, map(str.strip, parts[1::2])))
 
 
 def turns_of(premise: str) -> list[Turn]:

@@ -10,7 +10,6 @@ import chardet
 
 from trainables.shared.errors import InputError
 
-DELIMITERS = ",;\t|"  # of a table's cells
 PUNCTUATION = str.maketrans("", "", " .,;:!?'\"\N{RIGHT SINGLE QUOTATION MARK}")
 # All but tabs and line feeds, and the marks that turn the direction of writing.
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -18,11 +17,14 @@ NEARLY_LEVEL = 0.85  # of chardet's confidence in its best reading
 
 
 class Decoded(NamedTuple):
+    """A file's text, and the encoding that it was read in."""
+
     text: str
     encoding: str
 
 
 def read_bytes(path: Path) -> bytes:
+    """The content of the file at `path`. One that cannot be read is the user's mistake."""
     try:
         return path.read_bytes()
     except OSError as error:
@@ -81,6 +83,7 @@ def _refuse_difference(content: bytes, path: Path, first: str, second: str) -> N
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
+    """The text of the file at `path`, in the given `encoding` or else in the one that chardet finds."""
     return decode(read_bytes(path), path, encoding).text
 
 
@@ -96,6 +99,7 @@ def loosely(text: str) -> str:
 
 
 def letters_and_digits(text: str) -> str:
+    """The text in lower case, with nothing but its letters and digits. Headers are compared so."""
     return "".join(filter(str.isalnum, text.casefold()))
 
 

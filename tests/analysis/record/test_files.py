@@ -58,7 +58,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
         ("Title\n" + CSV.replace("-1.25", '"1,250"'), "('1,250'): row 4"),
         (CSV.replace("grade", "label"), "grade is missing"),
         (CSV.replace("grade", "score"), "two columns are called score"),
-        (CSV.replace("0.5", "0,5"), "line 2"),
+        (CSV.replace("0.5", "0,5"), "row 2 has 7 cells, and the header has 6"),
         (CSV.splitlines()[0], "no final scores"),
         ("", "no final scores"),
         ("501 1 0\n502 1 1\n", "line 2 is not a COPA answer"),
@@ -151,3 +151,13 @@ def test_long_group_ids_beside_an_empty_cell_stay_apart(tmp_path):
     pq.write_table(pa.Table.from_pylist(rows), tmp_path / "a.parquet")
     groups = read_scores(tmp_path / "a.parquet").finals["group"]
     assert groups.unique().tolist() == ["1234567890123456789", "1234567890123456790", "2"]
+
+
+def test_rows_keep_their_numbers_in_a_long_file_and_may_end_early(tmp_path):
+    rows = [f"s,0,{at // 2},{at % 2},{at % 2},{at}" for at in range(1200)]
+    lines = ["system,seed,problem,hypothesis,grade,score,group", "", *rows]
+    (tmp_path / "a.csv").write_text("\n".join(lines))
+    assert read_scores(tmp_path / "a.csv").finals["score"].tolist() == list(range(1200))
+    (tmp_path / "a.csv").write_text("\n".join([*lines, "s,0,600,0,0,high"]))
+    with pytest.raises(ValueError, match="row 1203"):
+        read_scores(tmp_path / "a.csv")

@@ -10,7 +10,8 @@ import pytest
 from tests.tiny import toy_problems, write_xml
 from trainables import Problem, read_problems
 from trainables.data.catalog import Dataset, load_dataset
-from trainables.data.catalog.dataset import count_overlap
+from trainables.data.catalog import TestSource as Source
+from trainables.data.catalog.dataset import OwnTestNote, count_overlap
 from trainables.data.splits import split
 from trainables.problem import cause_first
 
@@ -110,6 +111,13 @@ def test_a_test_problem_that_training_gives_away_is_counted_and_tagged():
     data = count_overlap(Dataset(name="d", train=train, test=test))
     assert data.notes == ("1 of 3 test problems occur in the training split, and 1 share a premise with it",)
     assert [p.tags["in_training"] for p in data.test] == ["yes", "no", "no"]
+
+
+def test_a_note_on_the_test_split_goes_when_another_takes_its_place(tmp_path):
+    path = str(write_xml(tmp_path / "the test split.xml", toy_problems(20)))
+    own_test, of_file, _ = load_dataset(path).notes
+    replaced = load_dataset(path, tests={"other": Source("sample"), "own": Source()}).notes
+    assert (type(own_test), own_test in replaced, of_file in replaced) == (OwnTestNote, False, True)
 
 
 def test_a_subsample_keeps_whole_groups_and_says_so(tmp_path):

@@ -43,7 +43,7 @@ def test_xml_reads_the_same_however_it_was_saved(tmp_path, encoding, newline):
         ('"effect"', '"result"', "item 8: asks-for must be cause or effect, not 'result'"),
         ("<p>It snowed.</p>", "<p> </p>", "item 8 needs exactly one <p>"),
         ("<a1>null</a1>", "", "item 007 needs exactly one <a1>"),
-        ('id="8"', 'id="007"', "more than one item has the id 007"),
+        ('id="8"', 'id="007"', "more than one problem has the id 007"),
         ('id="8"', "", "item number 2 has no id"),
         ("&amp;", "&", "line 7"),
         (XML, "<html/>", "no <item>"),

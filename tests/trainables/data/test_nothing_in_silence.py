@@ -10,7 +10,7 @@ import pytest
 from openpyxl import Workbook
 
 from trainables import read_problems
-from trainables.data.readers import read_file
+from trainables.data.readers import read
 from trainables.data.readers.columns import Columns
 
 LANGUAGES = {
@@ -94,7 +94,7 @@ def test_a_second_part_of_the_premise_is_never_dropped(jsonl, taken, lost):
 def test_what_the_label_1_means_is_said_and_can_be_set(jsonl):
     path = jsonl([{"premise": f"p{n}", "left": "x", "right_one": "y", "label": n} for n in (0, 1)])
     columns = {"choices": ["left", "right_one"]}
-    assert "1 means right_one" in read_file(path, Columns(**columns)).describe()
+    assert "1 means right_one" in read(path, Columns(**columns)).describe()
     assert [p.grades for p in read_problems(path, columns=columns | {"choice_labels": [1, 0]})] == [(0, 1), (1, 0)]
 
 
@@ -111,7 +111,7 @@ def test_code_that_differs_in_indentation_is_not_averaged(jsonl):
 
 
 def test_a_workbook_that_unpacks_past_the_limit_is_refused_unread(tmp_path, monkeypatch):
-    monkeypatch.setattr("trainables.data.readers.items.MOST_BYTES", 2**20)
+    monkeypatch.setattr("trainables.data.formats.MOST_BYTES", 2**20)
     Workbook().save(path := tmp_path / "a.xlsx")
     with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/large.xml", " " * 2**21)

@@ -8,7 +8,7 @@ import pytest
 
 from trainables import read_problems
 from trainables.data.catalog import name_of
-from trainables.data.readers import read_file
+from trainables.data.readers import read
 from trainables.data.readers.columns import Columns
 from trainables.shared.chat import turns_of
 
@@ -132,12 +132,12 @@ def test_a_file_without_a_header_or_spaces_is_offered_one(tmp_path):
 def test_each_reason_for_skipping_is_counted(tmp_path):
     good = {"prompt": "p", "chosen": "a", "rejected": "b"}
     path = write(tmp_path / "a.jsonl", *[good] * 4, good | {"chosen": ""}, good | {"prompt": ""}, good | {"chosen": ""})
-    described = read_file(path, Columns(skip_bad_rows=True)).describe()
+    described = read(path, Columns(skip_bad_rows=True)).describe()
     assert "2 because it has no right hypothesis; 1 because the premise is empty" in described
 
 
 def test_a_packed_files_limit_counts_what_it_unpacks_to(tmp_path, monkeypatch):
-    monkeypatch.setattr("trainables.data.readers.items.MOST_BYTES", 1000)
+    monkeypatch.setattr("trainables.data.formats.MOST_BYTES", 1000)
     (tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"a" * 2000))
     with pytest.raises(ValueError, match=r"unpacked, .* is over the limit"):
         read_problems(tmp_path / "a.csv.gz")
@@ -168,7 +168,7 @@ def test_joined_columns_keep_their_turns_and_layout():
 def test_the_note_on_skipped_rows_quotes_no_cell(tmp_path, slip):
     rows = [{"premise": p, "choice1": a, "choice2": b, "answer": a} for p, a, b in ROWS * 3]
     pd.DataFrame([*rows, rows[0] | {"answer": slip}]).to_csv(tmp_path / "a.csv", index=False)
-    described = read_file(tmp_path / "a.csv", Columns(skip_bad_rows=True)).describe()
+    described = read(tmp_path / "a.csv", Columns(skip_bad_rows=True)).describe()
     assert ("bad rows skipped: 1" in described, "aire" in described.replace(str(tmp_path), "")) == (True, False)
 
 
@@ -210,7 +210,7 @@ def test_equal_scores_beside_a_pair_are_a_tie(tmp_path, names):
         {"prompt": prompt, "chosen": "a", "rejected": "b", **dict(zip(names, pair, strict=True))}
         for prompt, pair in scores.items()
     ]
-    reading = read_file(write(tmp_path / "a.jsonl", *rows), Columns())
+    reading = read(write(tmp_path / "a.jsonl", *rows), Columns())
     assert [(p.premise, p.grades) for p in reading.problems()] == [("won", (1, 0)), ("unknown", (1, 0))]
     assert reading.describe().endswith("all their grades tie: 1")
     assert len(read_problems(rows, columns={"tags": names})) == 3

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from trainables import read_problems
-from trainables.data.readers import read_file
+from trainables.data.readers import read as read_all
 from trainables.data.readers.columns import Columns
 
 CHOICES = [
@@ -196,7 +196,7 @@ def test_grades_of_every_kind(read, column, values, settings, grades):
 def test_judgments_are_gathered_averaged_and_what_is_left_out_is_counted(tmp_path):
     rows = "q,a,0.1\ntie,a,2\nq,none,-\nq,b,0.15\ntie,b,2\nq,a,0.2\nq,c,0\nq,a,"
     (tmp_path / "a.csv").write_text(f"query,answer,relevance\n{rows}")
-    reading = read_file(tmp_path / "a.csv", Columns())
+    reading = read_all(tmp_path / "a.csv", Columns())
     assert content(reading.problems()) == [("q", ("a", "b", "c"), (0.15, 0.15, 0), None)]
     assert reading.describe().endswith(
         "unlabelled rows left out: 1; repeated judgments averaged: 2; premises skipped because all their grades tie: 1"
@@ -208,7 +208,7 @@ def test_an_unlabelled_row_is_reported_and_left_out(tmp_path, mark):
     (tmp_path / "a.csv").write_text(f"premise,choice1,choice2,label\np,a,b,0\nq,c,d,{mark}\n")
     (tmp_path / "b.csv").write_text(f"premise,hypothesis,label\np,a,entailment\np,c,{mark}\np,b,neutral\n")
     for name in ("a.csv", "b.csv"):
-        reading = read_file(tmp_path / name, Columns())
+        reading = read_all(tmp_path / name, Columns())
         assert [(p.premise, p.hypotheses) for p in reading.problems()] == [("p", ("a", "b"))]
         assert "unlabelled rows left out: 1" in reading.describe()
 

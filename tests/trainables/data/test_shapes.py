@@ -10,7 +10,7 @@ from openpyxl import Workbook
 from trainables import read_problems
 from trainables.data.catalog import TestSource as Source
 from trainables.data.catalog import load_dataset
-from trainables.data.readers import read_file
+from trainables.data.readers import read
 from trainables.data.readers.columns import Columns
 
 # Each row's premise, its two choices, and which of them is right.
@@ -92,7 +92,7 @@ def test_each_shape_gives_the_right_answers(write, shape, tmp_path):
 )
 def test_remarks_on_graded_hypotheses_are_no_choices(write, remarks):
     records = [{"question": "q", "answer": text, "score": n, **remarks} for n, text in enumerate(["bad", "good"])]
-    [problem] = read_file(write("a.jsonl", records), Columns()).problems()
+    [problem] = read(write("a.jsonl", records), Columns()).problems()
     assert (problem.premise, problem.hypotheses, problem.grades) == ("q", ("bad", "good"), (0, 1))
 
 
@@ -138,7 +138,7 @@ def test_candidates_as_records_get_a_row_each(write, name, text):
         {"query": query, name: [{text: f"{query}{at}", "label": grade} for at, grade in enumerate([2, 0, 1])]}
         for query in "pq"
     ]
-    reading = read_file(write("a.jsonl", records), Columns())
+    reading = read(write("a.jsonl", records), Columns())
     assert [(p.premise, p.hypotheses, p.grades) for p in reading.problems()] == [
         ("p", ("p0", "p1", "p2"), (2, 0, 1)),
         ("q", ("q0", "q1", "q2"), (2, 0, 1)),
@@ -160,6 +160,11 @@ def test_questions_under_a_passage_are_joined_to_it_and_share_a_group(write, pas
     expected = [("Shed. X?", "Shed.a"), ("Shed. Y?", "Y?b"), ("Barn. X?", "Barn.a"), ("Barn. Y?", "Y?b")]
     assert right_answers(problems) == expected[: 2 * len(passages)]
     assert len({problem.group for problem in problems}) == 2  # a lone passage is an instruction, and groups nothing
+
+
+def test_a_path_reads_grades_that_could_be_the_names_of_choices(write):
+    path = write("a.jsonl", [{"query": "q", "answers": [{"text": "x", "label": 0}, {"text": "y", "label": 1}]}])
+    assert right_answers(read_problems(path, columns={"grade": "answers.label"})) == [("q", "y")]
 
 
 def test_of_two_lists_of_records_a_path_chooses_and_an_empty_one_is_a_bad_row(write):
@@ -228,7 +233,7 @@ def test_bad_rows_stop_the_reading_unless_they_are_skipped_and_then_are_listed(w
     path = write("a.jsonl", [good[0], *bad, *good[1:]])
     with pytest.raises(ValueError, match=r"row 2: it is not valid JSON.*set columns\.skip_bad_rows=true"):
         read_problems(path)
-    reading = read_file(path, Columns(skip_bad_rows=True))
+    reading = read(path, Columns(skip_bad_rows=True))
     assert right_answers(reading.problems()) == RIGHT * 2
     assert "bad rows skipped: 4 (2, 3, 4, 5; 1 because it is not valid JSON" in reading.describe()
     with pytest.raises(ValueError, match="At least 3 of 5 rows are bad"):
@@ -237,7 +242,7 @@ def test_bad_rows_stop_the_reading_unless_they_are_skipped_and_then_are_listed(w
 
 def test_the_encoding_is_named_and_can_be_given(tmp_path):
     (path := tmp_path / "a.csv").write_bytes("premise,choice1,choice2,label\nДождь,Лужи,Жара,0".encode("cp1251"))  # noqa: RUF001
-    assert "read as Windows-1251 (if that is wrong, set columns.encoding)" in read_file(path, Columns()).describe()
+    assert "read as Windows-1251 (if that is wrong, set columns.encoding)" in read(path, Columns()).describe()
     assert right_answers(read_problems(path, columns={"encoding": "cp1251"})) == [("Дождь", "Лужи")]
     for encoding, message in [("utf-8", "line 2 is not utf-8, at byte 30"), ("utf-9", "no encoding called 'utf-9'")]:
         with pytest.raises(ValueError, match=message):
@@ -277,11 +282,11 @@ def test_a_stray_far_cell_is_named_or_skipped(tmp_path):
 
 
 def test_votes_whose_separator_could_mark_thousands_are_refused(write):
-    def read(first, second):
+    def votes(first, second):
         data = write("a.csv", ["goal;sol1;sol2;v1;v2", f"It rained.;Wet.;Dry.;{first};{second}"])
         return read_problems(data, columns={"votes": ["v1", "v2"]})[0].votes
 
-    assert (read("0,75", "0,25"), read("1200", "300"), read("1.000", "0.000")) == ((0.75, 0.25), (1200, 300), (1, 0))
+    assert (votes("0,75", "0,25"), votes("1200", "300"), votes("1.000", "0.000")) == ((0.75, 0.25), (1200, 300), (1, 0))
     for first in ("1,200", "1.200"):
-        with pytest.raises(ValueError, match=f"row 2: v1 holds '{first}', whose .* could mark decimals or thousands"):
-            read(first, "300")
+        with pytest.raises(ValueError, match=f"row 2: v1 is '{first}', whose .* could mark decimals or thousands"):
+            votes(first, "300")

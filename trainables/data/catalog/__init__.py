@@ -6,18 +6,17 @@ from functools import partial
 from itertools import combinations
 from pathlib import Path
 
-from trainables.data.catalog.dataset import ITS_TEST, Dataset, count_overlap, hold_out, subsample, without_test_problems
-from trainables.data.catalog.public import NAMED
-from trainables.data.readers import (
-    InMemory,
-    check_keys_apply,
-    hub,
-    is_like_a_file,
-    read,
-    read_file,
-    read_frame,
-    unpacked,
+from trainables.data.catalog.dataset import (
+    Dataset,
+    OwnTestNote,
+    count_overlap,
+    hold_out,
+    subsample,
+    without_test_problems,
 )
+from trainables.data.catalog.public import NAMED
+from trainables.data.formats import is_like_a_file, unpacked
+from trainables.data.readers import InMemory, check_keys_apply, hub, read
 from trainables.data.readers.columns import Columns
 from trainables.data.readers.items import Reading
 from trainables.problem import Problem
@@ -61,9 +60,17 @@ def load_dataset(
     most_train: int | None = None,
     most_test: int | None = None,
 ) -> Dataset:
-    """Loads a named data set, a file or a Hub data set, with at most about so many problems in each split.
+    """Loads a study's data, and counts what its training split gives away.
 
-    `tests` take the place of its own test split.
+    Args:
+        data: A named data set, a file, a data set on the Hub, or a key of `in_memory`.
+        tests: Test sets by name, which take the place of its own test split.
+        in_memory: The tables and lists of problems that were given from Python.
+        data_dir: Where the files of named data sets are looked for first.
+        columns: What the columns of a table mean.
+        drop_overlap: Whether to leave out the training problems that occur in the primary test set.
+        most_train: About how many training problems to keep, in whole groups.
+        most_test: The same for each test set.
     """
     needs_own_test = not tests or any(not source.data for source in tests.values())
     dataset = NAMED[data](data_dir) if data in NAMED else _own(data, columns, in_memory, with_test=needs_own_test)
@@ -74,20 +81,19 @@ def load_dataset(
             for name, test in tests.items()
         }
         dataset = _tested_on(dataset, lenders)
-    for name, problems in (("training", dataset.train), *(("test", test) for test in dataset.tests.values())):
-        if not problems:
-            raise InputError(f"the {name} split of {data} is empty")
+    if not dataset.train or not all(dataset.tests.values()):
+        raise InputError(f"the {'test' if dataset.train else 'training'} split of {data} is empty")
     dataset = without_test_problems(dataset) if drop_overlap else dataset
     return count_overlap(subsample(dataset, train=most_train, test=most_test))
 
 
 def load_training_split(data: str, *, data_dir: Path | None, columns: Columns) -> list[Problem]:
-    """The problems that a data set can lend to another's training. Of a file, that is all of them."""
+    """What `data` can lend to another's training, which of a file is all. Arguments are as in `load_dataset`."""
     return NAMED[data](data_dir).train if data in NAMED else _own(data, columns, NOTHING, with_test=False).train
 
 
 def load_test_split(data: str, *, data_dir: Path | None, columns: Columns, in_memory: Given = NOTHING) -> Dataset:
-    """A data set for its test split. Of a file, that is all its problems."""
+    """`data` for its test split, which of a file is all its problems. Arguments are as in `load_dataset`."""
     if data in in_memory or Path(data).expanduser().is_file():
         whole = _own(data, columns, in_memory, with_test=False)
         return replace(whole, train=[], test=whole.train)
@@ -95,7 +101,10 @@ def load_test_split(data: str, *, data_dir: Path | None, columns: Columns, in_me
 
 
 def check_columns(columns: Columns, names: Iterable[str], tests: Mapping[str, TestSource], in_memory: Given) -> None:
-    """Refuses a `columns` key that has no bearing on any of the data that it is for."""
+    """Refuses a key of `columns`, or of a test set's own, that has no bearing on any of the data that it is for.
+
+    `names` are the data sets that are read with `columns`. The other arguments are as in `load_dataset`.
+    """
 
     def source(name: str | None) -> object:
         if not name or name in (*NAMED, NONE):
@@ -122,9 +131,11 @@ def _tested_on(dataset: Dataset, lenders: Mapping[str, Dataset]) -> Dataset:
         if first == second:
             raise InputError(f"the test sets {a} and {b} hold the same problems")
     if tested.test != dataset.test:
-        tested = replace(tested, recast=None, notes=tuple(note for note in tested.notes if ITS_TEST not in note))
+        still_true = tuple(note for note in tested.notes if not isinstance(note, OwnTestNote))
+        tested = replace(tested, recast=None, notes=still_true)
     for name, lender in lenders.items():
-        notes = [note if not lender.train else f"{name}: {note}" for note in lender.notes if note not in tested.notes]
+        prefix = f"{name}: " if lender.train else ""  # a file's note already names it
+        notes = [prefix + note for note in lender.notes if note not in tested.notes]
         tested = tested.noting(*notes, *lender.caveats)
         if lender.premises_are_starts:
             tested = replace(tested, premises_are_starts=True)
@@ -133,11 +144,10 @@ def _tested_on(dataset: Dataset, lenders: Mapping[str, Dataset]) -> Dataset:
 
 def _own(data: str, columns: Columns, in_memory: Given, *, with_test: bool) -> Dataset:
     """A file or a Hub data set. If it must have a test split and has none, one is held out."""
-    readings = (
-        [read(in_memory[data], columns, name=name_of(data))]
-        if data in in_memory
-        else _read(data, columns, with_test=with_test)
-    )
+    if data in in_memory:
+        readings = [read(in_memory[data], columns, name=name_of(data))]
+    else:
+        readings = _read(data, columns, with_test=with_test)
     train, *test = (reading.problems() for reading in readings)
     if with_test and not test:
         dataset = hold_out(name_of(data), train)
@@ -155,7 +165,7 @@ def _read(data: str, columns: Columns, *, with_test: bool) -> list[Reading]:
     """The splits of a file or a Hub data set."""
     path = Path(data).expanduser()
     if path.is_file():
-        return [read_file(path, columns)]
+        return [read(path, columns)]
     if data.startswith(FROM_PYTHON):
         raise InputError(f"this study's {name_of(data)} was given from Python; pass it to study.run again")
     if hub.is_hub_data(data):
@@ -169,7 +179,7 @@ def _read_hub(name: str, columns: Columns, *, with_test: bool) -> list[Reading]:
     splits = hub.load_splits(name)
     if "train" not in splits:
         raise InputError(f"{name} has no split called train")
-    readings = (read_frame(frame, columns, source=f"{name}, split {split}") for split, frame in splits.items())
+    readings = (read(frame, columns, name=f"{name}, split {split}") for split, frame in splits.items())
     train = next(readings)
     if with_test:
         for reading in readings:

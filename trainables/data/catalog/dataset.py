@@ -11,8 +11,12 @@ from trainables.problem import Problem, checksum, layout_checksum
 from trainables.shared.errors import InputError
 
 COPA_TEST_CHECKSUM = "be76eb198dc876c1"
-ITS_TEST = "the test split"  # a note with these words does not hold once another takes that split's place
-HELD_OUT = f"a fifth of the groups is held out as {ITS_TEST}"
+
+
+class OwnTestNote(str):
+    """A note on the data's own test split. It does not hold once another takes that split's place."""
+
+    __slots__ = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,11 +42,13 @@ class Dataset:
         return {self.test_name or self.name: self.test, **self.other_tests}
 
     def with_tests(self, tests: Mapping[str, list[Problem]]) -> "Dataset":
+        """A copy with these `tests` by name, of which the first is the primary one."""
         (name, primary), *others = tests.items()
         return replace(self, test_name=name, test=primary, other_tests=dict(others))
 
     @cached_property
     def checksums(self) -> dict[str, str]:
+        """The checksum of each part: train, test, test=NAME for the other tests, and each that is borrowed."""
         return {name: checksum(problems) for name, problems in self._parts.items()}
 
     @cached_property
@@ -57,6 +63,7 @@ class Dataset:
 
     @property
     def test_checksums(self) -> dict[str, str]:
+        """The checksum of each test set, by its name."""
         return {name: self.checksums.get(f"test={name}", self.checksums["test"]) for name in self.tests}
 
     @property
@@ -66,37 +73,43 @@ class Dataset:
 
     @property
     def benchmark(self) -> str | None:
+        """The public test set that the primary one is, if any."""
         return next(iter(self.benchmarks.values()))
 
     @property
     def caveat(self) -> str:
+        """All the caveats as one text."""
         return " ".join(map(str, self.caveats))
 
     def noting(self, *remarks: str | Caveat) -> "Dataset":
-        """A copy with more notes and caveats."""
+        """A copy with more `remarks`, each a note or a caveat."""
         notes = (remark for remark in remarks if isinstance(remark, str))
         caveats = (remark for remark in remarks if isinstance(remark, Caveat) and remark not in self.caveats)
         return replace(self, notes=(*self.notes, *notes), caveats=(*self.caveats, *caveats))
 
 
 def hold_out(name: str, problems: Sequence[Problem]) -> Dataset:
-    """Makes a test split of a fifth of the groups."""
+    """The data set called `name`, with a fifth of the groups of `problems` as its test split."""
     try:
         train, test = split(problems, fold=0, folds=5)
     except InputError as error:
         raise InputError(
             f"{name} has too few premises, passages or values of columns.group, to hold out a test split: {error}"
         ) from error
-    return Dataset(name=name, train=train, test=test, notes=(HELD_OUT,))
+    note = OwnTestNote("a fifth of the groups is held out as the test split")
+    return Dataset(name=name, train=train, test=test, notes=(note,))
 
 
 def subsample(data: Dataset, *, train: int | None, test: int | None) -> Dataset:
-    """Keeps about so many problems of each split, in whole groups."""
+    """Keeps about `train` training problems and `test` of each test set, in whole groups. None keeps all."""
     tests = {name: take_groups(problems, test) for name, problems in data.tests.items()}
     smaller = replace(data, train=take_groups(data.train, train)).with_tests(tests)
-    splits = [("training", smaller.train, data.train)]
-    splits += [(name if data.other_tests else "test", tests[name], data.tests[name]) for name in tests]
-    cuts = [f"{len(part):,} of {len(whole):,} {name}" for name, part, whole in splits if len(part) < len(whole)]
+    cuts = []
+    if len(smaller.train) < len(data.train):
+        cuts.append(f"{len(smaller.train):,} of {len(data.train):,} training")
+    for name, whole in data.tests.items():
+        if len(tests[name]) < len(whole):
+            cuts.append(f"{len(tests[name]):,} of {len(whole):,} {name if data.other_tests else 'test'}")
     return smaller.noting(Caveat("SUBSAMPLE", f"{' and '.join(cuts)} problems.")) if cuts else data
 
 

@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 
 from trainables.data.catalog import recasts
-from trainables.data.catalog.dataset import Dataset, hold_out
+from trainables.data.catalog.dataset import Dataset, OwnTestNote, hold_out
 from trainables.data.caveat import Caveat
 from trainables.data.download import Source, UnavailableError, fetch, find
-from trainables.data.readers import read_file, read_frame, read_problems
+from trainables.data.readers import read, read_problems
 from trainables.data.readers.choices import FILLED
 from trainables.data.readers.columns import Columns
 from trainables.data.readers.hub import load_splits
@@ -92,15 +92,15 @@ def _balanced_copa(data_dir: Path | None) -> Dataset:
 
 def _e_care(data_dir: Path | None) -> Dataset:
     train, test = (read_problems(*fetch(source, data_dir)) for source in E_CARE)
-    return Dataset(name="e-care", train=train, test=test, notes=("the test split is e-CARE's dev set",))
+    return Dataset(name="e-care", train=train, test=test, notes=(OwnTestNote("the test split is e-CARE's dev set"),))
 
 
 def _chaosnli(data_dir: Path | None) -> Dataset:
     """Each hypothesis lies between two observations in time, so the three are read in that order."""
     [path] = fetch(CHAOSNLI, data_dir)
     columns = Columns(choices=("example.hyp1", "example.hyp2"), votes="label_count", id="uid")
-    starts = read_file(path, replace(columns, premise="example.obs1")).problems()
-    ends = read_file(path, replace(columns, premise="example.obs2")).problems()
+    starts = read(path, replace(columns, premise="example.obs1")).problems()
+    ends = read(path, replace(columns, premise="example.obs2")).problems()
     stories = [
         replace(end, hypotheses=tuple(f"{start.premise} {middle}" for middle in end.hypotheses), asks_for="cause")
         for start, end in zip(starts, ends, strict=True)
@@ -115,7 +115,7 @@ def _joci(name: str, grades: range, data_dir: Path | None) -> Dataset:
     if faults or "SUBSET" not in frame:
         raise InputError(f"{path} is not JOCI as published: it has bad rows, or no column SUBSET")
     # That subset holds half of COPA's test items.
-    reading = read_frame(frame[frame["SUBSET"] != "COPA"], Columns(), source=str(path))
+    reading = read(frame[frame["SUBSET"] != "COPA"], Columns(), name=str(path))
     split = recasts.split_pairs if name == "joci2" else recasts.split_premises
     train, test = split(recasts.by_premise(reading.items, grades))
     notes = ("without JOCI's COPA subset and its label 0",)
@@ -137,11 +137,11 @@ def _winogrande(data_dir: Path | None) -> Dataset:
     readings = _from_hub("allenai/winogrande:winogrande_debiased", "validation", data_dir, "winogrande", "dev.jsonl")
     problems = [reading.problems() for reading in readings]
     if len(problems) == 1:
-        data = hold_out("winogrande", *problems).noting(
-            Caveat("WINOGRANDE DEV ONLY", "both splits come from dev.jsonl.")
-        )
+        data = hold_out("winogrande", problems[0])
+        data = data.noting(Caveat("WINOGRANDE DEV ONLY", "both splits come from dev.jsonl."))
     else:
-        data = Dataset(name="winogrande", train=problems[0], test=problems[1], notes=("the test split is the dev set",))
+        data = Dataset(name="winogrande", train=problems[0], test=problems[1])
+        data = data.noting(OwnTestNote("the test split is the dev set"))
     return replace(data, fills_blank=True).noting(FILLED)
 
 
@@ -151,12 +151,12 @@ def _from_hub(name: str, test: str, data_dir: Path | None, folder: str, dev: str
     if copy := find(data_dir, folder, [repository.partition(":")[0]]):
         name = str(copy[0].with_name(repository))
     elif found := find(data_dir, folder, [dev]):
-        return [read_file(found[0], Columns())]
+        return [read(found[0], Columns())]
     splits = load_splits(name)
     missing = {"train", test} - splits.keys()
     if missing:
         raise InputError(f"{name} has no split called {min(missing)}")
-    return [read_frame(splits[split], Columns(), source=f"{name}, {split}") for split in ("train", test)]
+    return [read(splits[split], Columns(), name=f"{name}, {split}") for split in ("train", test)]
 
 
 def _sample(data_dir: Path | None) -> Dataset:

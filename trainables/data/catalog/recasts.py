@@ -13,7 +13,7 @@ Splits = tuple[list[Problem], list[Problem]]
 
 
 def by_premise(items: Iterable[Item], grades: Collection[float]) -> list[Problem]:
-    """One problem per premise that has two of these grades. Its id and group come from the premise's hash."""
+    """A problem for each premise of `items` that has two of these `grades`. Its id and group are from its hash."""
     premises: dict[str, Item] = {}
     judged: dict[str, dict[str, tuple[str, float]]] = {}
     for item in items:

@@ -3,14 +3,14 @@
 import ast
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
+from trainables.data.formats import ErrorCell
 from trainables.data.readers.columns import OF_ANY_TABLE, OF_THE_FILE, Columns
 from trainables.data.readers.faults import each_row, refuse_rows
 from trainables.data.readers.header import Header
@@ -19,6 +19,7 @@ from trainables.problem import GROUP_PREFIX
 from trainables.shared.chat import keep_layout
 from trainables.shared.errors import InputError
 
+T = TypeVar("T")
 LIST = (list, tuple, np.ndarray)
 WIDE_SIGNS = str.maketrans("\N{FULLWIDTH FULL STOP}\N{FULLWIDTH HYPHEN-MINUS}", ".-")
 EXPONENT = re.compile(r"-?\d(\.\d+)?e\+0\d")
@@ -27,16 +28,8 @@ WRITTEN_LIST = re.compile(rf"\[\s*(?:(?:{QUOTED.pattern})[,\s]*)*\]")  # numpy w
 ROUNDED = re.compile(r"\d\.\d+[eE]\+(1[1-9]|[2-9]\d)")  # a long number, as a float or a spreadsheet shows it
 
 
-@dataclass(frozen=True)
-class ErrorCell:
-    """A workbook's cell that shows an error, such as #DIV/0!."""
-
-    place: str
-    error: str
-
-
 class Cells:
-    """A table, with the roles that its columns have been given so far."""
+    """A `frame` of cells, with the roles that the user's `columns` and the readers have given its columns so far."""
 
     def __init__(self, frame: pd.DataFrame, columns: Columns) -> None:
         if frame.empty:
@@ -56,6 +49,10 @@ class Cells:
             raise InputError(f"two columns are called {name!r}")
         return self.frame[name].tolist()
 
+    def map(self, read: Callable[[Any], T], name: str) -> list[T]:
+        """What `read` makes of each cell in the column `name`. The rows that it refuses are bad rows."""
+        return each_row(self.rows, read, self.column(name))
+
     def put(self, column: str, cells: Sequence[Any], *, role: str | None = None) -> None:
         """Replaces a column's cells, or with a role, adds a column."""
         self.frame[column] = pd.Series(cells, index=self.frame.index, dtype=object)
@@ -67,15 +64,16 @@ class Cells:
         """A column's cells as text, or empty ones if there is no such column."""
         if column is None:
             return [""] * len(self.rows)
-        return each_row(self.rows, partial(as_text, column=column), self.column(column))
+        return self.map(partial(as_text, column=column), column)
 
     def required(self, role: str, texts: list[str]) -> list[str]:
+        """The `texts` that the rows have for a `role`. A row whose text is empty is refused."""
         fault = f"the {role} is empty (or in a merged cell)"
         refuse_rows({row: fault for row, text in zip(self.rows, texts, strict=True) if not text})
         return texts
 
     def refuse_settings(self, *, but: Sequence[str], beside: str) -> None:
-        """Refuses any `columns` key that this layout would ignore."""
+        """Refuses all `columns` keys of a layout `but` these. They would have no effect `beside` its columns."""
         ignored = self.columns.changes().keys() - {*but, *OF_ANY_TABLE, *OF_THE_FILE}
         if ignored:
             raise InputError(f"columns.{min(ignored)} would have no effect beside {beside}; leave it out")
@@ -94,7 +92,7 @@ class Cells:
         return [key and GROUP_PREFIX + key for key in self.keys("group")]
 
     def tags(self) -> Iterator[dict[str, str]]:
-        tags = {name: self.texts(name) for name in self.header.roles.get("tags", [])}
+        tags = {name: self.texts(name) for name in self.header.of("tags")}
         return ({name: texts[at] for name, texts in tags.items()} for at in range(len(self.rows)))
 
 
@@ -116,7 +114,7 @@ def parse_written_lists(cells: list[Any]) -> list[Any]:
 
 
 def as_text(cell: Any, column: str) -> str:
-    """A cell as text. A whole number has no point, and a missing value is empty."""
+    """A `cell` as text; messages name its `column`. A whole number has no point, and a missing value is empty."""
     if not isinstance(cell, str):
         if isinstance(cell, ErrorCell):
             raise InputError(f"{column} holds an error, {cell.error}, in cell {cell.place}")

@@ -76,9 +76,8 @@ def _text_of_part(part: Any) -> str:
 def separate_replies(cells: Cells) -> None:
     """Leaves only replies in the hypotheses' columns, and moves what precedes them into the premise's."""
     header = cells.header
-    rivals = [name for role in ("right", "wrong", "choices") for name in header.roles.get(role, [])]
-    rivals = rivals or header.roles.get("hypothesis") or header.usual("hypothesis")[:1]
-    chats = [each_row(cells.rows, _as_replied_chat, cells.column(name)) for name in rivals]
+    rivals = header.of("right", "wrong", "choices") or header.of("hypothesis") or header.usual("hypothesis")[:1]
+    chats = [cells.map(_as_replied_chat, name) for name in rivals]
     histories: list[Chat] = [[] for _ in cells.rows]
     if any(map(any, chats)):
         histories = each_row(cells.rows, _shared_history, *chats)
@@ -88,7 +87,7 @@ def separate_replies(cells: Cells) -> None:
 
     if "premise" not in header.roles and not header.usual("premise"):
         _find_premise(cells, rivals, has_histories=any(histories))
-    named = header.roles.get("premise") or header.usual("premise")
+    named = header.of("premise") or header.usual("premise")
     if any(histories) or any(turn_records(cell) for name in named for cell in cells.column(name)):
         header.take("premise")
         *_, last = header.roles["premise"]

@@ -7,14 +7,15 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from trainables.data.readers.cells import Cells, as_text, parse_written_lists
+from trainables.data.numbers import parse_number
+from trainables.data.readers.cells import Cells, as_text, as_texts, parse_written_lists
 from trainables.data.readers.faults import each_row
+from trainables.data.readers.grades import BY_VOTES, read_votes, shares
 from trainables.data.readers.header import last_word
 from trainables.data.readers.items import Item
 from trainables.data.readers.labels import Choices, read_labels
-from trainables.data.readers.lists import are_grades, as_grade, as_hypotheses, unpack_choices, with_grades
+from trainables.data.readers.lists import are_grades, unpack_choices, with_grades
 from trainables.data.readers.premises import read_premises
-from trainables.data.readers.votes import read_votes, shares
 from trainables.problem import VOTES, are_votes
 from trainables.shared.errors import InputError
 from trainables.shared.text import letters_and_digits
@@ -29,115 +30,116 @@ SCORE = re.compile(r"score|rating|grade|reward")
 PLURAL = re.compile(r".*(answer|positive|negative|distractor)s")
 
 
-def read_choices(table: Cells) -> tuple[list[Item], str]:
-    """The items, and how the labels were understood."""
-    premises = read_premises(table)
-    choices, grades, style = _graded_choices(table)
-    texts = hypotheses = [row.texts for row in choices]
-    # WinoGrande's columns: a sentence with a blank, and the words that could fill it.
-    is_sentence = letters_and_digits(table.header.roles["premise"][0]) == "sentence"
-    table.fills_blank = is_sentence and any(BLANK.search(premise.text) for premise in premises)
-    if table.fills_blank:
-        hypotheses = each_row(table.rows, _fill, (premise.text for premise in premises), texts)
-    about = zip(table.rows, _ids(table), premises, hypotheses, grades, table.groups(), table.tags(), strict=True)
+def read_choices(cells: Cells) -> tuple[list[Item], str]:
+    """An item for each row of `cells`, and how the labels were understood."""
+    premises = read_premises(cells)
+    choices, style = _right_and_wrong(cells) if "right" in cells.header.roles else _graded_choices(cells)
+    about = zip(cells.rows, _ids(cells), premises, choices, cells.groups(), cells.tags(), strict=True)
     items = [
         Item(
             id=name,
             premise=premise.text,
             passage=premise.passage,
-            hypotheses=own,
-            grades=marks,
-            rows=[(row, index) for index in range(len(own))],
             asks_for=premise.asks_for,
+            hypotheses=own.texts,
+            grades=own.grades,
+            rows=[(row, index) for index in range(len(own.texts))],
             group=group,
             tags=tags,
         )
-        for row, name, premise, own, marks, group, tags in about
+        for row, name, premise, own, group, tags in about
     ]
-    if "votes" in table.header.roles:
-        style = style if any(grades) else "the grades are the shares of the votes"
-        items = each_row(table.rows, _with_votes, items, read_votes(table))
-    if table.fills_blank:
-        for item, words in zip(items, texts, strict=True):
-            item.kin = _twin_keys(item, frozenset(words))
-    return items, f"{style}; {FILLED}" if table.fills_blank else style
+    if "votes" in cells.header.roles:
+        style = style if any(item.grades for item in items) else BY_VOTES
+        items = each_row(cells.rows, _with_votes, items, read_votes(cells))
+    # WinoGrande's columns: a sentence with a blank, and the words that could fill it.
+    is_sentence = letters_and_digits(cells.header.roles["premise"][0]) == "sentence"
+    cells.fills_blank = is_sentence and any(BLANK.search(item.premise) for item in items)
+    if cells.fills_blank:
+        return each_row(cells.rows, _filled_in, items), f"{style}; {FILLED}"
+    return items, style
 
 
-def _graded_choices(table: Cells) -> tuple[list[Choices], list[list[float]], str]:
-    """Each row's choices and their grades, and where those came from."""
-    roles = table.header.roles
-    if "right" in roles:
-        table.refuse_settings(but=("right", "wrong"), beside="columns of right and wrong hypotheses")
-        right, wrong = (_pooled(table, roles[role]) for role in ("right", "wrong"))
-        choices = each_row(table.rows, _right_then_wrong, right, wrong)
-        style = "each right hypothesis outranks each wrong one"
-        if any(_separator(table, name) for name in (*roles["right"], *roles["wrong"])):
-            style += ", and semicolons separate them"
-        ties = _equal_scores(table)
-        grades = [[0.0] * len(row.texts) if ties[at] else row.grades for at, row in enumerate(choices)]
-        return choices, grades, f"{style}, but equal scores are a tie" if any(ties) else style
-    names = roles["choices"]
-    numbers = roles.get("grade") or roles.get("rank") or []
-    column = " and ".join(numbers) or table.header.take("label")
-    cells = [parse_written_lists(table.column(names[0]))] if len(names) == 1 else map(table.column, names)
-    choices = each_row(table.rows, partial(_choices, names, bool(column)), *cells)
-    if column and (numbers or are_grades(table, choices, column)):
-        table.refuse_settings(but=("choices", "label", "grade", "rank"), beside="a list of numbers for the choices")
-        marks = zip(*map(table.column, numbers), strict=True) if len(numbers) > 1 else table.column(column)
-        graded = each_row(table.rows, partial(with_grades, column), choices, marks)
-        sign, best = (-1, "lowest") if "rank" in roles else (1, "highest")
-        grades = [[sign * grade for grade in row.grades] for row in graded]
-        return choices, grades, f"each choice has a number in {column}, and the {best} is best"
-    table.refuse_settings(but=("choices", "label", "labels", "choice_labels", "unlabelled"), beside="choices")
+def _graded_choices(cells: Cells) -> tuple[list[Choices], str]:
+    """Each row's choices with their grades, and where those came from."""
+    names, numbers = cells.header.roles["choices"], cells.header.of("grade", "rank")
+    column = " and ".join(numbers) or cells.header.take("label")
+    given = [parse_written_lists(cells.column(names[0]))] if len(names) == 1 else map(cells.column, names)
+    choices = each_row(cells.rows, partial(_choices, names, bool(column)), *given)
+    if column and (numbers or are_grades(cells, choices, column)):
+        cells.refuse_settings(but=("choices", "label", "grade", "rank"), beside="a list of numbers for the choices")
+        marks = zip(*map(cells.column, numbers), strict=True) if len(numbers) > 1 else cells.column(column)
+        choices = each_row(cells.rows, partial(with_grades, column), choices, marks)
+        if cells.columns.rank:
+            choices = [row._replace(grades=[-rank for rank in row.grades]) for row in choices]
+        best = "lowest" if cells.columns.rank else "highest"
+        return choices, f"each choice has a number in {column}, and the {best} is best"
+    cells.refuse_settings(but=("choices", "label", "labels", "choice_labels", "unlabelled"), beside="choices")
     if column:
-        return choices, *read_labels(table, choices, column)
-    grades = [row.grades for row in choices]
-    return choices, grades, "each choice has its own grade" if any(grades) else NO_LABELS
+        return read_labels(cells, choices, column)
+    return choices, "each choice has its own grade" if any(row.grades for row in choices) else NO_LABELS
 
 
-def _equal_scores(table: Cells) -> list[bool]:
+def _right_and_wrong(cells: Cells) -> tuple[list[Choices], str]:
+    """Each row's choices, from columns such as chosen and rejected, and how they were understood."""
+    cells.refuse_settings(but=("right", "wrong"), beside="columns of right and wrong hypotheses")
+    ties = _equal_scores(cells)
+    choices = each_row(cells.rows, _right_then_wrong, _pooled(cells, "right"), _pooled(cells, "wrong"), ties)
+    style = "each right hypothesis outranks each wrong one"
+    if any(_is_separated(cells, name) for name in cells.header.of("right", "wrong")):
+        style += ", and semicolons separate them"
+    return choices, f"{style}, but equal scores are a tie" if any(ties) else style
+
+
+def _equal_scores(cells: Cells) -> list[bool]:
     """Whether each row's pair is a tie, by columns such as score_chosen and score_rejected."""
-    header, ties = table.header, []
+    header, ties = cells.header, []
     right, wrong = last_word(header.roles["right"][0]), last_word(header.roles["wrong"][0])
     scores = {letters_and_digits(name): name for name in header.unused if SCORE.search(name.lower())}
     for spelt, name in scores.items():
         rival = scores.get(spelt.replace(right, wrong), name)
         if rival != name:
-            pairs = zip(table.column(name), table.column(rival), strict=True)
-            numbers = [(as_grade(str(first)), as_grade(str(second))) for first, second in pairs]
-            are_equal = [first is not None and first == second for first, second in numbers]
+            are_equal = list(map(_are_equal_numbers, cells.column(name), cells.column(rival)))
             if not all(are_equal):  # else they are mere placeholders
                 header.roles.setdefault("scores", []).extend([name, rival])
                 ties.append(are_equal)
-    return [bool(ties) and all(column[at] for column in ties) for at in range(len(table.rows))]
+    return list(map(all, zip(*ties, strict=True))) if ties else [False] * len(cells.rows)
 
 
-def _pooled(table: Cells, names: Sequence[str]) -> list[list[str]]:
-    """Each row's texts in any of these columns."""
-    columns = []
-    for name in names:
-        read = partial(as_hypotheses, column=name, separator=_separator(table, name))
-        columns.append(each_row(table.rows, read, parse_written_lists(table.column(name))))
-    return [[text for texts in row for text in texts] for row in zip(*columns, strict=True)]
+def _are_equal_numbers(*scores: object) -> bool:
+    first, second = (parse_number(str(score), decimal_comma=True) for score in scores)
+    return first is not None and first == second
 
 
-def _separator(table: Cells, name: str) -> str:
-    """What divides the texts in a column with a plural name, as in TruthfulQA's "Correct Answers"."""
-    has_semicolons = any(isinstance(cell, str) and ";" in cell for cell in table.column(name))
-    return ";" if PLURAL.fullmatch(letters_and_digits(name)) and has_semicolons else ""
+def _pooled(cells: Cells, role: str) -> list[list[str]]:
+    """Each row's texts in all the columns of a role. A cell holds one, a list, or texts between semicolons."""
+    pooled: list[list[str]] = [[] for _ in cells.rows]
+    for name in cells.header.roles[role]:
+        column = parse_written_lists(cells.column(name))
+        if _is_separated(cells, name):
+            column = [cell.split(";") if isinstance(cell, str) else cell for cell in column]
+        for at, texts in enumerate(each_row(cells.rows, partial(as_texts, column=name), column)):
+            pooled[at] += texts
+    return pooled
 
 
-def _right_then_wrong(right: list[str], wrong: list[str]) -> Choices:
+def _is_separated(cells: Cells, name: str) -> bool:
+    """Whether semicolons divide the texts of a column with a plural name, as in TruthfulQA's "Correct Answers"."""
+    is_plural = PLURAL.fullmatch(letters_and_digits(name))
+    return bool(is_plural) and any(isinstance(cell, str) and ";" in cell for cell in cells.column(name))
+
+
+def _right_then_wrong(right: list[str], wrong: list[str], is_tie: bool) -> Choices:
     if not right or not wrong:
         raise InputError(f"it has no {'wrong' if right else 'right'} hypothesis")
-    return Choices([*right, *wrong], [], [1.0] * len(right) + [0.0] * len(wrong))
+    return Choices([*right, *wrong], [], [0.0 if is_tie else 1.0] * len(right) + [0.0] * len(wrong))
 
 
-def _choices(names: Sequence[str], has_label: bool, *cells: Any) -> Choices:
+def _choices(names: Sequence[str], has_label: bool, *given: Any) -> Choices:
     """A row's choices, from a cell for each or one cell for all."""
-    choices = Choices(list(cells), ["" if name.isdecimal() else name.casefold() for name in names], [])
+    choices = Choices(list(given), ["" if name.isdecimal() else name.casefold() for name in names], [])
     if len(names) == 1:
-        choices = unpack_choices(cells[0], names[0], has_label)
+        choices = unpack_choices(given[0], names[0], has_label)
     texts = [as_text(cell, names[min(index, len(names) - 1)]) for index, cell in enumerate(choices.texts)]
     while texts and not texts[-1]:
         texts.pop()
@@ -155,30 +157,27 @@ def _with_votes(item: Item, votes: list[float]) -> Item:
     return replace(item, votes=votes, grades=item.grades or shares(votes))
 
 
-def _twin_keys(item: Item, choices: frozenset[str]) -> list[Hashable]:
-    """Winograd twins differ in a word or two, and their ids in the last digit."""
-    words = item.premise.split()
-    stem_of_id = re.sub(r"(?<=\w{20})-[12]$", "", item.id)
-    return [(choices, " ".join(words[:3])), (choices, " ".join(words[-3:])), ("twins", stem_of_id)]
-
-
-def _ids(table: Cells) -> list[str]:
+def _ids(cells: Cells) -> list[str]:
     """The file's own ids if they tell all rows apart, else numbers from 1."""
-    ids = table.keys("id")
+    ids = cells.keys("id")
     if all(re.fullmatch(r"\d+\.0", name) for name in ids):  # as pandas writes them
         ids = [name.removesuffix(".0") for name in ids]
     if all(ids) and len(set(ids)) == len(ids):
         return ids
-    if table.columns.id:
+    if cells.columns.id:
         uses = Counter(ids)
-        row = next(row for row, name in zip(table.rows, ids, strict=True) if not name or uses[name] > 1)
+        row = next(row for row, name in zip(cells.rows, ids, strict=True) if not name or uses[name] > 1)
         raise InputError(f"row {row}: the id is empty or repeated")
-    table.header.roles.pop("id", None)
+    cells.header.roles.pop("id", None)
     return [str(number) for number in range(1, len(ids) + 1)]
 
 
-def _fill(sentence: str, choices: Sequence[str]) -> list[str]:
-    parts = BLANK.split(sentence)
+def _filled_in(item: Item) -> Item:
+    """A Winograd schema, with each choice put into the blank. Twins differ in a word or two, or in their ids' end."""
+    parts = BLANK.split(item.premise)
     if len(parts) != 2:
         raise InputError(f"the sentence needs exactly one blank (_), not {len(parts) - 1}")
-    return [choice.join(parts) for choice in choices]
+    choices, words = frozenset(item.hypotheses), item.premise.split()
+    stem_of_id = re.sub(r"(?<=\w{20})-[12]$", "", item.id)
+    twins: list[Hashable] = [(choices, *words[:3]), (choices, *words[-3:]), ("twins", stem_of_id)]
+    return replace(item, hypotheses=[choice.join(parts) for choice in item.hypotheses], kin=twins)

@@ -1,6 +1,5 @@
 """COPA's XML format."""
 
-from collections import Counter
 from collections.abc import Sequence
 from xml.etree import ElementTree
 
@@ -11,6 +10,7 @@ from trainables.shared.text import tidy
 
 
 def parse_copa(text: str) -> list[Item]:
+    """The items in the `text` of an XML file."""
     try:
         root = ElementTree.fromstring(text.lstrip())
     except ElementTree.ParseError as error:
@@ -18,9 +18,6 @@ def parse_copa(text: str) -> list[Item]:
     items = [_parse_item(item, number) for number, item in enumerate(root.iterfind(".//{*}item"), 1)]
     if not items:
         raise InputError("it holds no <item>; COPA's XML format is expected")
-    repeated = [name for name, count in Counter(item.id for item in items).items() if count > 1]
-    if repeated:
-        raise InputError(f"more than one item has the id {repeated[0]}")
     return items
 
 

@@ -3,7 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
+
+import pandas as pd
 
 from trainables.shared.errors import InputError
 
@@ -11,6 +13,13 @@ T = TypeVar("T")
 Faults = dict[int, str]  # what is wrong with each row, by its number
 MOST_LISTED, MOST_REASONS = 20, 5
 QUOTED = re.compile(r"""(?<!\w)['"].*['"](?!\w)""")
+
+
+class Grid(NamedTuple):
+    """A file's cells, indexed by the row numbers that the user sees, and the rows that would not fit."""
+
+    frame: pd.DataFrame
+    faults: Faults
 
 
 class BadRowsError(InputError):
@@ -25,7 +34,7 @@ def refuse_rows(faults: Faults) -> None:
 
 
 def each_row(rows: Iterable[int], read: Callable[..., T], *columns: Iterable[object]) -> list[T]:
-    """Reads each row from its cells, and then refuses all the rows at once that raised an InputError."""
+    """Calls `read` with the cells that each of the `rows` has in `columns`, then refuses all that raised, at once."""
     values, faults = [], {}
     for row, *cells in zip(rows, *columns, strict=True):
         try:
@@ -37,7 +46,7 @@ def each_row(rows: Iterable[int], read: Callable[..., T], *columns: Iterable[obj
 
 
 def check_few(faults: Faults, rows: int, *, skip: bool) -> None:
-    """Stops the reading, unless the user skips bad rows. If most rows are bad, a setting is wrong and not they."""
+    """Refuses `faults`, unless the user would `skip` them. If most of the `rows` are bad, a setting is wrong."""
     are_few = 2 * len(faults) <= rows
     if faults and not (skip and are_few):
         others = f" At least {len(faults):,} of {rows:,} rows are bad." if len(faults) > 1 else ""
@@ -46,7 +55,7 @@ def check_few(faults: Faults, rows: int, *, skip: bool) -> None:
 
 
 def describe_skipped(faults: Faults) -> str:
-    """It quotes no cell, since it goes into the record even under keep_text=false."""
+    """The `faults` in words. It quotes no cell, since it goes into the record even under keep_text=false."""
     rows = sorted(faults)
     listed = ", ".join(map(str, rows[:MOST_LISTED])) + (", ..." if len(rows) > MOST_LISTED else "")
     reasons = Counter(QUOTED.sub("...", faults[row]) for row in rows).most_common()

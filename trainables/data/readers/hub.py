@@ -6,8 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from trainables.data.download import UnavailableError, answers
-from trainables.data.readers import is_like_a_file
-from trainables.data.readers.records import from_arrow
+from trainables.data.formats import from_arrow, is_like_a_file
 
 NAME = re.compile(r"[\w-][\w.-]*/[\w.-]+(:[\w.-]+)?")
 # A test split often has no labels, and then the next of these serves.

@@ -8,7 +8,6 @@ import pandas as pd
 from trainables.problem import VOTES, Problem, are_votes, fingerprint
 from trainables.shared.errors import InputError
 
-MOST_BYTES = 2**30
 MOST_CHARACTERS = 100_000
 MOST_HYPOTHESES = 5_000  # the measures look at every pair of them
 UNLABELLED = ("", "-", "-1")
@@ -33,14 +32,15 @@ class Item:
     def __post_init__(self) -> None:
         if len(self.hypotheses) > MOST_HYPOTHESES:
             fault = f"the premise has {len(self.hypotheses):,} hypotheses, and the limit is {MOST_HYPOTHESES:,}"
-            raise InputError(f"row {self.rows[0][0]}: {fault}")
+            raise InputError(f"row {self.row}: {fault}")
         if self.votes and not are_votes(self.votes, len(self.grades)):
-            raise InputError(f"row {self.rows[0][0]}: the premise needs {VOTES}")
+            raise InputError(f"row {self.row}: the premise needs {VOTES}")
         if self.asks_for:
             self.tags["asks_for"] = self.asks_for
 
     @classmethod
     def of(cls, problem: Problem, row: int) -> "Item":
+        """The `problem`, as if a file gave it in that `row`."""
         return cls(
             id=problem.id,
             premise=problem.premise,
@@ -53,6 +53,10 @@ class Item:
             tags=dict(problem.tags),
             votes=list(problem.votes or ()),
         )
+
+    @property
+    def row(self) -> int:
+        return self.rows[0][0]
 
     @property
     def is_problem(self) -> bool:
@@ -90,6 +94,12 @@ class Reading:
     premises_are_starts: bool = False  # each is what the texts of a row start with
     table: pd.DataFrame | None = None  # its own cells, by row
 
+    def __post_init__(self) -> None:
+        rows: dict[str, int] = {}
+        for item in self.items:
+            if rows.setdefault(item.id, item.row) != item.row:
+                raise InputError(f"more than one problem has the id {item.id}, in rows {rows[item.id]} and {item.row}")
+
     def problems(self) -> list[Problem]:
         """The items that can be trained or tested on."""
         problems = [item.problem() for item in self.items if item.is_problem]
@@ -112,12 +122,8 @@ class Reading:
         return "; ".join([self.understood, *(f"{what}: {count:,}" for what, count in counts.items() if count)])
 
 
-def check_size(size: int, what: str) -> None:
-    if size > MOST_BYTES:
-        raise InputError(f"{what} is over the limit of {MOST_BYTES >> 30} GiB")
-
-
 def check_length(text: str, where: str) -> str:
+    """The `text`, unless it is too long. The message calls it `where`."""
     if len(text) > MOST_CHARACTERS:
         raise InputError(f"{where} has {len(text):,} characters, and the limit is {MOST_CHARACTERS:,}")
     return text

@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 
 from trainables.data.readers.cells import LIST, Cells, as_texts, parse_written_lists
 from trainables.data.readers.chats import SHARED, turn_records, with_earlier_turns
-from trainables.data.readers.columns import PREMISE_PARTS
 from trainables.data.readers.faults import each_row, refuse_rows
-from trainables.data.readers.header import last_word
+from trainables.data.readers.header import PREMISE_PARTS, last_word
 from trainables.data.readers.items import Item
 from trainables.problem import ASKS_FOR
 from trainables.shared.chat import join_texts

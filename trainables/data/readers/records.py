@@ -1,78 +1,49 @@
-"""From records to a table: JSON, Parquet, and the fields nested in either."""
+"""From records to a flat grid: a nested record becomes columns, and a list of records becomes rows."""
 
-import json
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 
+from trainables.data.formats import number_rows, split_json
 from trainables.data.readers.cells import LIST, Cells
 from trainables.data.readers.chats import is_turn
-from trainables.data.readers.columns import PREMISE_PARTS, ROLES, USUAL_NAMES, Columns, names_of
-from trainables.data.readers.faults import Faults
-from trainables.data.readers.header import EQUIVOCAL, last_word
-from trainables.data.readers.items import check_size
-from trainables.data.readers.rows import Table
+from trainables.data.readers.columns import ROLES, Columns
+from trainables.data.readers.faults import Grid
+from trainables.data.readers.header import PREMISE_PARTS, USUAL_NAMES, last_word, names_of
 from trainables.shared.errors import InputError
 
-NOT_SPACE = re.compile(r"\S")
 # A record with more keys, over all rows, is a map and has no fields. Nothing deeper is looked at.
 MOST_FIELDS, DEEPEST = 100, 8
 
 
-def parse_json(text: str, columns: Columns) -> Table:
-    """JSON Lines, whose rows are lines; or one list of records, or of columns, whose rows count from 1."""
-    values, faults = _documents_by_line(re.sub("\r\n?", "\n", text))
+def parse_json(text: str, columns: Columns) -> Grid:
+    """The table in `text`: JSON Lines, whose rows are lines, or one value, whose rows count from 1."""
+    values, faults = split_json(text)
     if len(values) == 1 and not faults:
-        values = dict(enumerate(_records(*values.values(), columns=columns), 1))
+        [document] = values.values()
+        values = dict(enumerate(_records(document, columns), 1))
     records = {number: value for number, value in values.items() if isinstance(value, dict)}
     faults |= dict.fromkeys(values.keys() - records.keys(), 'it is not a record such as {"premise": ...}')
-    return Table(pd.DataFrame(list(records.values()), index=list(records), dtype=object), faults)
+    frame = pd.DataFrame(list(records.values()), index=list(records), dtype=object)
+    return Grid(open_nested(frame, columns), faults)
 
 
-def _documents_by_line(text: str) -> tuple[dict[int, Any], Faults]:
-    """Each JSON value in the text, by the line that it starts on, and the lines that are none. Numbers stay text."""
-    decoder = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
-    documents: dict[int, Any] = {}
-    faults: Faults = {}
-    line, start, end = 1, 0, 0
-    while following := NOT_SPACE.search(text, end):
-        line += text.count("\n", start, following.start())
-        start = following.start()
-        if line in documents:
-            raise InputError(f"line {line} holds more than one record")
-        try:
-            documents[line], end = decoder.raw_decode(text, start)
-        except (json.JSONDecodeError, RecursionError) as error:
-            # In JSON Lines, the next record starts a line.
-            next_record = text.find("\n{", start)
-            if text[start] != "{" or (next_record < 0 and not documents):
-                raise InputError(f"not valid JSON: {error}") from error
-            faults[line], end = f"it is not valid JSON: {error}", len(text) if next_record < 0 else next_record
-    return documents, faults
-
-
-def _records(document: Any, *, columns: Columns) -> Iterable[Any]:
+def _records(document: Any, columns: Columns) -> Iterable[Any]:
     """The rows of a file that is one JSON value."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
     if _is_keyed_by_row(document, columns):
         return [{"id": key} | record for key, record in document.items()]
-    if document and all(isinstance(value, list | dict) for value in document.values()) and len(document) > 2:
+    if len(document) > 2 and all(isinstance(value, list | dict) for value in document.values()):
         try:
             return pd.DataFrame(document, dtype=object).to_dict("records")  # by column, as pandas and datasets write
         except ValueError as error:
             raise InputError(f"its columns do not make a table: {error}") from error
-    if any(last_word(key) in (*USUAL_NAMES["premise"].split(), "passage", "text") for key in document):
-        return [document]
-    others = (value for key, value in document.items() if last_word(key) not in names_of("choices"))
-    lists = [value for value in others if isinstance(value, list) and value and isinstance(value[0], dict)]
-    lists = [records for records in lists if not is_turn(records[0])]
-    return lists[0] if len(lists) == 1 else [document]  # as {"data": [...]}
+    is_one_row = any(last_word(key) in (*USUAL_NAMES["premise"].split(), "passage", "text") for key in document)
+    lists = [value for key, value in document.items() if _holds_rows(key, value)]
+    return lists[0] if len(lists) == 1 and not is_one_row else [document]  # as {"data": [...]}
 
 
 def _is_keyed_by_row(document: dict[str, Any], columns: Columns) -> bool:
@@ -80,69 +51,88 @@ def _is_keyed_by_row(document: dict[str, Any], columns: Columns) -> bool:
     if not document or not all(isinstance(value, dict) for value in document.values()):
         return False
     known = {last_word(name) for role in ROLES for name in (*names_of(role), *columns.given(role))}
-    inside, outside = (len(known & set(map(last_word, keys))) for keys in (next(iter(document.values())), document))
-    return inside > outside
+    first_record = next(iter(document.values()))
+    return len(known.intersection(map(last_word, first_record))) > len(known.intersection(map(last_word, document)))
 
 
-def open_nested(frame: pd.DataFrame, columns: Columns, *, also: str | None = None) -> pd.DataFrame:
-    """Gives each field of a column of records a column of its own, named by its dotted path. Choices stay whole."""
-    given = [name for role in ROLES for name in columns.given(role)]
+def _holds_rows(name: str, cell: Any) -> bool:
+    """Whether a cell is a list of records that are neither the turns of a chat nor a problem's choices."""
+    first = cell[0] if isinstance(cell, LIST) and len(cell) else None
+    if not isinstance(first, dict) or is_turn(first):
+        return False
+    return not (last_word(name) in names_of("choices") and "text" in first)
 
-    def is_opened(name: str, cells: list[Any]) -> bool:
-        is_asked_for = name == also or any(path.startswith(f"{name}.") for path in given)
-        is_choices = name in given or last_word(name) in names_of("choices")
-        has_text = any((isinstance(cell, str) and cell) or is_turn(cell) for cell in cells)
-        return is_asked_for or not (is_choices or has_text)
 
+def open_nested(frame: pd.DataFrame, columns: Columns) -> pd.DataFrame:
+    """Gives each field of a column of records a column of its own, named by its dotted path.
+
+    Choices and turns stay whole, unless a path in `columns` leads into them.
+    """
     for _ in range(DEEPEST):
-        opened = False
-        for name in frame.columns.drop_duplicates(keep=False):
-            cells = frame[name].tolist()
-            keys = dict.fromkeys(key for cell in cells if isinstance(cell, dict) for key in cell)
-            if 0 < len(keys) <= MOST_FIELDS and is_opened(str(name), cells):
-                fields = [[cell.get(key) if isinstance(cell, dict) else None for key in keys] for cell in cells]
-                names = [f"{name}.{key}" for key in keys]
-                frame = pd.concat([frame.drop(columns=name), pd.DataFrame(fields, frame.index, names, object)], axis=1)
-                opened = True
-        if not opened:
+        nested = [name for name in frame.columns.drop_duplicates(keep=False) if _is_nested(frame, name, columns)]
+        for name in nested:
+            frame = _open(frame, name)
+        if not nested:
             break
     return frame
 
 
-def unfold_lists(frame: pd.DataFrame, columns: Columns) -> tuple[pd.DataFrame, Columns, str]:
-    """Gives each record in a list a row of its own, until the table has hypotheses. Rows then count from 1.
+def _is_nested(frame: pd.DataFrame, name: Any, columns: Columns) -> bool:
+    cells = frame[name].tolist()
+    if not 0 < len(_fields(cells)) <= MOST_FIELDS:
+        return False
+    is_choices = name in columns.all_given or last_word(str(name)) in names_of("choices")
+    has_text = any((isinstance(cell, str) and cell) or is_turn(cell) for cell in cells)
+    return columns.lead_into(name) or not (is_choices or has_text)
 
-    It returns the table, its settings, and the path of the innermost list that was unfolded, if any.
+
+def _fields(cells: list[Any]) -> list[str]:
+    return list(dict.fromkeys(key for cell in cells if isinstance(cell, dict) for key in cell))
+
+
+def _open(frame: pd.DataFrame, name: Any) -> pd.DataFrame:
+    records = [cell if isinstance(cell, dict) else {} for cell in frame[name].tolist()]
+    keys = _fields(records)
+    cells = [list(map(record.get, keys)) for record in records]
+    opened = pd.DataFrame(cells, index=frame.index, columns=[f"{name}.{key}" for key in keys], dtype=object)
+    return pd.concat([frame.drop(columns=name), opened], axis=1)
+
+
+def unfold_lists(frame: pd.DataFrame, columns: Columns) -> tuple[pd.DataFrame, Columns, str]:
+    """Gives each record in a list a row of its own, until the `frame` has hypotheses. Rows then count from 1.
+
+    It returns the frame, `columns` with what the nesting says, and the path of the innermost list, if one was unfolded.
     """
     path = ""
     while name := _list_to_unfold(frame, columns):
-        frame = open_nested(frame.explode(name).pipe(from_pandas), columns, also=name)
+        frame = open_nested(_open(number_rows(frame.explode(name)), name), columns)
         path = name
-    # A passage and the questions under it are one premise. A text in the innermost records is the hypothesis.
-    parts = [str(name) for name in frame if last_word(str(name)) in PREMISE_PARTS]
-    parts = [name for name in parts if not name.startswith(f"{path}.") or last_word(name) in names_of("premise")]
-    if path and not columns.premise and len({name.rpartition(".")[0] for name in parts}) > 1:
+    if not path:
+        return frame, columns, path
+    texts = [name for name in (f"{path}.text", f"{path}.content") if name in frame]
+    if len(texts) == 1 and not Cells(frame, columns).header.has_hypotheses():
+        columns = replace(columns, hypothesis=texts[0])
+    # Parts of a premise that lie at several depths, as a passage and the questions under it do, are joined.
+    parts = []
+    for name in map(str, frame):
+        if last_word(name) in (names_of("premise") if name.startswith(f"{path}.") else PREMISE_PARTS):
+            parts.append(name)
+    if not columns.premise and len({name.rpartition(".")[0] for name in parts}) > 1:
         columns = replace(columns, premise=parts)
     return frame, columns, path
 
 
 def _list_to_unfold(frame: pd.DataFrame, columns: Columns) -> str | None:
-    """The list of records that a setting leads into, or else the only one, if no other column holds hypotheses."""
-    given = [name for role in ROLES for name in columns.given(role)]
+    """The list that a setting leads into, or else the only one, if no other column holds hypotheses."""
     lists = []
     for name in frame.columns.drop_duplicates(keep=False):
-        record = next((cell[0] for cell in frame[name].tolist() if isinstance(cell, LIST) and len(cell)), None)
-        if isinstance(name, str) and isinstance(record, dict) and not is_turn(record):
-            if any(path.startswith(f"{name}.") for path in given):
-                return name
-            if name not in given and not (last_word(name) in names_of("choices") and "text" in record):
-                lists.append(name)
-    if not lists or len(lists) == len(frame.columns):
-        return lists[0] if len(lists) == 1 else None
-    header = Cells(frame.drop(columns=lists), columns).header
-    if header.take_choices() or columns.hypothesis or set(map(last_word, header.usual("hypothesis"))) - EQUIVOCAL:
-        return None
-    if header.usual("hypothesis") and (header.usual("grade") or columns.grade or columns.rank or columns.label):
+        cell = next((cell for cell in frame[name].tolist() if isinstance(cell, LIST) and len(cell)), None)
+        if cell is not None and columns.lead_into(name):
+            return str(name)
+        if isinstance(name, str) and name not in columns.all_given and _holds_rows(name, cell):
+            lists.append(name)
+    others = frame.drop(columns=lists)
+    if not lists or (not others.empty and Cells(others, columns).header.has_hypotheses()):
         return None
     if len(lists) > 1:
         raise InputError(
@@ -150,43 +140,3 @@ def _list_to_unfold(frame: pd.DataFrame, columns: Columns) -> str | None:
             "as columns.hypothesis=LIST.FIELD or columns.choices=LIST.FIELD"
         )
     return lists[0]
-
-
-def with_exact_integers(frame: pd.DataFrame) -> pd.DataFrame:
-    """A copy in which integers beside empty cells have a type of their own, or pandas would make floats of them."""
-    frame = frame.copy()
-    for at in range(frame.shape[1]):
-        column = frame.iloc[:, at]
-        if column.dtype == object and pd.api.types.infer_dtype(column) == "integer":
-            fits = all(-(2**63) <= number < 2**63 for number in column.dropna())
-            frame.isetitem(at, column.astype("Int64" if fits else "str").array)
-    return frame
-
-
-def read_parquet(content: bytes) -> pd.DataFrame:
-    try:
-        about = pq.read_metadata(pa.BufferReader(content))
-        check_size(sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups)), "unpacked, it")
-        return from_arrow(pq.read_table(pa.BufferReader(content)))
-    except InputError:
-        raise
-    except (pa.ArrowException, OSError, ValueError) as error:
-        raise InputError(f"it cannot be read as Parquet: {error}") from error
-
-
-def from_pandas(frame: pd.DataFrame) -> pd.DataFrame:
-    """The frame with its rows numbered from 1, and any named index as a column."""
-    named = [name for name in frame.index.names if name and name not in frame.columns]
-    frame = frame.reset_index(named) if named else frame
-    return frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
-
-
-def from_arrow(table: pa.Table) -> pd.DataFrame:
-    """The table as a frame, with each class by its name. The `datasets` library keeps those in the metadata."""
-    frame: pd.DataFrame = table.to_pandas(ignore_metadata=True, integer_object_nulls=True)
-    metadata = json.loads((table.schema.metadata or {}).get(b"huggingface", "{}"))
-    for column, feature in metadata.get("info", {}).get("features", {}).items():
-        names = feature.get("names") if isinstance(feature, dict) else None
-        if names and column in frame:
-            frame[column] = frame[column].astype(object).replace(dict(enumerate(names)))
-    return frame.set_axis(frame.index + 1)
