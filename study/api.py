@@ -34,12 +34,18 @@ def run(
 ) -> "analysis.Results | None":
     """Runs or continues a study, as `python -m study.search` does. Returns its results, or None after a dry run.
 
-    `config` is a preset, a file or a mapping, and `settings` maps dotted keys to values. In either, a loss may be a
-    function. `data` is a name, a path, a data frame, a `datasets.Dataset` or a list of problems. `tests` is one such
-    test set, or a mapping of names to them.
-
-    The study runs in a child process, since Ray changes the environment, the signals and the output of its own. Only a
-    program that ends with the study should ask for it `in_process`.
+    Args:
+        config: A preset's name, a file, or a mapping as in such a file, where a loss may also be a function.
+        data: A data set's name, a path, a data frame, a `datasets.Dataset` or a list of problems.
+        tests: One test set in any of those forms, a list of names and paths, or a mapping of names to test sets.
+        out: The study's folder. By default, one under runs/ that is named after the config and the data.
+        settings: Changes to the config by dotted key, such as {"search.trials": 2}.
+        data_dir: Where named data sets lie. By default, PLAUSIBILITY_DATA.
+        address: The Ray cluster to join, as `--address` takes it.
+        tolerance: The difference, in points, that is too small to matter.
+        dry_run: Only shows the plan.
+        in_process: Runs Ray here and not in a child process. It changes the environment, the signals and the output,
+            so this is only for a program that ends with the study.
     """
     if not isinstance(config, str | PathLike | Mapping | None) or not isinstance(settings, Mapping | None):
         raise InputError("config is a preset, a file or a mapping, and settings a mapping such as {'search.trials': 2}")
@@ -52,18 +58,13 @@ def run(
         changes["tolerance"] = tolerance
     if data is not None:
         changes["data"] = objects.data(data, "data")
-    if isinstance(tests, Mapping):
-        changes["tests"] = {name: objects.test(test, str(name)) for name, test in tests.items()}
-    elif isinstance(tests, list | tuple) and all(isinstance(test, str | PathLike) for test in tests):
-        changes["test"] = objects.plain(tests)
-    elif isinstance(tests, list | tuple) and any(hasattr(test, "shape") for test in tests):
-        raise InputError("give several test sets as a mapping of names to them")
-    elif tests is not None:
-        changes["test"] = objects.data(tests, "test")
+    if tests is not None:
+        changes |= objects.tests(tests)
+    changes["loss_sources"] = objects.losses | changes.get("loss_sources", {})
     data_dir = data_dir or os.environ.get("PLAUSIBILITY_DATA")
     request = Request(
         source=source,
-        changes=as_settings(changes | {"loss_sources": objects.losses | changes.get("loss_sources", {})}),
+        changes=as_settings(changes),
         in_memory=objects.tables,
         out=Path(out).expanduser() if out else None,
         data_dir=Path(data_dir).expanduser() if data_dir else None,
@@ -99,14 +100,31 @@ class _Objects:
         return os.fspath(value) if isinstance(value, PathLike) else value
 
     def data(self, data: object, name: str) -> str:
+        """What a config calls the data."""
         if isinstance(data, str | PathLike):
             return os.fspath(data)
-        name = FROM_PYTHON + name + ("-test" if FROM_PYTHON + name in self.tables else "")
+        name = FROM_PYTHON + name
+        if name in self.tables:  # a test set that is called "data"
+            name += "-test"
         self.tables[name] = in_memory(data)
         return name
 
-    def test(self, test: object, name: str) -> dict[str, Any]:
+    def tests(self, tests: object) -> dict[str, Any]:
+        """The setting `test` or `tests`, whichever suits the form that they have."""
+        if isinstance(tests, Mapping):
+            return {"tests": {name: self._named_test(test, str(name)) for name, test in tests.items()}}
+        if isinstance(tests, list | tuple):
+            if all(isinstance(test, str | PathLike) for test in tests):
+                return {"test": self.plain(tests)}
+            if any(hasattr(test, "shape") for test in tests):
+                raise InputError("give several test sets as a mapping of names to them")
+        return {"test": self.data(tests, "test")}
+
+    def _named_test(self, test: object, name: str) -> dict[str, Any]:
         """An entry of `tests`. None is the data's own test split, and a mapping has `data` and `columns`."""
         entry = dict(test) if isinstance(test, Mapping) else {"data": test}
         data = entry.pop("data", None)
-        return {**self.plain(entry), **({} if data is None else {"data": self.data(data, name)})}
+        settings: dict[str, Any] = self.plain(entry)
+        if data is not None:
+            settings["data"] = self.data(data, name)
+        return settings

@@ -59,9 +59,8 @@ def score(args: argparse.Namespace) -> None:
     from study.config.sources import as_settings, parse_overrides
     from study.ranking import Ranker
 
-    columns = {
-        key.removeprefix("columns."): value for key, value in as_settings(parse_overrides(args.settings)).items()
-    }
+    settings = as_settings(parse_overrides(args.settings))
+    columns = {key.removeprefix("columns."): value for key, value in settings.items()}
     ranker = Ranker(args.model, name=args.name, better=args.better, on_progress=ProgressLines())
     if args.files:
         frame = ranker.rank_file(*args.files, columns=columns, asks_for=args.asks_for, data_dir=args.data_dir)

@@ -36,7 +36,31 @@ LEAST = {
 class Recipe:
     """The settings of one fit. The defaults train BERT-base steadily on a few hundred problems.
 
-    `loss` is a built-in one's name, FILE.py:FUNCTION, or a function.
+    Args:
+        backbone: The pretrained model: a folder, or a name on the Hub.
+        loss: A built-in loss's name, FILE.py:FUNCTION, or a function of one problem's scores and grades.
+        margin: ξ, the lead that the margin loss asks of the better hypothesis.
+        optimizer: "adamw", or "bert_adam", which has no bias correction and suits lower rates.
+        learning_rate: The peak rate.
+        batch_size: The problems in one step.
+        epochs: The passes over the problems. With 0, the backbone is scored untrained.
+        weight_decay: As in AdamW. Biases and norms do not decay.
+        warmup: The share of the steps in which the rate rises. It then falls linearly.
+        max_grad_norm: The norm that gradients are clipped to.
+        max_length: The most tokens of a pair, if that is below the model's own limit.
+        precision: "fp32", "bf16", or "auto", which is bf16 where the hardware has it.
+        max_hypotheses: The most of one problem's hypotheses in one step. If it has more, they are drawn anew each time.
+        input_format: How the model reads a premise and a hypothesis; one of `INPUT_FORMATS`.
+        head: Where a classification head starts: "fitted" to the problems, or "random".
+        train_share: The share of the problems' groups to train on.
+        lora_rank: The rank of the adapters that are trained in place of the weights. With 0, every weight is trained.
+        extra_data: Other data to train on as well. Only a study fetches it.
+        intermediate: Other data to train on first. Only a study fetches it.
+        intermediate_size: About how many of its problems to take.
+        intermediate_epochs: The passes over those.
+        loss_source: The code that defines a loss of the user's, which `loss` then names.
+        loss_function: Or the function itself. Both are set from `loss`.
+        loss_options: The keyword arguments of a loss of the user's.
     """
 
     backbone: str = "google-bert/bert-base-uncased"
@@ -54,14 +78,12 @@ class Recipe:
     max_hypotheses: int = 32
     input_format: str = "pair"
     head: str = "fitted"
-    train_share: float = 1.0  # of the training groups
-    lora_rank: int = 0  # 0 trains every weight
-    # These name other data, which a study fetches.
+    train_share: float = 1.0
+    lora_rank: int = 0
     extra_data: str = NONE
     intermediate: str = NONE
     intermediate_size: int = 2000
     intermediate_epochs: int = 1
-    # A loss of the user's goes by its function's name. One of these two then holds the function.
     loss_source: str = field(default="", repr=False)
     loss_function: Any = field(default=None, repr=False)
     loss_options: Mapping[str, Any] = field(default_factory=dict, hash=False)
@@ -106,29 +128,37 @@ class Recipe:
         return not self.epochs and self.intermediate == NONE
 
     def _set_loss(self, name: str, source: str = "", *, function: object = None) -> None:
-        for setting, value in {"loss": name, "loss_source": source, "loss_function": function}.items():
-            object.__setattr__(self, setting, value)
+        object.__setattr__(self, "loss", name)
+        object.__setattr__(self, "loss_source", source)
+        object.__setattr__(self, "loss_function", function)
 
     def _require(self, name: str, holds: bool, rule: str) -> None:
         if not holds:
             raise InputError(f"{name} must be {rule}, not {getattr(self, name)!r}")
 
     def to_json(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self) if field.name != "loss_function"}
+        """Every field by its name, but for a loss that is a function."""
+        return {each.name: getattr(self, each.name) for each in fields(self) if each.name != "loss_function"}
 
     def in_effect(self) -> dict[str, Any]:
         """The settings that bear on a fit, by the names that `with_settings` takes."""
         if self.is_used_as_it_is:
             return {name: getattr(self, name) for name in OF_SCORING}
-        unused = {*OF_OWN_LOSS, *(INTERMEDIATE_FIELDS if self.intermediate == NONE else ())}
+        unused = set(OF_OWN_LOSS)
+        if self.intermediate == NONE:
+            unused.update(INTERMEDIATE_FIELDS)
         if self.extra_data == NONE or not self.epochs:
             unused.add("extra_data")
         if not INPUT_FORMATS[self.input_format].has_new_head:
             unused.add("head")
         unused |= {name for name, off in SWITCHED_OFF.items() if getattr(self, name) == off}
-        used = {name: value for name, value in self.to_json().items() if name not in unused}
-        options = {f"{self.loss}.{name}": value for name, value in self.loss_options.items()}
-        return {name: value for name, value in used.items() if applies(name, self.loss)} | options
+        settings = {}
+        for name, value in self.to_json().items():
+            if name not in unused and applies(name, self.loss):
+                settings[name] = value
+        for option, value in self.loss_options.items():
+            settings[f"{self.loss}.{option}"] = value
+        return settings
 
     def on_given_data(self, backbone: str) -> "Recipe":
         """A copy for a fit whose problems and backbone already hold what this borrows or leaves out."""

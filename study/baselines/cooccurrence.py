@@ -53,12 +53,15 @@ class Counts:
                     yield self.pairs[i, j] / total, self.causes[i] / total, self.effects[j] / total
 
     def pmi(self, cause: str, effect: str) -> float:
-        positive = (max(0, math.log(both / (i * j))) for both, i, j in self._shares(cause, effect))
-        return sum(positive) / max(1, len(self.terms(cause)) * len(self.terms(effect)))
+        total = 0.0
+        for with_both, with_cause, with_effect in self._shares(cause, effect):
+            total += max(0, math.log(with_both / (with_cause * with_effect)))
+        return total / max(1, len(self.terms(cause)) * len(self.terms(effect)))
 
     def causal_strength(self, cause: str, effect: str) -> float:
-        strengths = (
-            (both / (i**ALPHA * j)) ** LAMBDA * (both / (i * j**ALPHA)) ** (1 - LAMBDA)
-            for both, i, j in self._shares(cause, effect)
-        )
-        return float(sum(strengths)) / max(1, len(self.terms(cause)) + len(self.terms(effect)))
+        total = 0.0
+        for with_both, with_cause, with_effect in self._shares(cause, effect):
+            necessity = with_both / (with_cause**ALPHA * with_effect)
+            sufficiency = with_both / (with_cause * with_effect**ALPHA)
+            total += necessity**LAMBDA * sufficiency ** (1 - LAMBDA)
+        return total / max(1, len(self.terms(cause)) + len(self.terms(effect)))

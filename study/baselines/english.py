@@ -6,7 +6,8 @@ from functools import cache
 
 import snowballstemmer
 
-WORD, SENTENCE_END = re.compile(r"[^\W\d_]+"), re.compile(r"[.!?][\"'\u201d\u2019)]*\s|\n\s*\n")
+WORD = re.compile(r"[^\W\d_]+")
+SENTENCE_END = re.compile(r"[.!?][\"'\u201d\u2019)]*\s|\n\s*\n")
 NEGATED = re.compile(r"\b\w+n['\u2019]t\b")  # or "won't" would leave "won"
 EFFECT_FIRST = r"because|due to|owing to|as a result of|caused by|thanks to"
 CAUSE_FIRST = (
@@ -39,18 +40,24 @@ class Terms:
         """The stems of the content words, then each predicate in the text as one more term."""
         words = WORD.findall(NEGATED.sub("not", text.lower()))
         stems = self._stems(words)
-        content = [stemmed for word, stemmed in zip(words, stems, strict=True) if word not in STOP_WORDS]
+        terms = [stemmed for word, stemmed in zip(words, stems, strict=True) if word not in STOP_WORDS]
         if not self.predicates:
-            return content
-        spans = (tuple(stems[at : at + size]) for size in (2, 3, 4) for at in range(len(stems) - size + 1))
-        return content + [" ".join(span) for span in spans if span in self.predicates]
+            return terms
+        for size in (2, 3, 4):
+            for at in range(len(stems) - size + 1):
+                span = tuple(stems[at : at + size])
+                if span in self.predicates:
+                    terms.append(" ".join(span))
+        return terms
 
 
 def causal_spans(text: str) -> Iterator[tuple[str, str]]:
     """The cause and the effect of each sentence that has a causal connective."""
-    for sentence in (" ".join(part.split()) for part in SENTENCE_END.split(text.lower())):
+    for part in SENTENCE_END.split(text.lower()):
+        sentence = " ".join(part.split())
         if leading := LEADING.match(sentence):
             yield leading[1], leading[2]
         elif cue := CONNECTIVE.search(sentence):
             before, after = sentence[: cue.start()], sentence[cue.end() :]
-            yield (after, before) if cue[1] else (before, after)
+            is_effect_first = bool(cue[1])
+            yield (after, before) if is_effect_first else (before, after)

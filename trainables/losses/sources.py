@@ -76,7 +76,8 @@ def _copy(name: str, function: Function) -> str:
     assert isinstance(definition, ast.FunctionDef)
     if definition.decorator_list or hasattr(function, "__wrapped__"):
         raise InputError(f"{name} has a decorator; {USE_A_FILE}")
-    definition.name, definition.returns, arguments = name, None, definition.args
+    definition.name, definition.returns = name, None
+    arguments = definition.args
     arguments.defaults = [_literal(f"a default of {name}", value) for value in function.__defaults__ or ()]
     by_name = {key: _literal(key, value) for key, value in (function.__kwdefaults__ or {}).items()}
     arguments.kw_defaults = [by_name.get(argument.arg) for argument in arguments.kwonlyargs]
@@ -90,8 +91,11 @@ def _names_in_use(function: Function) -> dict[str, object]:
     """The global and enclosing variables that the function, or any within it, reads."""
 
     def globals_of(code: CodeType) -> set[str]:
-        inner = (globals_of(constant) for constant in code.co_consts if isinstance(constant, CodeType))
-        return {step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL"}.union(*inner)
+        names = {each.argval for each in dis.get_instructions(code) if each.opname == "LOAD_GLOBAL"}
+        for constant in code.co_consts:
+            if isinstance(constant, CodeType):
+                names |= globals_of(constant)
+        return names
 
     names = sorted(globals_of(function.__code__) & function.__globals__.keys())
     return {name: function.__globals__[name] for name in names} | dict(inspect.getclosurevars(function).nonlocals)

@@ -17,7 +17,10 @@ FOR_A_DECODER = "For a language model, set recipe.input_format=likelihood, or ch
 
 
 class Classifier(Reader):
-    """A reader with a classification head. Unless it is kept, a head with several outputs gives way to a new one."""
+    """A reader with a classification head. Unless it is kept, a head with several outputs gives way to a new one.
+
+    The score is the sum of the head's outputs, each times its weight in `readout`.
+    """
 
     def __init__(self, backbone: str, **options: Any) -> None:
         super().__init__(backbone, **options)
@@ -53,7 +56,8 @@ class Classifier(Reader):
     def class_order(self) -> str:
         if len(self.readout) == 1 or not self.trained:
             return ""
-        better, worse = (_labels(self.model)[int(at)] for at in (self.readout.argmax(), self.readout.argmin()))
+        labels = _labels(self.model)
+        better, worse = labels[int(self.readout.argmax())], labels[int(self.readout.argmin())]
         return f"its class {better} counts as better than its class {worse}"
 
     def prefer(self, label: str) -> None:
@@ -66,9 +70,11 @@ class Classifier(Reader):
 
     @property
     def last_layer(self) -> torch.nn.Linear:
-        head = (part for part in self.model.children() if part is not self.model.base_model)
-        *_, last = (module for part in head for module in part.modules() if isinstance(module, torch.nn.Linear))
-        return last
+        layers = []
+        for part in self.model.children():
+            if part is not self.model.base_model:
+                layers += [module for module in part.modules() if isinstance(module, torch.nn.Linear)]
+        return layers[-1]
 
     def give_one_output(self) -> None:
         """Folds the readout into the last layer of a stock head that has several outputs."""
@@ -77,7 +83,8 @@ class Classifier(Reader):
         last = self.last_layer
         for parameter in last.parameters():
             parameter.data = self.readout.to(parameter.device)[None] @ parameter.data
-        last.out_features, self.readout = 1, torch.ones(1)
+        last.out_features = 1
+        self.readout = torch.ones(1)
         self.model.config.update({"id2label": {0: "LABEL_0"}, "label2id": {"LABEL_0": 0}, "problem_type": None})
 
     def turn(self) -> None:

@@ -34,7 +34,8 @@ class Joined(Classifier):
     @staticmethod
     def texts(problem: Question) -> list[Texts]:
         link = " because " if problem.asks_for == "cause" else " so "
-        return [(first_clause(problem.premise), link + later_clause(text)) for text in problem.hypotheses]
+        premise = first_clause(problem.premise)
+        return [(premise, link + later_clause(text)) for text in problem.hypotheses]
 
     def tokenize(self, texts: Sequence[Texts]) -> list[Pair]:
         return as_one_sentence(texts, self.tokenizer, self.max_length)

@@ -62,7 +62,8 @@ class Likelihood(Reader):
         if self.model.get_output_embeddings().weight is table:
             self.head_tokens = list(range(len(table)))
         # A token that the tokenizer puts before every text is kept. One that it puts after is no part of a hypothesis.
-        self.opening = [token for token in self.tokenizer("a")["input_ids"][:1] if token == self.tokenizer.bos_token_id]
+        first_token = self.tokenizer("a")["input_ids"][:1]
+        self.opening = first_token if first_token == [self.tokenizer.bos_token_id] else []
 
     def load_model(self, name: str, **source: Any) -> PreTrainedModel:
         model, new_weights = load_weights(AutoModelForCausalLM, name, **source)
@@ -81,10 +82,13 @@ class Likelihood(Reader):
         # The hypothesis is tokenised after its prompt, since some tokenizers mark the start of a text.
         prompts = self._token_ids([prompt for prompt, _ in texts])
         wholes = self._token_ids(["".join(both) for both in texts])
-        room, pairs = self.max_length - len(self.opening), []
-        for prompt, whole in zip(prompts, wholes, strict=True):
-            hypothesis = whole[len(prompt) :][: room - 1]  # a cut one would gain, so the prompt gives way first
-            before = [*self.opening, *whole[: len(prompt)][len(hypothesis) - room :]]
+        room = self.max_length - len(self.opening)
+        pairs = []
+        for alone, whole in zip(prompts, wholes, strict=True):
+            prompt, hypothesis = whole[: len(alone)], whole[len(alone) :]
+            hypothesis = hypothesis[: room - 1]  # a cut one would gain, so the prompt gives way first
+            room_for_prompt = room - len(hypothesis)
+            before = [*self.opening, *prompt[-room_for_prompt:]]
             pairs.append(Pair((*before, *hypothesis), read_at=len(before)))
         return pairs
 
@@ -96,7 +100,9 @@ class Likelihood(Reader):
         device = self.model.device
         tokens = stack([pair.tokens for pair in pairs], 0)
         width = tokens.shape[1]
-        places = [row * width + at for row, pair in enumerate(pairs) for at in range(pair.read_at, len(pair.tokens))]
+        places: list[int] = []  # of the hypotheses' tokens, counted through all the rows
+        for row, pair in enumerate(pairs):
+            places += range(row * width + pair.read_at, row * width + len(pair.tokens))
         tokens, scored = send(tokens, device), send(torch.tensor(places, dtype=torch.long), device)
 
         def only_where_read(_: torch.nn.Module, inputs: tuple[Tensor]) -> Tensor:
@@ -105,7 +111,8 @@ class Likelihood(Reader):
         with self.model.get_output_embeddings().register_forward_pre_hook(only_where_read):
             [predicted] = self.model(input_ids=tokens, use_cache=False).logits
         by_token = -functional.cross_entropy(predicted.float(), tokens.flatten()[scored], reduction="none")
-        return by_token.new_zeros(tokens.numel()).index_copy(0, scored, by_token).view(-1, width).sum(dim=1)
+        by_place = by_token.new_zeros(tokens.numel()).index_copy(0, scored, by_token)
+        return by_place.view(-1, width).sum(dim=1)
 
 
 def _reads_ahead(model: PreTrainedModel) -> bool:

@@ -21,7 +21,8 @@ def cut_passage(
     problem: Question, texts_of: Callable[[Question], list[Texts]], tokenizer: PreTrainedTokenizerBase, max_length: int
 ) -> list[Texts]:
     """Each hypothesis's texts, with as much of the passage's start as there is room for."""
-    passage, whole = getattr(problem, "passage", ""), texts_of(problem)
+    passage = getattr(problem, "passage", "")
+    whole = texts_of(problem)
     if not passage or not tokenizer.is_fast:  # only those say where their tokens end
         return whole
 
@@ -35,11 +36,12 @@ def cut_passage(
     encoded = tokenizer(
         passage, add_special_tokens=False, return_offsets_mapping=True, truncation=True, max_length=max_length
     )
-    ends = [0, *(end for _, end in encoded["offset_mapping"])]
+    ends = [0, *(end for _, end in encoded["offset_mapping"])]  # where the passage's first n tokens end
     fitted = []
     for hypothesis, texts in zip(problem.hypotheses, whole, strict=True):
         if length(texts) > max_length:
             room = max_length - length(with_passage("", hypothesis)) - SLACK
-            texts = with_passage(passage[: ends[min(max(0, room), len(ends) - 1)]], hypothesis)
+            kept_tokens = min(max(0, room), len(ends) - 1)
+            texts = with_passage(passage[: ends[kept_tokens]], hypothesis)
         fitted.append(texts)
     return fitted

@@ -62,7 +62,7 @@ class Scorer:
         folder = Path(backbone).expanduser()
         self._source = folder.resolve() if folder.is_dir() else None
         name = str(folder if self._source else backbone)
-        keeps_format = trained or input_format is None  # or it is only a start for training
+        must_keep_format = trained or input_format is None  # or it is only a start for training
         input_format = input_format or _own_format(name, revision, trained=trained)
         if input_format not in INPUT_FORMATS:
             raise InputError(f"input_format must be one of {', '.join(INPUT_FORMATS)}, not {input_format!r}")
@@ -71,7 +71,7 @@ class Scorer:
         )
         self.model, self.tokenizer = self.reader.model, self.reader.tokenizer
         saved_as = getattr(self.model.config, "input_format", input_format)
-        if keeps_format and saved_as != input_format:
+        if must_keep_format and saved_as != input_format:
             raise InputError(
                 f"{backbone} reads the input format {saved_as}, not {input_format}; "
                 "either its scorer.json is missing or out of reach, or the wrong input_format is set"
@@ -85,7 +85,7 @@ class Scorer:
 
     @classmethod
     def load(cls, folder: str | PathLike[str]) -> "Scorer":
-        """A saved or exported scorer, in its own input format and at the length that it was trained with."""
+        """The scorer in a folder, or of that name on the Hub, with the input format and length of its training."""
         return cls(folder, trained=True)
 
     def _choose_logits(self) -> Logits:

@@ -73,11 +73,10 @@ class OwnFiles:
     def check(self, files: Mapping[str, bytes | None]) -> None:
         """Refuses if writing these would cost the user a file. One that already has its new content would not."""
         entries = self._read()
-        theirs = [
-            str(self.folder / name)
-            for name, content in files.items()
-            if self._is_taken(name) and not self._is_ours(name, entries, content)
-        ]
+        theirs = []
+        for name, content in files.items():
+            if self._is_taken(name) and not self._is_ours(name, entries, content):
+                theirs.append(str(self.folder / name))
         if theirs:
             more = f", and {len(theirs) - MOST_NAMED} more" if len(theirs) > MOST_NAMED else ""
             raise InputError(
@@ -120,8 +119,9 @@ class OwnFiles:
             return False
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
-        is_listed = not entries.isdisjoint({Entry(self.writer, name), Entry(self.writer, name, digest)})
-        return is_listed or (new is not None and hashlib.sha256(new).hexdigest() == digest)
+        if Entry(self.writer, name) in entries or Entry(self.writer, name, digest) in entries:
+            return True
+        return new is not None and hashlib.sha256(new).hexdigest() == digest
 
     def _read(self) -> set[Entry]:
         path = self.folder / LIST
@@ -134,8 +134,7 @@ class OwnFiles:
 
     def _save(self, entries: set[Entry]) -> None:
         if entries:
-            write_atomically(
-                self.folder / LIST, "".join(json.dumps(entry) + "\n" for entry in sorted(entries)).encode()
-            )
+            lines = [json.dumps(entry) + "\n" for entry in sorted(entries)]
+            write_atomically(self.folder / LIST, "".join(lines).encode())
         else:
             (self.folder / LIST).unlink(missing_ok=True)

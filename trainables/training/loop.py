@@ -1,27 +1,25 @@
 """The training loop."""
 
 import math
-import random
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 from torch.utils.checkpoint import checkpoint
 
 from trainables.data.splits import take_share
 from trainables.losses.builtin import gaps, outranks
-from trainables.problem import Problem, draw_hypotheses
+from trainables.problem import Problem
 from trainables.recipe import Recipe
-from trainables.scorers.encoding import Pair, stack
-from trainables.scorers.history import Step
+from trainables.scorers.history import History, StepFigures
 from trainables.scorers.scorer import Scorer
 from trainables.scorers.speed.memory import TRAINING_TOKENS, shrink_to_fit, within_memory
 from trainables.scorers.trained_on import hashes_of
 from trainables.shared.errors import InputError
 from trainables.shared.hardware import choose_precision, send
+from trainables.training.batches import Batch, Batches
 from trainables.training.bf16 import emulated_where_needed
 from trainables.training.direction import set_direction
 from trainables.training.head import fit_head
@@ -43,11 +41,20 @@ def fit(
     on_epoch: Callable[[Scorer], None] | None = None,
     ddp: Wrap | None = None,
 ) -> Scorer:
-    """Fine-tunes a scorer, calling on_step(steps done, steps). Raises FloatingPointError if it diverges.
+    """Fine-tunes a scorer, whose `history` then tells how that went. Raises FloatingPointError if it diverges.
 
-    `on_batch` is a sign of life while the head is fitted. Between two epochs, `on_epoch` may score with the model.
-    With `ddp`, which wraps a module in DistributedDataParallel, the processes of the group share every step.
-    With no epochs, the backbone is loaded as it is, and must have a trained head.
+    With no epochs, the backbone must have a trained head. It is used as it is, except that a head which clearly ranks
+    the problems the wrong way round is turned.
+
+    Args:
+        recipe: The settings, among them the backbone and the loss.
+        problems: What to train on. Those whose grades all tie are left out.
+        seed: Decides the order of the problems, the dropout, and any new weights.
+        revision: The commit, branch or tag of a backbone on the Hub.
+        on_step: Is told after each step how many are done, and of how many.
+        on_batch: A sign of life while the head is fitted or tried, before any step.
+        on_epoch: Is given the scorer between two epochs, and may score with it.
+        ddp: Wraps a module in DistributedDataParallel. The processes of the group then share every step.
     """
     if recipe.borrows:
         raise InputError(f"only a study fetches recipe.{min(recipe.borrows)}; here, pass those problems yourself")
@@ -58,6 +65,7 @@ def fit(
         scorer = load(trained=True)
         set_direction(scorer, list(problems), on_batch)
         return scorer
+
     problems = [problem for problem in take_share(list(problems), recipe.train_share) if problem.is_ordered]
     if not problems:
         raise InputError("there is nothing to train on: no problem has two different grades")
@@ -67,28 +75,12 @@ def fit(
     scorer = load(keep_head=recipe.head == "fitted")
     if recipe.head == "fitted":
         fit_head(scorer, problems, on_batch)
+    precision = choose_precision(recipe.precision, scorer.model.device)
+    scorer.history = History(settings=recipe.in_effect(), seed=seed, precision=precision)
     for problem in problems:
         scorer.trained_on.update(hashes_of(problem.premise, problem.hypotheses, problem.grades))
-    scorer.history.settings, scorer.history.seed = recipe.in_effect(), seed
-    scorer.history.precision = choose_precision(recipe.precision, scorer.model.device)
-    encoded = scorer.encode(problems)
-    steps = recipe.epochs * math.ceil(len(problems) / recipe.batch_size)
-    rates = [recipe.learning_rate * rate_factor(step, steps=steps, warmup=recipe.warmup) for step in range(steps)]
-    tokens = {token for problem in encoded for pair in problem for token in pair.tokens}
-    done = 0
 
-    def decay() -> float:
-        return math.prod(1 - rate * recipe.weight_decay for rate in rates[:done])
-
-    with (
-        adapters(scorer.reader, recipe.lora_rank),
-        only_tokens_in_use(scorer.model, tokens.union(scorer.reader.head_tokens), decay=decay),
-    ):
-        for done in _train(scorer, recipe, encoded, [problem.grades for problem in problems], rates, seed, ddp):
-            if on_step:
-                on_step(done, steps)
-            if on_epoch and done % (steps // recipe.epochs) == 0 and done < steps:
-                on_epoch(scorer)
+    _train(scorer, recipe, problems, seed, on_step=on_step, on_epoch=on_epoch, ddp=ddp)
     scorer.history.seconds = time.perf_counter() - start
     return scorer
 
@@ -96,90 +88,84 @@ def fit(
 def _train(
     scorer: Scorer,
     recipe: Recipe,
-    encoded: Sequence[Sequence[Pair]],
-    grades: Sequence[Sequence[float]],
-    rates: Sequence[float],
+    problems: Sequence[Problem],
     seed: int,
+    *,
+    on_step: Callable[[int, int], None] | None,
+    on_epoch: Callable[[Scorer], None] | None,
     ddp: Wrap | None,
-) -> Iterator[int]:
-    """Trains the scorer, and after each step yields how many are done."""
+) -> None:
     model, history = scorer.model, scorer.history
-    loss = choose_loss(recipe, lowest=min(map(min, grades)), highest=max(map(max, grades)))
-    optimizer = OPTIMIZERS[recipe.optimizer](model, recipe)
-    forward = shared_forward(scorer, ddp) if ddp else scorer.forward
-    shuffler = torch.Generator().manual_seed(seed)
-    sampler = random.Random(seed)
-    at_once = recipe.batch_size * min(recipe.max_hypotheses, max(map(len, encoded)))
+    batches = Batches(scorer, problems, recipe, seed)
+    steps = recipe.epochs * batches.per_epoch
+    grades = {grade for problem in problems for grade in problem.grades}
+    loss = choose_loss(recipe, lowest=min(grades), highest=max(grades))
+    at_once = batches.most_pairs  # it falls if memory runs out
+    rates: list[float] = []  # of the steps so far
 
-    done = 0
-    for _ in range(recipe.epochs):
-        model.train()  # scoring after the epoch before may have turned dropout off
-        batches = torch.randperm(len(encoded), generator=shuffler).split(recipe.batch_size)
-        unread, tallies = [], []
-        for indices in batches:
-            batch, batch_grades = _draw_batch(encoded, grades, indices.tolist(), recipe.max_hypotheses, sampler)
-            step = partial(backward, scorer, forward, loss, batch, send(batch_grades, model.device))
-            with emulated_where_needed(history.precision, model.device):
-                if ddp:  # one process of several cannot try a step again by itself
-                    value, tally = step(at_once)
-                else:
-                    (value, tally), at_once = shrink_to_fit(step, at_once)
-            unread.append(Step(value, optimizer.clip()))
-            tallies.append(tally)
-            optimizer.step(rates[done])
-            done += 1
-            # Reading a figure waits for a GPU, which would then idle while the next batch is made.
-            if model.device.type == "cpu" or done % len(batches) == 0:
-                history.add(unread, of=len(rates))
-                unread = []
-            yield done
-    model.zero_grad()
+    def decay() -> float:
+        return math.prod(1 - rate * recipe.weight_decay for rate in rates)
+
+    tokens = batches.tokens.union(scorer.reader.head_tokens)
+    with adapters(scorer.reader, recipe.lora_rank), only_tokens_in_use(model, tokens, decay=decay):
+        optimizer = OPTIMIZERS[recipe.optimizer](model, recipe)
+        forward = shared_forward(scorer, ddp) if ddp else scorer.forward
+        for epoch in range(recipe.epochs):
+            if on_epoch and epoch > 0:
+                on_epoch(scorer)
+            model.train()  # scoring turns dropout off
+            unread, tallies = [], []
+            for batch in batches.draw_epoch():
+                find_gradients = partial(backward, scorer, forward, loss, batch)
+                with emulated_where_needed(history.precision, model.device):
+                    if ddp:  # one process of several cannot try a step again by itself
+                        value, tally = find_gradients(at_once)
+                    else:
+                        (value, tally), at_once = shrink_to_fit(find_gradients, at_once)
+                gradient_norm = optimizer.clip()
+                rates.append(recipe.learning_rate * rate_factor(len(rates), steps=steps, warmup=recipe.warmup))
+                optimizer.step(rates[-1])
+
+                tallies.append(tally)
+                unread.append(StepFigures(value, gradient_norm))
+                # Reading a figure waits for a GPU, which would then idle while the next batch is made.
+                ends_epoch = len(rates) % batches.per_epoch == 0
+                if model.device.type == "cpu" or ends_epoch:
+                    history.add(unread, of=steps)
+                    unread = []
+                if on_step:
+                    on_step(len(rates), steps)
+        model.zero_grad()
     model.eval()
-    right, pairs = torch.stack(tallies).sum(dim=0).tolist()
-    history.train_pair_accuracy = right / pairs
+    right, ordered = torch.stack(tallies).sum(dim=0).tolist()
+    history.train_pair_accuracy = right / ordered
 
 
-def _draw_batch(
-    encoded: Sequence[Sequence[Pair]],
-    grades: Sequence[Sequence[float]],
-    indices: list[int],
-    most: int,
-    sampler: random.Random,
-) -> tuple[list[list[Pair]], Tensor]:
-    """The pairs of the problems at these indices, and their grades, padded with NaN."""
-    pairs, rows = [], []
-    for index in indices:
-        drawn = draw_hypotheses(grades[index], most, sampler)
-        pairs.append([encoded[index][at] for at in drawn])
-        rows.append(torch.tensor([grades[index][at] for at in drawn], dtype=torch.float64))
-    return pairs, pad_sequence(rows, batch_first=True, padding_value=math.nan)
-
-
-def backward(
-    scorer: Scorer, forward: Forward, loss: Objective, batch: Sequence[Sequence[Pair]], grades: Tensor, at_once: int
-) -> tuple[Tensor, Tensor]:
+def backward(scorer: Scorer, forward: Forward, loss: Objective, batch: Batch, at_once: int) -> tuple[Tensor, Tensor]:
     """Leaves a batch's gradients on the model. Returns its loss, and how many of how many pairs it ranked right."""
     scorer.model.zero_grad()
-    # A pair that several problems share is encoded once.
-    places: dict[Pair, int] = {}
-    order = stack([[places.setdefault(pair, len(places)) for pair in problem] for problem in batch], 0)
-    pairs = list(places)
-    at_once = within_memory(at_once, pairs, grades.device, tokens=TRAINING_TOKENS)
-    with torch.autocast(grades.device.type, torch.bfloat16, enabled=scorer.history.precision == "bf16"):
+    device = scorer.model.device
+    pairs, places, grades = batch.pairs, send(batch.places, device), send(batch.grades, device)
+    at_once = within_memory(at_once, pairs, device, tokens=TRAINING_TOKENS)
+    with torch.autocast(device.type, torch.bfloat16, enabled=scorer.history.precision == "bf16"):
         if len(pairs) <= at_once:
-            flat = forward(pairs)
+            by_pair = forward(pairs)
         else:
             # Checkpoints hold one piece's activations at a time, yet the loss sees the whole batch.
             # `grades` goes along so that the checkpoint replays the dropout of that device.
-            pieces = (pairs[start : start + at_once] for start in range(0, len(pairs), at_once))
-            flat = torch.cat(
-                [checkpoint(lambda p, _: forward(p), piece, grades, use_reentrant=False) for piece in pieces]
-            )
-    scores = torch.where(grades.isnan(), 0, flat.float()[send(order, grades.device)])
+            by_piece = []
+            for start in range(0, len(pairs), at_once):
+                piece = pairs[start : start + at_once]
+                by_piece.append(checkpoint(lambda piece, _: forward(piece), piece, grades, use_reentrant=False))
+            by_pair = torch.cat(by_piece)
+    scores = torch.where(grades.isnan(), 0, by_pair.float()[places])
     value = loss(scores, grades)
     value.backward()
-    is_ordered, credit = outranks(grades), (gaps(scores.detach()).sign() + 1) / 2
-    return value.detach(), torch.stack([(credit * is_ordered).sum(), is_ordered.sum()]).double()
+
+    is_ordered = outranks(grades)
+    credit = (gaps(scores.detach()).sign() + 1) / 2  # a tie earns half
+    tally = torch.stack([(credit * is_ordered).sum(), is_ordered.sum()])
+    return value.detach(), tally.double()
 
 
 def rate_factor(step: int, *, steps: int, warmup: float) -> float:

@@ -41,14 +41,14 @@ def own_loss(recipe: Recipe, scores: Tensor, grades: Tensor) -> Tensor:
     device, scores, grades = scores.device, scores.cpu(), grades.cpu()
     with _naming_the_line(recipe):
         function = recipe.loss_function or _function(recipe.loss_source, recipe.loss)
-        real = ~grades.isnan()
-        values = [
-            function(score_row[kept], grade_row[kept].float(), **recipe.loss_options)
-            for score_row, grade_row, kept in zip(scores, grades, real, strict=True)
-        ]
-        if not all(isinstance(value, Tensor) and value.numel() == 1 and value.requires_grad for value in values):
-            raise TypeError("it must return one number, as a tensor computed from the scores")
-    return torch.stack([value.reshape(()) for value in values]).mean().to(device)
+        values = []
+        for score_row, grade_row in zip(scores, grades, strict=True):
+            is_real = ~grade_row.isnan()
+            value = function(score_row[is_real], grade_row[is_real].float(), **recipe.loss_options)
+            if not (isinstance(value, Tensor) and value.numel() == 1 and value.requires_grad):
+                raise TypeError("it must return one number, as a tensor computed from the scores")
+            values.append(value.reshape(()))
+    return torch.stack(values).mean().to(device)
 
 
 def default_options(recipe: Recipe) -> dict[str, Any]:
@@ -66,7 +66,8 @@ def check_own_loss(recipe: Recipe) -> None:
     scores = torch.tensor([[0.3, -0.5, 0.1], [-0.2, 0.4, 0.0]], requires_grad=True)
     value = own_loss(recipe, scores, torch.tensor([[1.0, 0.0, 0.0], [1.0, 0.0, torch.nan]]))
     with _naming_the_line(recipe):
-        if not (value + torch.autograd.grad(value, scores)[0].sum()).isfinite():
+        [gradient] = torch.autograd.grad(value, scores)
+        if not (value.isfinite() and gradient.isfinite().all()):
             raise ArithmeticError("its value or gradient is not finite on scores such as 0.3, -0.5 and 0.1")
 
 

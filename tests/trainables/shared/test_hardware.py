@@ -9,7 +9,7 @@ from torch import distributed
 from tests.tiny import toy_problems
 from trainables import Recipe, Scorer, fit
 from trainables.losses import LOSSES
-from trainables.scorers.history import History, Step
+from trainables.scorers.history import History, StepFigures
 from trainables.scorers.speed.packing import PACKED_LOGITS
 from trainables.shared.hardware import check_gpu, device_name, is_out_of_memory
 from trainables.training.parallel import shared_forward
@@ -35,7 +35,7 @@ def test_nothing_is_read_from_the_device_until_an_epoch_ends(backbones, monkeypa
 
 
 def test_of_an_epochs_steps_the_first_that_diverged_is_named():
-    steps = [Step(*torch.tensor(figures)) for figures in [(0.5, 1.0), (0.25, torch.inf), (torch.nan, torch.nan)]]
+    steps = [StepFigures(*torch.tensor(figures)) for figures in [(0.5, 1.0), (0.25, torch.inf), (torch.nan, torch.nan)]]
     with pytest.raises(FloatingPointError, match=r"diverged at step 3 of 9: loss 0\.25, gradient norm inf"):
         History(curve=[0.7]).add(steps, of=9)
 

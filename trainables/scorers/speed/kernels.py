@@ -51,15 +51,18 @@ def dropout(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool 
     """Dropout that decides by 16 random bits, where torch draws 64."""
     if not training or not 0 < p < 1:
         return functional.dropout(input, p, training)
-    bits = torch.empty(math.ceil(input.numel() / 4), dtype=torch.int64).random_(-(2**63), None).view(torch.int16)
-    kept = bits[: input.numel()].view(input.shape) >= min(round(p * 2**16), 2**16 - 1) - 2**15
+    long_draws = torch.empty(math.ceil(input.numel() / 4), dtype=torch.int64).random_(-(2**63), None)
+    draws = long_draws.view(torch.int16)[: input.numel()].view(input.shape)
+    lowest_kept = min(round(p * 2**16), 2**16 - 1) - 2**15
+    kept = draws >= lowest_kept
     return input * kept.to(input.dtype) / (1 - p)
 
 
 def attention(query: Tensor, key: Tensor, value: Tensor, **options: Any) -> Tensor:
     """Attention with our dropout. With dropout, torch has no fused kernel on a CPU, and falls back on fp32."""
-    mask, plain = options.get("attn_mask"), not options.get("is_causal") and query.shape == key.shape
-    if not (options.get("dropout_p") and plain):
+    mask = options.get("attn_mask")
+    is_plain = not options.get("is_causal") and query.shape == key.shape
+    if not (options.get("dropout_p") and is_plain):
         return functional.scaled_dot_product_attention(query, key, value, **options)
     logits = (query @ key.mT).float() * (options.get("scale") or query.shape[-1] ** -0.5)
     if mask is not None:

@@ -16,7 +16,9 @@ TRAINING_TOKENS, SCORING_TOKENS = 1536, 4096  # of longer pairs, at once
 def within_memory(size: int, pairs: Sequence[Pair], device: torch.device, *, tokens: int) -> int:
     """How many of these pairs to take at once. A GPU says when it is full, but a CPU's process would be killed."""
     longest = max(len(pair.tokens) for pair in pairs)
-    return size if longest <= SHORT or device.type != "cpu" else max(1, min(size, tokens // longest))
+    if longest <= SHORT or device.type != "cpu":
+        return size
+    return max(1, min(size, tokens // longest))
 
 
 def shrink_to_fit(work: Callable[[int], T], size: int) -> tuple[T, int]:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from functools import partial
-from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,8 +35,11 @@ def arrange(lengths: Sequence[int], device: torch.device) -> Layout:
 
 def _tightest(lengths: Sequence[int]) -> Layout:
     """At the width that leaves the fewest cells."""
-    tried = (_first_fit(lengths, width) for width in sorted({max(width, *lengths) for width in WIDTHS}))
-    layouts = (Layout(rows, max(sum(lengths[index] for index in row) for row in rows)) for rows in tried)
+    layouts = []
+    for width in sorted({max(width, *lengths) for width in WIDTHS}):
+        rows = _first_fit(lengths, width)
+        fullest = max(sum(lengths[index] for index in row) for row in rows)
+        layouts.append(Layout(rows, fullest))
     return min(layouts, key=lambda layout: len(layout.rows) * layout.width)
 
 
@@ -69,7 +71,10 @@ class Packed:
         rows, width = arrange(lengths, device)
         starts = np.empty(len(pairs), dtype=np.int64)
         for number, row in enumerate(rows):
-            starts[row] = list(accumulate((lengths[index] for index in row), initial=number * width))[:-1]
+            cell = number * width
+            for index in row:
+                starts[index] = cell
+                cell += lengths[index]
         owners = np.repeat(np.arange(len(pairs)), lengths)
         positions = np.concatenate([np.arange(length) for length in lengths])
 
@@ -82,7 +87,8 @@ class Packed:
         self.types = lay_out([kind for pair in pairs for kind in pair.types or [0] * len(pair.tokens)], 0)
         self.owners, self.positions = lay_out(owners, -1), lay_out(positions, 0)
         # Each pair's first cell, and the cell that a head reads, counted through all the rows.
-        self.starts, self.reads = torch.from_numpy(starts), torch.from_numpy(starts + [pair.read_at for pair in pairs])
+        self.starts = torch.from_numpy(starts)
+        self.reads = torch.from_numpy(starts + [pair.read_at for pair in pairs])
         self.device = device
 
     def mask(self, reach: int | None = None) -> Tensor:
