@@ -15,12 +15,16 @@ from trainables.shared.hardware import check_gpu, device_name, is_out_of_memory
 from trainables.training.parallel import shared_forward
 
 
+# A family differs only in its forward pass, which a loss or an optimiser does not touch.
 @pytest.mark.parametrize(
-    "changes",
-    [*({"loss": loss} for loss in LOSSES), {"optimizer": "bert_adam"}, {"input_format": "cloze"}],
+    ("family", "changes"),
+    [
+        *((family, {"input_format": name}) for family in PACKED_LOGITS for name in ("pair", "cloze")),
+        *(("bert", {"loss": loss}) for loss in LOSSES if loss != Recipe().loss),
+        ("bert", {"optimizer": "bert_adam"}),
+    ],
     ids=str,
 )
-@pytest.mark.parametrize("family", PACKED_LOGITS)
 def test_nothing_is_read_from_the_device_until_an_epoch_ends(backbones, monkeypatch, family, changes):
     # The meta device holds no values, so whatever would wait for a GPU fails on it.
     monkeypatch.setattr("trainables.scorers.scorer.choose_device", lambda: torch.device("meta"))

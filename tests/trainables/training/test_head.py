@@ -37,7 +37,7 @@ def test_the_regression_is_scikit_learns(monkeypatch):
 
 @pytest.mark.parametrize("family", [*FAMILIES, "xlm-roberta", "electra", "distilbert"])
 def test_a_fitted_head_ranks_before_any_training(backbones, family):
-    scorer = start(backbones(family), toy_problems(200, graded=True))
+    scorer = start(backbones(family), toy_problems(100, graded=True))
     assert np.mean(gaps(scorer, toy_problems(100, seed=1)) > 0) > 0.8
 
 

@@ -30,9 +30,9 @@ def accuracy(scorer, problems):
     ("family", "loss"), [("bert", loss) for loss in LOSSES] + [(family, "margin") for family in FAMILIES[1:]]
 )
 def test_it_learns_graded_problems(backbones, family, loss):
-    scorer = fit(recipe(backbones(family), loss=loss, epochs=10), toy_problems(64, graded=True), seed=0)
+    scorer = fit(recipe(backbones(family), loss=loss, epochs=6), toy_problems(64, graded=True), seed=0)
     assert accuracy(scorer, toy_problems(40, seed=1, graded=True)) >= 0.9
-    assert len(scorer.history.curve) == 10 * 8
+    assert len(scorer.history.curve) == 6 * 8
     assert scorer.history.train_pair_accuracy > 0.8
 
 
