@@ -6,7 +6,7 @@ VENV ?= .venv
 TORCH ?=
 BIN := $(VENV)/bin
 
-.PHONY: study notebooks test pytest pytest-study pytest-others test-cluster test-ray-up test-gpu bench docs lint format
+.PHONY: study notebooks test pytest pytest-study pytest-others test-cluster test-simulations test-ray-up test-gpu bench docs lint format
 
 study: $(VENV)/.installed-study
 	$(BIN)/python -m study.search $(ARGS)
@@ -29,6 +29,9 @@ pytest: $(VENV)/.installed-test
 
 test-cluster: $(VENV)/.installed-test
 	$(BIN)/pytest -m cluster $(ARGS)
+
+test-simulations: $(VENV)/.installed-test
+	$(BIN)/pytest -m simulation $(ARGS)
 
 test-ray-up: $(VENV)/.installed-test
 	PATH="$(abspath $(BIN)):$$PATH" tests/ray_up.sh

@@ -4,14 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from analysis.gathering.load import load
     from analysis.gathering.summary import summarize
-    from analysis.record.results import Results
+    from analysis.results import Results, load
 
 __all__ = ["Results", "load", "summarize"]
 
 # Imported on first use: every trial's helper processes read fits through this package, and need no SciPy.
-_MODULES = {"Results": "record.results", "load": "gathering.load", "summarize": "gathering.summary"}
+_MODULES = {"Results": "results", "load": "results", "summarize": "gathering.summary"}
 
 
 def __getattr__(name: str) -> Any:

@@ -6,7 +6,7 @@ from pathlib import Path
 from analysis.gathering.gather import gather
 from analysis.measures.metrics import METRICS
 from analysis.record.folder import read_fit, stored_fits
-from analysis.record.results import RECORDED, Results, is_recorded
+from analysis.record.study import RECORDED, Study, is_recorded
 from analysis.text.absent import NO_CONFIDENCE, NO_GRADES, nothing_to_show, why_uncompared
 from analysis.text.advice import recommendations
 from analysis.text.comparisons import describe_comparison
@@ -26,13 +26,13 @@ class Sentences(list[str]):
         return "\n".join(f"- {escape_markdown(sentence)}" for sentence in self) or self.instead
 
 
-def open_study(name: str | Results | None = None, *, recorded: str = "copa", graded: bool = False) -> Evidence:
+def open_study(name: str | Study | None = None, *, recorded: str = "copa", graded: bool = False) -> Evidence:
     """Opens the named study, else the latest under runs/, else a recorded one, and prints which.
 
     With `graded`, the latest is the latest whose data has more than two grades.
     """
     with_grades = " with grades" if graded else ""
-    if isinstance(name, Results):
+    if isinstance(name, Study):
         folder, which = name.folder, f"the study {name.name}"
     elif name:
         folder = _find(name)

@@ -2,7 +2,7 @@
 
 from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 
-from analysis.verdicts.tolerance import TOLERANCE, check_tolerance
+from analysis.verdicts.question import TOLERANCE, Question
 
 
 class Once(Action):
@@ -17,7 +17,7 @@ class Once(Action):
 def add_tolerance_option(parser: ArgumentParser) -> None:
     def points(text: str) -> float:
         try:
-            return check_tolerance(float(text))
+            return Question(tolerance=float(text)).tolerance
         except ValueError:
             raise ArgumentTypeError(f"give a number of points above 0 and below 100, not {text!r}") from None
 

@@ -28,7 +28,7 @@ def main() -> int:
 
     # Imported here so that --help answers at once.
     from analysis.gathering.gather import gather
-    from analysis.record.results import is_recorded
+    from analysis.record.study import is_recorded
     from analysis.render.brief import describe_briefly
     from analysis.render.page import write_report
 

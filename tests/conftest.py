@@ -86,6 +86,7 @@ def command(monkeypatch, capsys, tmp_path, bert, empty_cache):
 @pytest.fixture
 def simulated(command, monkeypatch):
     """The command, with drawn scores in place of Ray and training. It stops as by Ctrl-C after `fits` fits."""
+    from analysis.record.schema import Phase
     from tests.simulated import run_without_ray
 
     def run(*words, fits=None, behave=lambda fit: {}, **options):
@@ -94,7 +95,7 @@ def simulated(command, monkeypatch):
         def until_interrupted(fit):
             if next(left, None) is None:
                 raise KeyboardInterrupt
-            return {"weights": {"w": fit.id.encode()} if fit.fold is None else {}} | behave(fit)
+            return {"weights": {"w": fit.id.encode()} if fit.phase is not Phase.SEARCH else {}} | behave(fit)
 
         monkeypatch.setattr(
             "study.execution.run.run_study", lambda plan, state, *_: run_without_ray(plan, state, until_interrupted)

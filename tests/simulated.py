@@ -8,6 +8,9 @@ import numpy as np
 import pandas as pd
 
 import analysis
+from analysis.measures.kinds import Judgments
+from analysis.measures.scored import Grouping, Scored
+from analysis.measures.search import Search, Trial
 from analysis.record.schema import Outcome
 from study.config.sources import DEFAULT_SPACE, as_settings, load_config, parse_overrides
 from study.planning.borrowing import problems_of
@@ -51,6 +54,19 @@ def calibrated_gaps(generator, shape, mean=1.0):
     return generator.normal(mean, np.sqrt(2 * mean), shape)
 
 
+def search_of(gaps, metric="pair_accuracy"):
+    """One system's search, whose trials put the right answers of two-way problems ahead by these gaps, a row each."""
+    problems = np.shape(gaps)[1]
+    judgments = Judgments(np.repeat(np.arange(problems), 2), np.tile([1.0, 0.0], problems))
+    grouping = Grouping(np.arange(problems), np.array(list(map(str, range(problems))), dtype=object))
+    trials = []
+    for number, row in enumerate(gaps):
+        scores = np.column_stack([row, np.zeros(problems)]).reshape(1, -1)
+        scored = Scored(judgments=judgments, grouping=grouping, scores=scores)
+        trials.append(Trial(system="a", number=number, scored=scored))
+    return Search(metric, trials)
+
+
 def config_of(source, overrides=(), *, saved=None, **flags):
     return load_config(source, as_settings(parse_overrides(overrides) | flags), saved=saved)
 
@@ -61,7 +77,7 @@ def toy_plan(folder, *overrides, data=None, revision="abc"):
     revisions = dict.fromkeys(config.backbones, revision)
     protocol = Protocol(config=config, systems=resolve_systems(config), checksums=data.checksums, revisions=revisions)
     workers = Allocation(count=2, cpus=1, gpus=0)
-    cost = Cost(data=data, folds=config.search.folds, pair_seconds=dict.fromkeys(config.backbones, 0.1))
+    cost = Cost(data=data, pair_seconds=dict.fromkeys(config.backbones, 0.1))
     return Plan(protocol=protocol, data=data, workers=workers, device="CPU", cost=cost, folder=folder, command="toy")
 
 
@@ -80,7 +96,7 @@ def store_fit(
     if error:
         store.save_fit(Finished(fit=fit, outcome=Outcome(error=error, seconds=1.0, device=device)))
         return
-    _, scored = problems_of(fit, plan.data, plan.config.search.folds)
+    _, scored = problems_of(fit, plan.data)
     grades = np.array([grade for problems in scored.values() for problem in problems for grade in problem.grades])
     columns = score_columns(scored, np.random.default_rng(int(fit.id, 16)).normal(skill * grades))
     outcome = Outcome(

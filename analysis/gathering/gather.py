@@ -7,15 +7,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.gathering.load import load
-from analysis.gathering.summary import examine
+from analysis.gathering.examine import examine
 from analysis.record.files import ScoreFile, read_scores
-from analysis.record.results import Results
 from analysis.record.scores import TAG, as_text, clean_scores, constant, join_tables, or_else, search_rows
-from analysis.text.score_warnings import probability_warning
+from analysis.record.study import Study
+from analysis.text.warnings import distinct, probability_warning, study_warnings
 from analysis.verdicts.evidence import Evidence
 from analysis.verdicts.matching import grade_clashes
-from analysis.verdicts.tolerance import TOLERANCE
+from analysis.verdicts.question import TOLERANCE, Question
 from trainables.shared.errors import InputError
 
 
@@ -25,13 +24,13 @@ def gather(
     """Reads and compares study folders and files of scores. The tolerance is by default the studies' own."""
     paths = list({path.resolve(): path for given in paths for path in _samples_in(given) or [given]}.values())
     folders = [path for path in paths if path.is_dir()]
-    studies = [load(folder, name=name) for folder, name in zip(folders, _names(folders), strict=True)]
+    studies = [Study.read(folder, name=name) for folder, name in zip(folders, _names(folders), strict=True)]
     files = [read_scores(path) for path in paths if not path.is_dir()]
     return combine(studies, files, baseline=baseline, tolerance=tolerance, metric=metric)
 
 
 def combine(
-    studies: list[Results],
+    studies: Sequence[Study],
     files: Sequence[ScoreFile] = (),
     *,
     baseline: str | None = None,
@@ -41,7 +40,7 @@ def combine(
     """As `gather`, for what has been read."""
     if tolerance is None:
         tolerance = min((study.info.config.tolerance or TOLERANCE for study in studies), default=TOLERANCE)
-    ours = [clean_scores(study.scores) for study in studies]
+    ours = [clean_scores(study.scores.drop(columns="warning", errors="ignore")) for study in studies]
     _check_names(files, taken={name for scores in ours for name in scores["system"].unique()})
     known = [scores for scores in [*ours, *(file.finals for file in files)] if _has_fingerprints(scores)]
     tables = ours + [_identify(file.finals, known) for file in files]
@@ -49,9 +48,16 @@ def combine(
     finals = tables[0] if len(tables) == 1 else clean_scores(join_tables(tables))
     searched = pd.concat([search_rows(study.scores) for study in studies] + [file.searched for file in files])
 
-    evidence = examine(finals, searched, baseline, tolerance, metric, with_leader=True)
-    of_files = [probability_warning(system) for file in files for system in file.like_probabilities]
-    return replace(evidence, studies=studies, score_warnings=list(dict.fromkeys(evidence.score_warnings + of_files)))
+    question = Question(metric=metric, tolerance=tolerance, baseline=baseline)
+    evidence = examine(finals, searched, question, with_leader=True)
+
+    notices = []
+    for study, scores in zip(studies, ours, strict=True):
+        if not scores.empty:
+            notices += study_warnings(study, named=len(studies) > 1)
+    notices += evidence.score_warnings
+    notices += [probability_warning(system) for file in files for system in file.like_probabilities]
+    return replace(evidence, studies=list(studies), score_warnings=distinct(notices))
 
 
 def _samples_in(folder: Path) -> list[Path]:

@@ -75,11 +75,6 @@ def cross_fit_temperatures(gaps: Floats, fold: Indices, target: Target = 1.0) ->
     return np.array([fit_temperature(gaps[fold != own], target[fold != own]) for own in range(FOLDS)])
 
 
-def cross_fit(gaps: Floats, fold: Indices, target: Target = 1.0) -> Floats:
-    """Scales each fold's gaps by the temperature of the other folds."""
-    return np.asarray(gaps / cross_fit_temperatures(gaps, fold, target)[fold])
-
-
 def reliability(gaps: Floats, group: Indices, target: Target = 1.0) -> Floats:
     """Per occupied bin of (seeds, pairs) gaps: mean confidence, the share right, and that share's 95% Wilson interval.
 

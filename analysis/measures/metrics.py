@@ -105,4 +105,4 @@ METRICS = {
 
 MERITS = [name for name, metric in METRICS.items() if metric.is_a_merit]
 # A search can go by a mean that needs no temperature. A constant scorer would win by ECE or calibration loss.
-SEARCHABLE = {name: kind for name in MERITS if isinstance(kind := METRICS[name].kind, Mean)}
+SEARCHABLE = [name for name in MERITS if isinstance(METRICS[name].kind, Mean)]

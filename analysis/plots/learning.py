@@ -5,8 +5,8 @@ from matplotlib.ticker import MaxNLocator
 
 from analysis.measures.metrics import METRICS
 from analysis.plots.chart import Chart
-from analysis.record.results import Results
 from analysis.record.schema import Phase
+from analysis.record.study import Study
 from analysis.text.wording import listed
 from analysis.verdicts.evidence import Evidence
 
@@ -20,8 +20,8 @@ def epochs(evidence: Evidence) -> Chart:
     for study in evidence.studies:
         searched = study.fits[(study.fits["phase"] == Phase.SEARCH) & study.fits["by_epoch"].map(bool).astype(bool)]
         curves = {
-            name: searched["by_epoch"][(searched["system"] == name) & (searched["trial"] == best.trial)].tolist()
-            for name, best in study.winners.items()
+            name: searched["by_epoch"][(searched["system"] == name) & (searched["trial"] == best.number)].tolist()
+            for name, best in study.search.winners.items()
         }
         if any(curves.values()):
             with chart.panel(evidence.label(study, ""), x="Epoch", y="Validation pair accuracy (%)") as axes:
@@ -60,7 +60,7 @@ def learning_curve(evidence: Evidence) -> Chart:
     return chart
 
 
-def _lines(evidence: Evidence, study: Results) -> list[list[str]]:
+def _lines(evidence: Evidence, study: Study) -> list[list[str]]:
     """Each set of tested systems that differ only in their share, from the smallest."""
     alike: dict[str, list[str]] = {}
     for system in sorted(study.info.systems.values(), key=lambda system: system.recipe.train_share):

@@ -9,9 +9,10 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from analysis.measures import tuning
 from analysis.measures.metrics import METRICS
+from analysis.measures.search import TrialState
 from analysis.plots.chart import Chart, wrap
-from analysis.record.results import Results
-from analysis.record.schema import Phase, TrialState
+from analysis.record.schema import Phase
+from analysis.record.study import Study
 from analysis.text.absent import NO_SEARCH
 from analysis.text.wording import NAMES
 from analysis.verdicts.evidence import Evidence
@@ -21,7 +22,7 @@ AXES = {"margin": "The margin ξ"}  # the letter alone is too small to read
 MOST_POINTS = 200  # of a training curve
 
 
-def _by_system(study: Results) -> dict[str, pd.DataFrame]:
+def _by_system(study: Study) -> dict[str, pd.DataFrame]:
     """Each system's complete trials."""
     complete = study.trials[study.trials["state"] == TrialState.COMPLETE]
     return {str(system): trials for system, trials in complete.groupby("system", sort=False)}
@@ -116,9 +117,9 @@ def margins(evidence: Evidence) -> Chart:
     return chart
 
 
-def _fixed_margins(study: Results) -> dict[str, float]:
+def _fixed_margins(study: Study) -> dict[str, float]:
     """The ξ of each validated system that has the margin loss, and does not search it."""
-    systems = (study.info.systems[name] for name in study.winners)
+    systems = (study.info.systems[name] for name in study.search.winners)
     return {system.name: system.fixed["margin"] for system in systems if "margin" in system.fixed}
 
 
@@ -150,7 +151,7 @@ def expected_best(evidence: Evidence) -> Chart:
     )
     chart = Chart(evidence, "expected-best", "What more trials buy", caption, NO_SEARCH)
     for study in evidence.studies:
-        if study.winners:
+        if study.search.winners:
             metric = METRICS[study.metric]
             scale, unit = (100, " (%)") if metric.in_points else (1, "")
             label = f"Expected best {metric.label}{unit}"

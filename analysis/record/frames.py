@@ -1,19 +1,17 @@
 """A study's records as pandas frames. docs/formats.md describes their columns."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from analysis.measures.accuracy import pairs_right
-from analysis.measures.calibration import cross_fit, deal_folds
-from analysis.measures.pairs import calibration_pairs, count_pairs, pair_nll
-from analysis.record.schema import SCORES, FitRecord, Manifest, Phase, StoredFit, TrialRecord, TrialState
+from analysis.measures.search import Search
+from analysis.record.schema import SCORES, FitRecord, Manifest, Phase, StoredFit, TrialRecord
 from analysis.record.scores import REQUIRED, TAG
-from analysis.record.winners import trial_state
 from trainables.shared import upgrade
+from trainables.system import System
 
 FIT_COLUMNS = {
     "fit": "str",
@@ -38,17 +36,16 @@ FIT_COLUMNS = {
 }
 # What each score's row repeats of its fit's.
 OF_FIT = ["system", "fit", "phase", "trial", "fold", "seed", "precision", "train_pair_accuracy"]
-TRIAL_MEASURES = ["value", "pair_accuracy", "calibration_loss", "scaled_nll"]
+TRIAL_MEASURES = ["pair_accuracy", "calibration_loss", "scaled_nll"]
 
 
-def fits_frame(records: Sequence[FitRecord], manifest: Manifest) -> pd.DataFrame:
+def fits_frame(records: Sequence[FitRecord]) -> pd.DataFrame:
     """One row per fit, and per system if several share it."""
-    rows = [
-        record.to_json()
-        | {"fit": record.id, "loss": record.loss, "phase": record.phase(manifest).value}
-        | {"failed": record.error is not None, "collapsed": record.collapsed, "by_epoch": record.by_epoch}
-        for record in records
-    ]
+    rows = []
+    for record in records:
+        row = record.to_json() | {"fit": record.id, "loss": record.loss, "phase": record.phase.value}
+        row |= {"start": record.start, "by_epoch": record.by_epoch}
+        rows.append(row | {"failed": record.error is not None, "collapsed": record.collapsed})
     return pd.DataFrame(rows, columns=list(FIT_COLUMNS), dtype=object).astype(FIT_COLUMNS)
 
 
@@ -93,38 +90,16 @@ def later_trials(trials: Sequence[TrialRecord]) -> dict[int, str]:
     return {first: " ".join(map(str, later)) for first, *later in sharing.values()}
 
 
-def trials_frame(
-    trials: Sequence[TrialRecord], values: Mapping[int, float | None], best: Collection[int], scores: pd.DataFrame
-) -> pd.DataFrame:
-    """One row per trial: its settings and its out-of-fold measures. `values` and `best` go by the trials' numbers."""
-    scores = scores[scores["phase"] == Phase.SEARCH].drop_duplicates(["fit", "problem", "hypothesis"])
-    rows_of_fit = scores.groupby("fit").indices
-    problem = pd.factorize(scores["problem"])[0]
-    group, groups = pd.factorize(scores["group"])
-    scaling_fold = deal_folds(groups)[group]
-    grade, score = scores["grade"].to_numpy(float), scores["score"].to_numpy(float)
-    votes = scores["votes"].to_numpy(float) if "votes" in scores and scores["votes"].notna().all() else None
-
-    def measure(trial: TrialRecord) -> dict[str, object]:
-        state = trial_state(values[trial.trial])
-        if state != TrialState.COMPLETE:
-            return {"state": state.value}
-        rows = np.concatenate([rows_of_fit[fit] for fit in trial.fits])
-        pairs = calibration_pairs(problem[rows], grade[rows], None if votes is None else votes[rows])
-        gaps = pairs.gaps(score[rows])
-        scaled_nll = pair_nll(cross_fit(gaps, scaling_fold[rows][pairs.first], pairs.target), pairs.target).mean()
-        right = pairs_right(problem[rows], grade[rows], score[rows]).sum()
-        return {
-            "state": state.value,
-            "value": values[trial.trial],
-            "pair_accuracy": right / max(1, count_pairs(problem[rows], grade[rows]).sum()),
-            "calibration_loss": pair_nll(gaps, pairs.target).mean() - scaled_nll,
-            "scaled_nll": scaled_nll,
-        }
-
-    searched = dict.fromkeys(name for trial in trials for name in trial.params)
-    frame = pd.DataFrame(
-        [trial.to_json() | trial.params | measure(trial) for trial in trials],
-        columns=["trial", "system", "loss", *searched, "state", *TRIAL_MEASURES, "params"],
-    )
-    return frame.astype(dict.fromkeys(TRIAL_MEASURES, float)).assign(best=frame["trial"].isin(list(best)))
+def trials_frame(search: Search, systems: Mapping[str, System]) -> pd.DataFrame:
+    """One row per trial: its settings and its validation measures."""
+    rows = []
+    for trial in search.trials:
+        row = {"trial": trial.number, "system": trial.system, "loss": systems[trial.system].loss, **trial.params}
+        row |= {"state": trial.state.value, "value": search.value(trial)}
+        row |= {measure: trial.measure(measure) for measure in TRIAL_MEASURES}
+        row |= {"params": trial.params, "best": trial is search.winners.get(trial.system)}
+        rows.append(row)
+    searched = dict.fromkeys(name for trial in search.trials for name in trial.params)
+    numbers = ["value", *TRIAL_MEASURES]
+    frame = pd.DataFrame(rows, columns=["trial", "system", "loss", *searched, "state", *numbers, "params", "best"])
+    return frame.astype(dict.fromkeys(numbers, float) | {"best": bool})

@@ -29,17 +29,11 @@ OPENING_TRIALS = 5  # of each system, before TPE draws any
 class Phase(StrEnum):
     """What a fit is for."""
 
-    SEARCH = "search"
-    FINAL = "final"
-    SUPERSEDED = "superseded"  # a final of an earlier winner
-    INTERMEDIATE = "intermediate"
-    REFIT = "refit"  # on the training and the test problems together
-
-
-class TrialState(StrEnum):
-    COMPLETE = "complete"
-    FAILED = "failed"
-    UNFINISHED = "unfinished"
+    SEARCH = "search"  # it validates a trial's settings
+    FINAL = "final"  # it tests a winner's
+    SUPERSEDED = "superseded"  # how a report shows a final of an earlier winner
+    INTERMEDIATE = "intermediate"  # it trains on other data, and others start from its weights
+    REFIT = "refit"  # it trains on the training and the test problems together, for its weights
 
 
 class Record(BaseModel):
@@ -188,6 +182,7 @@ class Outcome(Record):
     precision: str | None = None
     curve: list[float] = []
     train_pair_accuracy: float | None = None
+    turned: bool = False  # its stock head ranked the training problems the wrong way round, and was negated
     by_epoch: list[float] = []  # a search fit's pair accuracy on its fold, after each epoch
     examples: list[list[float]] | None = None  # a final fit's scores of the paper's examples
 
@@ -209,30 +204,25 @@ class FitRecord(Outcome):
     recipe: dict[str, Any]
     revision: str
     trial: int | None
-    fold: int | None
+    phase: Phase
+    fold: int | None  # the part of the training split that it held out and scored, if any
     seed: int
-    intermediate: bool = False
-    refit: bool = False
-    start: str | None = None  # the id of the intermediate fit that it continued
+    parents: list[str] = []  # the ids of the fits that it is derived from
     weights: list[str] = []  # the names of its model's files, if it brought them
+
+    @property
+    def start(self) -> str | None:
+        """The id of the intermediate fit that it continued."""
+        return self.parents[0] if self.parents else None
 
     @property
     def is_deterministic(self) -> bool:
         """Whether nothing was trained for it, so that its seed plays no part."""
-        return not self.recipe["epochs"] and not self.start
+        return not self.recipe["epochs"] and not self.parents
 
     @property
     def loss(self) -> str:
         return str(self.recipe["loss"])
-
-    def phase(self, manifest: Manifest) -> Phase:
-        if self.intermediate:
-            return Phase.INTERMEDIATE
-        if self.refit:
-            return Phase.REFIT
-        if self.fold is not None:
-            return Phase.SEARCH
-        return Phase.FINAL if self.id in manifest.finals.get(self.system, []) else Phase.SUPERSEDED
 
 
 class StoredFit(NamedTuple):

@@ -9,8 +9,8 @@ import yaml
 
 from analysis.plots.chart import Chart
 from analysis.published.copa import format_answers
-from analysis.record.results import Results
 from analysis.record.schema import Manifest
+from analysis.record.study import Study
 from analysis.tables.table import Table
 from analysis.verdicts.evidence import Evidence
 from trainables.problem import digest
@@ -53,7 +53,7 @@ def copa_answers(evidence: Evidence) -> Iterator[File]:
                 yield f"answers/{names[system.name]}-seed{seed}.test", format_answers(system.problems.index, scores)
 
 
-def config_path(evidence: Evidence, study: Results) -> str:
+def config_path(evidence: Evidence, study: Study) -> str:
     names = _file_names(each.name for each in evidence.studies)
     return "config.yaml" if len(names) == 1 else f"configs/{names[study.name]}.yaml"
 

@@ -35,7 +35,7 @@ def write_report(evidence: Evidence, out: Path) -> Path:
     It deletes what only an earlier report wrote, since a stale table could end up in a paper.
     """
     problems = list_problems(evidence)
-    opening: list[Block] = [tables.headline(evidence), plots.forest(evidence) or plots.differences(evidence)]
+    opening = _opening(evidence)
     sections = _sections(evidence, problems)
     blocks = [*opening, *(block for blocks in sections.values() for block in blocks), tables.verdicts(evidence)]
     methods = [describe_methods(evidence, study) for study in evidence.studies]
@@ -53,6 +53,28 @@ def write_report(evidence: Evidence, out: Path) -> Path:
     encoded = {name: text if isinstance(text, bytes) else text.encode(errors="replace") for name, text in files.items()}
     OwnFiles(out, Writer.REPORT).replace_all(encoded)
     return out / "report.html"
+
+
+def render_first_screen(evidence: Evidence) -> str:
+    """The top of the page as a piece of HTML, without links to files, for a notebook."""
+    template = _environment().get_template("first_screen.html")
+    return template.render(_first_screen(evidence, _opening(evidence)), with_files=False)
+
+
+def _opening(evidence: Evidence) -> list[Block]:
+    return [tables.headline(evidence), plots.forest(evidence) or plots.differences(evidence)]
+
+
+def _first_screen(evidence: Evidence, opening: list[Block]) -> dict[str, object]:
+    return {
+        "answers": find_answers(evidence),
+        "pooled": pooled_answer(evidence),
+        "steps": next_steps(evidence),
+        "warnings": all_warnings(evidence),
+        "opening": opening,
+        "explain": explain,
+        "most_warnings": MOST_WARNINGS,
+    }
 
 
 def _sections(evidence: Evidence, problems: Problems) -> Sections:
@@ -86,6 +108,21 @@ def _sections(evidence: Evidence, problems: Problems) -> Sections:
 
 
 def _render(evidence: Evidence, opening: list[Block], sections: Sections, methods: list[str]) -> str:
+    template = _environment().get_template("page.html")
+    return template.render(
+        _first_screen(evidence, opening),
+        evidence=evidence,
+        best_settings=best_settings(evidence),
+        configs=[config_path(evidence, study) for study in evidence.studies],
+        sections=sections,
+        methods=methods,
+        every_problem=WHOLE,
+        most_open_rows=MOST_OPEN_ROWS,
+        with_files=True,
+    )
+
+
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("analysis.render", ""),
         autoescape=True,
@@ -97,19 +134,4 @@ def _render(evidence: Evidence, opening: list[Block], sections: Sections, method
     environment.filters["links"] = lambda block: {label: quote(path) for label, path in paths_of(block).items()}
     environment.filters["without_folder"] = describe_value
     environment.tests["table"] = lambda block: isinstance(block, Table)
-    return environment.get_template("page.html").render(
-        evidence=evidence,
-        answers=find_answers(evidence),
-        pooled=pooled_answer(evidence),
-        steps=next_steps(evidence),
-        warnings=all_warnings(evidence),
-        best_settings=best_settings(evidence),
-        configs=[config_path(evidence, study) for study in evidence.studies],
-        opening=opening,
-        sections=sections,
-        methods=methods,
-        explain=explain,
-        every_problem=WHOLE,
-        most_warnings=MOST_WARNINGS,
-        most_open_rows=MOST_OPEN_ROWS,
-    )
+    return environment

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from analysis.measures.metrics import METRICS
-from analysis.record.results import Results
+from analysis.record.study import Study
 from analysis.tables.table import Percent, Table
 from analysis.text.warnings import caveats
 from analysis.verdicts.evidence import Evidence
@@ -51,7 +51,7 @@ def heading(evidence: Evidence, metric: str) -> str:
     return name[0].upper() + name[1:] + (" %" if METRICS[metric].in_points else "")
 
 
-def searched_column(study: Results, trial: Mapping[Any, Any]) -> Row:
+def searched_column(study: Study, trial: Mapping[Any, Any]) -> Row:
     """A column for what the search went by, unless that is pair accuracy."""
     if study.metric == "pair_accuracy":
         return {}

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from analysis.measures.metrics import METRICS
-from analysis.record.results import Results
+from analysis.record.study import Study
 from analysis.tables.common import Row, as_cell, heading, make_table, percent, searched_column
 from analysis.tables.table import MeanAndSd, Percent, PValue, Table
 from analysis.text.absent import NO_CONFIDENCE, why_uncompared, why_untested
@@ -137,7 +137,7 @@ def pooled(evidence: Evidence) -> Table:
 def results(evidence: Evidence) -> Table:
     ranking = "accuracy" if evidence.metric == "accuracy" else "pair_accuracy"
 
-    def row(study: Results, system: str) -> Row:
+    def row(study: Study, system: str) -> Row:
         name = evidence.label(study, system)
         trials = {trial["trial"]: trial for trial in study.trials.to_dict("records")}
         trial = trials.get(study.tested_trial(system), {})
@@ -158,7 +158,9 @@ def results(evidence: Evidence) -> Table:
             "ECE floor": means.get("ece_floor"),
         }
 
-    searched = listed(list(dict.fromkeys(METRICS[study.metric].label for study in evidence.studies if study.winners)))
+    searched = listed(
+        list(dict.fromkeys(METRICS[study.metric].label for study in evidence.studies if study.search.winners))
+    )
     of_search = f"CV is the best trial in validation. It was chosen by {searched}, so that figure is optimistic. "
     note = (
         f"{of_search if searched else ''}"
@@ -193,7 +195,7 @@ def transfer(evidence: Evidence) -> Table:
 
 
 def studies(evidence: Evidence) -> Table:
-    def row(study: Results) -> Row:
+    def row(study: Study) -> Row:
         names = {evidence.label(study, system): system for system in study.info.systems}
         tested = [system for system in evidence.systems if system.name in names]
         backbones = describe_backbones(*study.info.systems.values())

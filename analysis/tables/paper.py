@@ -6,8 +6,8 @@ from scipy.special import softmax
 
 from analysis.measures.pairs import Floats
 from analysis.published.paper import EXAMPLES, PUBLISHED, RECASTS
-from analysis.record.results import Results
 from analysis.record.schema import Phase
+from analysis.record.study import Study
 from analysis.tables.common import Row, make_table, percent
 from analysis.tables.table import Percent, Table
 from analysis.text.absent import why_untested
@@ -61,7 +61,7 @@ def recasts(evidence: Evidence) -> Table:
     return make_table(evidence, "recasts", title, note, rows, why_empty=why_empty, naming_columns=2)
 
 
-def _recast_rows(evidence: Evidence, study: Results) -> Iterator[Row]:
+def _recast_rows(evidence: Evidence, study: Study) -> Iterator[Row]:
     task = study.info.data.recast
     if task not in RECASTS:
         return

@@ -6,17 +6,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from analysis.measures.metrics import METRICS
-from analysis.record.folder import exported_fit
-from analysis.record.results import Results, is_recorded
 from analysis.record.schema import REFIT, Phase
-from analysis.record.winners import best_first
+from analysis.record.study import Study, is_recorded
 from analysis.text.answers import find_answers
 from analysis.text.comparisons import describe_needs
 from analysis.text.wording import describe_settings, duration, listed
 from analysis.verdicts.comparison import Comparison
 from analysis.verdicts.evidence import Evidence
 from analysis.verdicts.needs import Needs
-from analysis.verdicts.tolerance import TOLERANCE
+from analysis.verdicts.question import TOLERANCE
+from analysis.verdicts.recommendation import Reason, Recommendation, recommend
 
 MOST_NEEDS = 2
 
@@ -61,63 +60,57 @@ def recommendations(evidence: Evidence) -> list[str]:
 
 def best_settings(evidence: Evidence) -> list[str]:
     """Each search's best trial of all."""
-    return [describe_best_trial(study, named=len(evidence.studies) > 1) for study in evidence.studies if study.winners]
+    return [
+        describe_best_trial(study, named=len(evidence.studies) > 1)
+        for study in evidence.studies
+        if study.search.winners
+    ]
 
 
 def models_to_take(evidence: Evidence, *, with_paths: bool = False) -> list[str]:
     """Each study's model to take away. Its folder is given from the study's, or else `with_paths` from here."""
     sentences = []
-    for study in filter(lambda study: study.models, evidence.studies):
-        system, why = choose_model(study)
+    for study in evidence.studies:
+        recommendation = recommend(study)
+        if not recommendation:
+            continue
+        system, why = recommendation.system, describe_reason(study, recommendation)
         place = study.models[system] if with_paths else evidence.label(study, f"models/{system}")
         support = describe_support(evidence.label(study, system), evidence.within(study, evidence.metric), study)
         sentences.append(f"Recommended model: {place}, {why}. {support}".strip())
     return sentences
 
 
-def describe_best_trial(study: Results, *, named: bool) -> str:
+def describe_best_trial(study: Study, *, named: bool) -> str:
     """The search's best trial of all, in a sentence. The study must have a winner."""
-    best = next(iter(study.winners.values()))
+    best = next(iter(study.search.winners.values()))
     search = f"In the search of {study.name}" if named else "In the search"
     system = best.system if study.info.config.systems else f"the {best.system} loss"
     metric, how = METRICS[study.metric], f", with {describe_settings(best.params)}"
     if not study.info.systems[best.system].is_trained:
         system, how = "the untrained backbone", ""
     return (
-        f"{search}, {system} did best{how}: {metric.describe(best.value)} "
+        f"{search}, {system} did best{how}: {metric.describe(study.search.value(best))} "
         f"{metric.label} in validation. That is no verdict, since the best of several trials is partly luck."
     )
 
 
-def choose_model(study: Results) -> tuple[str, str]:
-    """The system whose model to take, and why. No test score plays a part, so that its own stays a fair estimate."""
-    models = study.models
-    systems, unit = study.info.systems, study.info.unit
-    ranked = best_first(systems, study.winners, study.metric)
-    collapsed = set(study.fits["fit"][study.fits["collapsed"]])
-    saved = [system for system in ranked if system in models]
-    sound = [system for system in saved if exported_fit(models[system]) not in collapsed]
-    favourite, chosen = ranked[0], (sound or saved)[0]
-
-    if not sound:
-        why = "but every model collapsed in training, so expect little of it"
-    elif favourite not in models:
-        why = f"since {favourite} has no saved model"
-    elif favourite != chosen:
-        why = f"since {favourite}'s model collapsed"
-    elif len(ranked) == 1:
-        why = f"the study's only {unit}"
-    elif not systems[chosen].is_trained and chosen in study.winners:
-        why = "since no trained system beat it in validation"
-    elif study.winners:
-        why = "which did best in validation"
-    else:
-        trained = "" if chosen == next(iter(systems)) else "trained "
-        why = f"the first {trained}{unit} listed, since no search ranked them"
-    return chosen, why
+def describe_reason(study: Study, recommendation: Recommendation) -> str:
+    unit, favourite = study.info.unit, recommendation.favourite
+    trained = "" if recommendation.system == next(iter(study.info.systems)) else "trained "
+    reasons = {
+        Reason.ALL_COLLAPSED: "but every model collapsed in training, so expect little of it",
+        Reason.FAVOURITE_NOT_SAVED: f"since {favourite} has no saved model",
+        Reason.FAVOURITE_COLLAPSED: f"since {favourite}'s model collapsed",
+        Reason.ONLY_SYSTEM: f"the study's only {unit}",
+        Reason.UNTRAINED_UNBEATEN: "since no trained system beat it in validation",
+        Reason.BEST_IN_VALIDATION: "which did best in validation",
+        Reason.LISTED_FIRST: f"the first {trained}{unit} listed, since no search ranked them",
+    }
+    return reasons[recommendation.reason]
 
 
-def describe_support(system: str, comparisons: Sequence[Comparison], study: Results) -> str:
+def describe_support(system: str, comparisons: Sequence[Comparison], study: Study) -> str:
     """What the test says of a choice that was made without it."""
     own = [comparison for comparison in comparisons if system in (comparison.a, comparison.b)]
     stronger = [each.rival_of(system) for each in own if each.loser == system]
@@ -128,7 +121,7 @@ def describe_support(system: str, comparisons: Sequence[Comparison], study: Resu
     return "The test does not show that it is the best." if len(study.info.systems) > 1 else ""
 
 
-def _of_refit(evidence: Evidence, study: Results, *, with_paths: bool) -> Step | None:
+def _of_refit(evidence: Evidence, study: Study, *, with_paths: bool) -> Step | None:
     """The model that has trained on all the labels, or for the user's own data, how to get one."""
     info, refit = study.info, study.refit
     if refit:
@@ -138,7 +131,8 @@ def _of_refit(evidence: Evidence, study: Results, *, with_paths: bool) -> Step |
         )
         return Step(f"{place} is {refit.system} trained once more, on the test problems too. {caveat}")
     is_own_data = info.config.data != info.data.name
-    if not (is_own_data and study.models and info.systems[choose_model(study)[0]].is_trained) or info.refit:
+    recommendation = recommend(study)
+    if info.refit or not is_own_data or not recommendation or not info.systems[recommendation.system].is_trained:
         return None
     words = "To train that recipe once more on all your labels, for the model that you ship"
     if info.config.data.startswith("python:"):
@@ -147,7 +141,7 @@ def _of_refit(evidence: Evidence, study: Results, *, with_paths: bool) -> Step |
     return Step(f"{words}:", shlex.join(["python", "-m", "study.search", "--out", place, "final.refit=true"]))
 
 
-def recommend_seeds(study: Results, comparisons: Sequence[Comparison], *, with_paths: bool) -> Step:
+def recommend_seeds(study: Study, comparisons: Sequence[Comparison], *, with_paths: bool) -> Step:
     """The command that adds enough seeds for all of these, with its cost."""
     seeds = max(each.needs.seeds or 0 for each in comparisons if each.needs)
     finals = study.fits[(study.fits["phase"] == Phase.FINAL) & study.fits["train_pair_accuracy"].notna()]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from analysis.measures.metrics import MERITS, METRICS
-from analysis.record.results import Results
+from analysis.record.study import Study
 from analysis.text.comparisons import (
     describe_bound,
     describe_disagreement,
@@ -76,7 +76,7 @@ def pooled_answer(evidence: Evidence) -> Answer | None:
     return Answer(headline=sentences[0], more=" ".join(more), setting=setting)
 
 
-def describe_setting(study: Results) -> str:
+def describe_setting(study: Study) -> str:
     """What a study compared: its backbones, data, seeds and search."""
     info = study.info
     backbones = listed([Path(name).name for name in info.revisions], MOST_NAMES)
@@ -88,7 +88,7 @@ def describe_setting(study: Results) -> str:
     return f"{backbones} on {info.data.name}{on_test}: {runs}, {search}. {describe_stop(study)}".strip()
 
 
-def describe_stop(study: Results) -> str:
+def describe_stop(study: Study) -> str:
     """Says so if the study did not need all its looks."""
     info = study.info
     if not info.finished or not info.trains_any or not 0 < info.seeds < info.config.final.seeds:

@@ -4,8 +4,8 @@ from collections import Counter
 from typing import Any
 
 from analysis.measures.metrics import METRICS
-from analysis.record.results import Results
 from analysis.record.schema import OPENING_TRIALS, Phase
+from analysis.record.study import Study
 from analysis.text.wording import count, describe_settings, describe_space, describe_value, duration, listed
 from analysis.verdicts.evidence import Evidence
 from trainables.recipe import Recipe
@@ -14,7 +14,7 @@ from trainables.system import System, in_common
 STATED = ("optimizer", "learning_rate", "margin", "batch_size", "epochs")  # even where they are the usual ones
 
 
-def fixed_settings(study: Results, name: str) -> dict[str, Any]:
+def fixed_settings(study: Study, name: str) -> dict[str, Any]:
     """A system's main settings, and any others that set it apart, but for those that its search chose."""
     systems, usual = study.info.systems, Recipe().to_json()
     system = systems[name]
@@ -33,12 +33,12 @@ def describe_backbones(*systems: System) -> str:
     return " or ".join(map(describe_value, dict.fromkeys(names)))
 
 
-def describe_methods(evidence: Evidence, study: Results) -> str:
+def describe_methods(evidence: Evidence, study: Study) -> str:
     parts = (_data(study), _models(study), _search(study), _finals(study), _compute(study), _test(evidence, study))
     return " ".join(filter(None, parts))
 
 
-def _data(study: Results) -> str:
+def _data(study: Study) -> str:
     sizes, data = Counter(study.problems["test"]), study.info.data
     tests = listed([f"{count(sizes[name], 'test problem')} of {name}" for name in data.tests])
     tested = f"tested on {tests}" if study.info.config.final.seeds else "scored no test set"
@@ -46,7 +46,7 @@ def _data(study: Results) -> str:
     return " ".join([used, *map(str, data.caveats)])
 
 
-def _models(study: Results) -> str:
+def _models(study: Study) -> str:
     """Every setting that has an effect: once if all trained systems share it, and else with each system."""
     systems, revisions = study.info.systems.values(), study.info.revisions
     backbones = [f"{describe_value(name)} (revision {revision[:8]})" for name, revision in revisions.items()]
@@ -69,7 +69,7 @@ def _models(study: Results) -> str:
     return " ".join(sentences)
 
 
-def _search(study: Results) -> str:
+def _search(study: Study) -> str:
     if study.trials.empty:
         return "No setting was tuned."
     searchers: dict[str, list[str]] = {}  # by what they searched
@@ -81,7 +81,9 @@ def _search(study: Results) -> str:
     folds = study.info.config.search.folds
     validation = f"{folds}-fold cross-validation on" if folds > 1 else "a held-out fifth of"
     searched = "; ".join(f"{listed(names)} searched {space}" for space, names in searchers.items())
-    chosen = [f"{describe_settings(best.params)} for {name}" for name, best in study.winners.items() if best.params]
+    chosen = [
+        f"{describe_settings(best.params)} for {name}" for name, best in study.search.winners.items() if best.params
+    ]
     outcome = f" The best had {'; '.join(chosen)}." if chosen else ""
     return (
         f"Each trained system had {count(trials, 'trial')}, judged by {METRICS[study.metric].label} in "
@@ -89,7 +91,7 @@ def _search(study: Results) -> str:
     )
 
 
-def _finals(study: Results) -> str:
+def _finals(study: Study) -> str:
     finals = study.fits[study.fits["phase"] == Phase.FINAL]
     if finals.empty:
         return ""
@@ -106,7 +108,7 @@ def _finals(study: Results) -> str:
     )
 
 
-def _compute(study: Results) -> str:
+def _compute(study: Study) -> str:
     fits, versions = study.fits.drop_duplicates("fit"), study.info.versions
     if fits["device"].isna().all():
         return ""
@@ -118,11 +120,11 @@ def _compute(study: Results) -> str:
     )
 
 
-def _test(evidence: Evidence, study: Results) -> str:
+def _test(evidence: Evidence, study: Study) -> str:
     if not evidence.within(study):
         return ""
     terms = ["the test problems", "the seeds (paired between systems)"]
-    if len(study.trials) > len(study.winners):
+    if len(study.trials) > len(study.search.winners):
         terms.append("the search (by resampling its trials)")
     has_both = len({system.recipe.is_used_as_it_is for system in study.info.systems.values()}) > 1
     apart = ", and separately over those with an untrained system" if has_both else ""
@@ -134,7 +136,7 @@ def _test(evidence: Evidence, study: Results) -> str:
     )
 
 
-def _looks(study: Results) -> str:
+def _looks(study: Study) -> str:
     info = study.info
     rounds = info.config.final.rounds
     if info.looks == 1:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from analysis.measures.metrics import METRICS
+from analysis.measures.search import luck_of
 from analysis.verdicts.comparison import Comparison, judge
-from analysis.verdicts.intervals import Estimate, estimate_difference, search_term
+from analysis.verdicts.intervals import Estimate, estimate_difference
 from analysis.verdicts.matching import Family, have_same_votes, on_shared_problems
 from analysis.verdicts.systems import SystemScores
 
@@ -54,11 +55,11 @@ def _are_judged_on(metric: str, a: SystemScores, b: SystemScores) -> bool:
 def _estimate(a: SystemScores, b: SystemScores, metric: str) -> Estimate | None:
     if a.has_one_seed or b.has_one_seed or a.sample(metric).groups < 2:
         return None
-    searches = [system.search.trials(metric) for system in (a, b) if system.search]
+    searches = [system.search for system in (a, b) if system.search]
     return estimate_difference(
         a.sample(metric),
         b.sample(metric),
         paired=a.shares_seeds_with(b),
-        search=search_term(*filter(None, searches)),
+        search=luck_of(searches, metric),
         widest=METRICS[metric].widest,
     )

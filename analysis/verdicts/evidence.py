@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from analysis.measures.metrics import METRICS
-from analysis.record.results import Results
+from analysis.record.notice import Notice
 from analysis.record.scores import spell
+from analysis.record.study import Study
 from analysis.verdicts.comparison import Comparison
 from analysis.verdicts.grouping import TestSet
 from analysis.verdicts.measured import Measured, measure_system
@@ -35,15 +36,19 @@ class Evidence(Findings):
     tests: dict[str, Findings]
     test_sets: list[TestSet]
     pooled: list[Pooled]
-    studies: list[Results]
-    score_warnings: list[str]
+    studies: list[Study]
+    score_warnings: list[Notice]  # what qualifies the final scores
     baseline: str | None
     metric: str  # the primary measure, which the answer goes by
     tolerance: float  # in points
 
-    def label(self, study: Results, text: str) -> str:
+    def label(self, study: Study, text: str) -> str:
         """The text, after the study's name if there are several. That is how a report names its systems."""
         return spell("/".join(filter(None, [study.name, text])) if len(self.studies) > 1 else text)
+
+    def measured_in(self, study: Study) -> dict[str, Measured]:
+        """The figures of a study's own systems, by their names within it."""
+        return {system.short_name: self.measured[system.name] for system in self.systems if system.study == study.name}
 
     def verdicts(self, *metrics: str) -> list[Comparison]:
         """The comparisons on some metrics: by default on the paper's claims, and on what a search went by."""
@@ -54,7 +59,7 @@ class Evidence(Findings):
     def among(self, names: Collection[str], *metrics: str) -> list[Comparison]:
         return [each for each in self.verdicts(*metrics) if each.a in names and each.b in names]
 
-    def within(self, study: Results, *metrics: str) -> list[Comparison]:
+    def within(self, study: Study, *metrics: str) -> list[Comparison]:
         """The verdicts between two of a study's own systems."""
         return self.among({system.name for system in self.systems if system.study == study.name}, *metrics)
 

@@ -1,109 +1,44 @@
-"""One system's scores of one test set as arrays, and every measure of them."""
+"""One system's scores of one test set, with all that a table of scores says of the system and the problems."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from analysis.measures.accuracy import best_is_tied, is_top, top_credit
-from analysis.measures.calibration import cross_fit_temperatures, deal_folds
-from analysis.measures.kinds import Judgments, Kind, Mean, Overall, Parts, PerPair, Scaled
-from analysis.measures.metrics import METRICS
-from analysis.measures.pairs import Floats, Indices, Pairs, calibration_pairs, count_pairs
+from analysis.measures.kinds import Judgments
+from analysis.measures.metrics import MERITS, METRICS
+from analysis.measures.pairs import Floats
+from analysis.measures.scored import Grouping, Mask, Scored
+from analysis.measures.search import Search
 from analysis.published.copa import TEST_PROBLEMS
 from analysis.record.schema import COLLAPSED_BELOW
 from analysis.record.scores import FALSE, NUMBERS, OUTCOMES
-from analysis.verdicts.intervals import Sample, Trials, sample_by_resampling, sample_of_mean
 from trainables.shared.errors import InputError
 
 MOST_GRADES = 10
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class SystemScores:
+class SystemScores(Scored):
     """One way of scoring, with each seed's scores of the same hypotheses."""
 
     name: str
     seeds: list[str]  # [""] for a deterministic system
     rows: pd.DataFrame  # one per graded hypothesis, sorted by problem
-    scores: Floats  # (seeds, rows)
     train_pair_accuracy: Floats  # per seed; NaN where it is not known
     precisions: set[str]  # those that its seeds are known to have been trained in
-    search: "Validation | None" = None
-    _samples: dict[str, Sample] = field(default_factory=dict, init=False)
+    search: Search | None = None  # the one that chose its settings
 
     @cached_property
     def problems(self) -> pd.DataFrame:
         """One row per problem, by its id."""
         first = self.rows.drop(columns=["hypothesis", *NUMBERS], errors="ignore").drop_duplicates("problem")
         return first.astype(str).set_index("problem")
-
-    @cached_property
-    def judgments(self) -> Judgments:
-        votes = self.rows["votes"].to_numpy(float) if self.rows["votes"].notna().all() else None
-        return Judgments(pd.factorize(self.rows["problem"])[0], self.rows["grade"].to_numpy(float), votes)
-
-    @cached_property
-    def pair_counts(self) -> Floats:
-        """Each problem's number of ordered pairs."""
-        return count_pairs(self.judgments.problem, self.judgments.grade)
-
-    @property
-    def ranked(self) -> "SystemScores":
-        """The system on the problems that have two different grades."""
-        return self._ranked or self
-
-    @property
-    def compared(self) -> "SystemScores":
-        """The system on the problems that say how their hypotheses compare, as an even split of votes does."""
-        return (self._voted or self) if self.has_votes else self.ranked
-
-    @cached_property
-    def _ranked(self) -> "SystemScores | None":
-        return self._only(self.pair_counts > 0)
-
-    @cached_property
-    def _voted(self) -> "SystemScores | None":
-        return self._only(np.bincount(self.judgments.problem) > 1)
-
-    def _only(self, problems: NDArray[np.bool_]) -> "SystemScores | None":
-        """The system on some of its problems; or None for all, so that it holds no reference to itself."""
-        return None if problems.all() else self.on(self.problems["group"][problems])
-
-    @cached_property
-    def _groups(self) -> "tuple[Indices, pd.Index[str]]":
-        return pd.factorize(self.problems["group"], sort=True)
-
-    @property
-    def groups(self) -> int:
-        return len(self._groups[1])
-
-    @cached_property
-    def pairs(self) -> Pairs:
-        """The pairs that calibration is measured on."""
-        return calibration_pairs(*self.judgments)
-
-    @property
-    def pair_group(self) -> Indices:
-        return self._groups[0][self.judgments.problem[self.pairs.first]]
-
-    @cached_property
-    def _scaling(self) -> tuple[Floats, Indices]:
-        """Each seed's temperature for each fold of the groups, and each hypothesis's fold."""
-        fold = deal_folds(self._groups[1])[self._groups[0]][self.judgments.problem]
-        pairs = self.pairs
-        by_seed = [cross_fit_temperatures(pairs.gaps(score), fold[pairs.first], pairs.target) for score in self.scores]
-        return np.array(by_seed), fold
-
-    @property
-    def scaled_scores(self) -> Floats:
-        """The scores, each over a temperature that was fitted on other groups."""
-        temperatures, fold = self._scaling
-        return np.asarray(self.scores / temperatures[:, fold])
 
     @property
     def study(self) -> str:
@@ -126,10 +61,6 @@ class SystemScores:
     @property
     def is_on_copa_test(self) -> bool:
         return len(self.problems) == TEST_PROBLEMS and bool((self.problems["benchmark"] == "copa").all())
-
-    @property
-    def has_votes(self) -> bool:
-        return self.judgments.votes is not None
 
     @property
     def has_log_odds(self) -> bool:
@@ -218,65 +149,17 @@ class SystemScores:
         }
         return [name for name, metric in METRICS.items() if has[metric.needs]]
 
+    @property
+    def primary_metrics(self) -> list[str]:
+        """The measures that an answer about it can go by."""
+        return [name for name in MERITS if self.is_judged_on(name) and not METRICS[name].only_if_searched]
+
     def is_judged_on(self, metric: str) -> bool:
         return metric in self.metrics and (self.has_confidence or not METRICS[metric].of_calibration)
-
-    def measured_by(self, metric: str) -> "SystemScores":
-        """The system on the problems that a measure takes."""
-        if isinstance(METRICS[metric].kind, Overall):
-            return self
-        return self.compared if METRICS[metric].of_calibration else self.ranked
-
-    def by_seed(self, metric: str) -> Floats:
-        """A measure's value under each seed."""
-        kind = METRICS[metric].kind
-        if isinstance(kind, Overall):  # spares the resampling
-            return self._by_group_weights(kind)(np.ones(self.groups))
-        return self.sample(metric).seeds
 
     def merit(self, metric: str) -> float:
         """What ranks it by a measure: higher is better, and lowest if the measure does not suit it."""
         return METRICS[metric].sign * float(self.by_seed(metric).mean()) if self.is_judged_on(metric) else -np.inf
-
-    def sample(self, metric: str) -> Sample:
-        """A measure's value under each seed, and how that depends on the test groups."""
-        if metric not in self._samples:
-            self._samples[metric] = self.measured_by(metric).measure(METRICS[metric].kind)
-        return self._samples[metric]
-
-    def measure(self, kind: Kind) -> Sample:
-        """As `sample`, on all its problems, for a measure that need not be in the table."""
-        if isinstance(kind, Overall):
-            return sample_by_resampling(self._by_group_weights(kind), self.groups)
-        if not isinstance(kind, Scaled):
-            return sample_of_mean(*self._totals(kind, self.scores))
-        counts, sums = self._totals(kind.mean, self.scaled_scores)
-        if not kind.gain:
-            return sample_of_mean(counts, sums)
-        # Where the scale is right already, the gain is a χ² over twice the groups, and the deviations all but vanish.
-        gain = sample_of_mean(counts, self._totals(kind.mean, self.scores)[1] - sums)
-        return gain._replace(hidden_variance=2 / (2 * gain.groups) ** 2)
-
-    def _totals(self, kind: Mean, scores: Floats) -> tuple[Floats, Floats]:
-        """For each group that a mean draws on: how many values it has, and their sum under each seed."""
-        sums = []
-        for score in scores:
-            parts = self._parts(kind, score)
-            group = self._groups[0][parts.problem]
-            sums.append(np.bincount(group, parts.sums))
-        counts = np.bincount(group, parts.counts).astype(float)
-        return counts[counts > 0], np.array(sums, dtype=float)[:, counts > 0]
-
-    def _parts(self, kind: Mean, score: Floats) -> Parts:
-        if isinstance(kind, PerPair):  # spares finding the pairs again
-            return kind.of_pairs(self.pairs, self.judgments.problem, score)
-        return kind.parts(self.judgments, score)
-
-    def _by_group_weights(self, kind: Overall) -> Callable[[Floats], Floats]:
-        """Each seed's value, as a function of how often each group counts."""
-        group = self._groups[0][self.judgments.problem]
-        seeds = [kind.function(group, self.judgments.grade, score) for score in self.scores]
-        return lambda weights: np.array([seed(weights) for seed in seeds])
 
     def by_grade(self) -> list[tuple[str, Floats]]:
         """The scores, each seed's centred on its own mean, by grade or band of grades from the lowest."""
@@ -288,29 +171,17 @@ class SystemScores:
             bands.append((name, centred[:, (band[0] <= grade) & (grade <= band[-1])]))
         return bands
 
-    def on(self, groups: "pd.Series[str]") -> "SystemScores":
+    def only(self, problems: Mask) -> Self:
+        return replace(super().only(problems), rows=self.rows[problems[self.judgments.problem]])
+
+    def on(self, groups: "pd.Series[str]") -> Self:
         """The system on some of its problems, given as each one's group by its id."""
         if groups.equals(self.problems["group"]):
             return self
-        group = pd.Categorical(groups.reindex(self.problems.index)).take(self.judgments.problem)
-        kept = ~group.isna()
-        return replace(self, rows=self.rows.assign(group=group)[kept], scores=self.scores[:, kept])
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Validation:
-    """The search that chose a system's settings. In `scored`, each complete trial takes the place of a seed."""
-
-    metric: str
-    scored: SystemScores
-    order: list[int]  # each trial's position in `scored`; those with the same settings have the same
-
-    def trials(self, compared: str) -> Trials | None:
-        """None for a measure that the validation data cannot give, such as one of votes that only a test set has."""
-        if METRICS[compared].needs == "votes" and not self.scored.has_votes:
-            return None
-        searched = METRICS[self.metric].sign * self.scored.by_seed(self.metric)
-        return Trials(searched[self.order], self.scored.by_seed(compared)[self.order])
+        groups = groups.reindex(self.problems.index)
+        part = self.only(groups.notna().to_numpy())
+        rows = part.rows.assign(group=pd.Categorical(groups.dropna()).take(part.judgments.problem))
+        return replace(part, rows=rows, grouping=_grouping(rows))
 
 
 def number_order(name: str) -> tuple[int, str]:
@@ -320,22 +191,35 @@ def number_order(name: str) -> tuple[int, str]:
 
 def split_systems(clean: pd.DataFrame) -> list[SystemScores]:
     """The systems of a clean table of one test set each, in order of appearance."""
-    systems = []
-    for name in clean["system"].unique():
-        own = np.flatnonzero(clean["system"] == name)
-        seeds = sorted(clean["seed"].iloc[own].unique(), key=number_order)
-        seed = clean["seed"].iloc[own].cat.set_categories(seeds).cat.codes
-        problem, hypothesis = (clean[column].cat.codes.iloc[own] for column in ("problem", "hypothesis"))
-        by_seed = own[np.lexsort((hypothesis, problem, seed))].reshape(len(seeds), -1)
-        system = SystemScores(
-            name=str(name),
-            seeds=seeds,
-            rows=clean.drop(columns=["seed", "score"]).iloc[by_seed[0]].reset_index(drop=True),
-            scores=clean["score"].to_numpy(float)[by_seed],
-            train_pair_accuracy=clean["train_pair_accuracy"].iloc[own].groupby(seed).first().to_numpy(float),
-            precisions=set(clean["precision"].iloc[own].unique()) - {""},
-        )
-        if not system.pair_counts.any():
-            raise InputError(f"no problem of the system {name} has two different grades")
-        systems.append(system)
-    return systems
+    return [_read_system(clean, str(name)) for name in clean["system"].unique()]
+
+
+def _read_system(clean: pd.DataFrame, name: str) -> SystemScores:
+    own = np.flatnonzero(clean["system"] == name)
+    seeds = sorted(clean["seed"].iloc[own].unique(), key=number_order)
+    seed = clean["seed"].iloc[own].cat.set_categories(seeds).cat.codes
+    problem = clean["problem"].cat.codes.iloc[own]
+    hypothesis = clean["hypothesis"].cat.codes.iloc[own]
+    positions = own[np.lexsort((hypothesis, problem, seed))].reshape(len(seeds), -1)  # a row for each seed
+
+    rows = clean.drop(columns=["seed", "score"]).iloc[positions[0]].reset_index(drop=True)
+    votes = rows["votes"].to_numpy(float) if rows["votes"].notna().all() else None
+    system = SystemScores(
+        name=name,
+        seeds=seeds,
+        rows=rows,
+        judgments=Judgments(pd.factorize(rows["problem"])[0], rows["grade"].to_numpy(float), votes),
+        grouping=_grouping(rows),
+        scores=clean["score"].to_numpy(float)[positions],
+        train_pair_accuracy=clean["train_pair_accuracy"].iloc[own].groupby(seed).first().to_numpy(float),
+        precisions=set(clean["precision"].iloc[own].unique()) - {""},
+    )
+    if not system.pair_counts.any():
+        raise InputError(f"no problem of the system {name} has two different grades")
+    return system
+
+
+def _grouping(rows: pd.DataFrame) -> Grouping:
+    groups = rows["group"][~rows["problem"].duplicated()].astype(str)
+    of_problem, names = pd.factorize(groups, sort=True)
+    return Grouping(of_problem, names.to_numpy(object))

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ModelWrapValidatorHandler, fi
 
 from analysis.measures.metrics import SEARCHABLE
 from analysis.record.schema import REFIT
-from analysis.verdicts.tolerance import TOLERANCE
+from analysis.verdicts.question import TOLERANCE
 from study.config.space import parse_space
 from study.config.systems import SystemSettings, check_names
 from trainables.data.catalog import NAMED, TestSource, name_of

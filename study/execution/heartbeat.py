@@ -27,24 +27,26 @@ def stop_expecting() -> None:
     faulthandler.cancel_dump_traceback_later()
 
 
+def _describe_part(fit: Fit) -> str:
+    parts = {
+        Phase.SEARCH: f"trial {fit.trial}, fold {fit.split.fold}",
+        Phase.FINAL: f"final, seed {fit.seed}",
+        Phase.INTERMEDIATE: "intermediate training",
+        Phase.REFIT: "refit",
+    }
+    return parts[fit.phase]
+
+
 class StatusReporter:
     """Reports a fit as it starts, and then its step and pace every few seconds."""
 
     def __init__(self, fit: Fit, shared: bool, stall_minutes: float) -> None:
-        if fit.intermediate:
-            phase, part = Phase.INTERMEDIATE, "intermediate training"
-        elif fit.refit:
-            phase, part = Phase.REFIT, "refit"
-        elif fit.fold is None:
-            phase, part = Phase.FINAL, f"final, seed {fit.seed}"
-        else:
-            phase, part = Phase.SEARCH, f"trial {fit.trial}, fold {fit.fold}"
         fits_head = fit.recipe.epochs and fit.recipe.in_effect().get("head") == "fitted"  # minutes, on a large model
         place = ray.get_runtime_context()
         self.status = FitStatus(
             fit=fit.id,
-            name=f"{fit.system}, {part}",
-            phase=phase,
+            name=f"{fit.system}, {_describe_part(fit)}",
+            phase=fit.phase,
             before_steps="loading, and fitting the head" if fits_head else STARTING,
             nodes=[place.get_node_id()],
             placement_group=place.get_placement_group_id(),

@@ -22,7 +22,6 @@ from study.execution.trial import run_trial
 from study.planning.plan import Plan
 from study.planning.sizing import Allocation
 from study.planning.work import next_jobs
-from study.record.protocol import Job
 from study.record.state import StudyState
 from study.stopping import StudyError, raise_if_interrupted
 from study.terminal.status import running_fits, status_file
@@ -57,24 +56,13 @@ class GiveUp(tune.Stopper):
         return self.error is not None
 
 
-class Follow(tune.Callback):
-    """Tells the watcher which trials run, and tidies up after one whose own process died."""
+class ReleaseWorkers(tune.Callback):
+    """Tidies up after a trial whose own process died."""
 
-    def __init__(self, watcher: Watcher, scratch: Path) -> None:
-        self.watcher, self.scratch = watcher, scratch
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Tune pickles its callbacks, for a restore that we never use."""
-        return {}
-
-    def on_trial_start(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
-        self.watcher.trial_began(Job.from_params(trial.config))
-
-    def on_trial_complete(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
-        self.watcher.trial_ended(Job.from_params(trial.config), completed=True)
+    def __init__(self, scratch: Path) -> None:
+        self.scratch = scratch
 
     def on_trial_error(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
-        self.watcher.trial_ended(Job.from_params(trial.config), completed=False)
         release_workers(status_file(self.scratch, trial.config))
 
     on_trial_recover = on_trial_error
@@ -99,13 +87,12 @@ def run_study(plan: Plan, state: StudyState, cluster: Cluster, watcher: Watcher)
         )
         with watcher.following(scratch, lambda: describe_wait(plan.workers, scratch)):
             if state.is_searching():
-                _tune(Phase.SEARCH, searcher, retries, context, watcher)
+                _tune(Phase.SEARCH, searcher, retries, context)
             if state.is_searching():  # a trial that lost its nodes may yet win, so the test split waits for it
                 return
             while state.advance_finals():
                 jobs = next_jobs(state, plan.cost, plan.workers.count)
-                watcher.finals_dealt(jobs)
-                _tune(Phase.FINAL, InOrder(jobs, plan.protocol), retries * max(1, state.looks.seeds), context, watcher)
+                _tune(Phase.FINAL, InOrder(jobs, plan.protocol), retries * max(1, state.looks.seeds), context)
                 if any(state.store.missing(job.fits(plan.protocol)) for job in jobs):  # their workers kept being lost
                     return
 
@@ -130,7 +117,7 @@ def describe_wait(workers: Allocation, scratch: Path) -> str:
     return f"waiting for {workers.describe()}; {' and '.join(counts)}"
 
 
-def _tune(phase: Phase, searcher: Searcher, retries: int, context: Context, watcher: Watcher) -> None:
+def _tune(phase: Phase, searcher: Searcher, retries: int, context: Context) -> None:
     stopper = GiveUp(context)
     loggers = make_loggers(context.protocol.config.tracker, context.store.folder)
     # Several nodes can have one address, but only one is the head.
@@ -150,7 +137,7 @@ def _tune(phase: Phase, searcher: Searcher, retries: int, context: Context, watc
             storage_path=str(context.store.folder / "tune"),
             stop=stopper,
             verbose=0,
-            callbacks=[Follow(watcher, context.scratch), *loggers],
+            callbacks=[ReleaseWorkers(context.scratch), *loggers],
             failure_config=tune.FailureConfig(max_failures=retries),
         ),
     ).fit()

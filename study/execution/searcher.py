@@ -11,12 +11,13 @@ from ray.tune.search import Searcher
 from ray.tune.search.optuna import OptunaSearch
 
 from analysis.measures.metrics import METRICS
-from analysis.record.schema import OPENING_TRIALS, TrialState
-from analysis.record.winners import trial_state
+from analysis.measures.search import Trial, TrialState
+from analysis.record.schema import OPENING_TRIALS
 from study.config.space import distributions, first_point
 from study.planning.opening import Point, opening_points
-from study.record.protocol import Job, Protocol, Setting
+from study.record.protocol import Job, Protocol
 from study.record.state import StudyState
+from study.record.trials import setting_of
 from trainables.system import Space
 
 # TPE draws at random until so many trials have ended. The opening's last ones may still be running when it takes over.
@@ -47,9 +48,9 @@ class TakeTurns(Searcher):
 
     def __init__(self, state: StudyState) -> None:
         super().__init__(metric=state.config.search.metric, mode=_mode(state.config.search.metric))
-        self.state = state
-        self.resumed = state.unfinished()
-        self.running: dict[str, Setting] = {}
+        self.state, self.trials = state, state.trials
+        self.resumed = self.trials.unfinished()
+        self.running: dict[str, Trial] = {}
         self.stand_ins: dict[str, str] = {}  # OptunaSearch has one point for each id, so a second needs its own
         self.clock: float | None = None
         journal = state.store.folder / "optuna.journal"
@@ -64,7 +65,7 @@ class TakeTurns(Searcher):
         config, protocol = self.state.config, self.state.protocol
         loss = protocol.systems[system].loss
         space = {"loss": [loss], **protocol.systems[system].space}
-        past = [trial for trial in self.state.trials if trial.system == system]
+        past = self.trials.search.of(system).trials
         first = first_point(protocol.systems[system].recipe, space)
         opening = opening_points(first, space, config.search.seed, self._tried_alike(system))
         queued = [trial.params for trial in self.resumed if trial.system == system]
@@ -81,11 +82,9 @@ class TakeTurns(Searcher):
             storage=self.storage,
         )
         for trial in past:
-            value = self.state.values[trial.trial]
-            if value is not None:
-                searcher.add_evaluated_point(
-                    {**trial.params, "loss": loss}, value, error=trial_state(value) == TrialState.FAILED
-                )
+            if trial.state is not TrialState.UNFINISHED:
+                value = self.trials.search.value(trial)
+                searcher.add_evaluated_point({**trial.params, "loss": loss}, value, error=trial.failed)
         return searcher
 
     def _tried_alike(self, system: str) -> list[list[Point]]:
@@ -96,28 +95,28 @@ class TakeTurns(Searcher):
         for name in protocol.searched:
             its_space, its_first = protocol.systems[name].space, protocol.first_setting(name).params
             alike = [key for key in space if its_space.get(key) == space[key] and its_first[key] == first[key]]
-            trials = [trial for trial in self.state.trials if trial.system == name]
+            trials = self.trials.search.of(name).trials
             tried.append([{field: trial.params[field] for field in alike} for trial in trials])
         return tried
 
     def suggest(self, trial_id: str) -> Any:
         self._count_time()
-        owed = self.state.owed()
+        owed = self.trials.owed()
         if self.resumed:
             trial = self.resumed.pop(0)
             self.searchers[trial.system].suggest(trial_id)  # takes the same point from Optuna's queue
         elif any(owed.values()):
             furthest_behind = max(owed, key=lambda system: owed[system])
-            trial = self.state.add_trial(furthest_behind, self._new_point(furthest_behind, trial_id))
+            trial = self.trials.add(furthest_behind, self._new_point(furthest_behind, trial_id))
         else:
             return Searcher.FINISHED
         self.running[trial_id] = trial
-        return Job(trial).to_params(self.state.protocol)
+        return Job(setting_of(trial)).to_params(self.state.protocol)
 
     def _new_point(self, system: str, trial_id: str) -> Point:
         """Optuna's next point. TPE may repeat one, above all while it still runs, and then a random one stands in."""
         searcher, contender = self.searchers[system], self.state.protocol.systems[system]
-        tried = [trial.params for trial in self.state.trials if trial.system == system]
+        tried = [trial.params for trial in self.trials.search.of(system).trials]
 
         def ask(key: str) -> Point:
             return {name: value for name, value in (searcher.suggest(key) or {}).items() if name != "loss"}
@@ -134,16 +133,17 @@ class TakeTurns(Searcher):
     def _count_time(self) -> None:
         """Adds the time since the last suggestion to the search's."""
         now = time.monotonic()
-        self.state.search_seconds += now - (self.clock or now)
+        self.trials.seconds += now - (self.clock or now)
         self.clock = now
-        self.state.store.update_manifest(search_seconds=self.state.search_seconds)
+        self.state.store.update_manifest(search_seconds=self.trials.seconds)
 
     def on_trial_complete(self, trial_id: str, result: dict[str, Any] | None = None, error: bool = False) -> None:
-        trial = self.running.pop(trial_id)
-        value = self.state.refresh(trial)
-        failed = trial_state(value) != TrialState.COMPLETE  # a NaN would leave Optuna's trial running
-        key = self.stand_ins.pop(trial_id, trial_id)
-        self.searchers[trial.system].on_trial_complete(key, None if failed else {self.metric: value}, error=failed)
+        trial = self.trials.refresh(self.running.pop(trial_id))
+        searcher, key = self.searchers[trial.system], self.stand_ins.pop(trial_id, trial_id)
+        if trial.state is TrialState.COMPLETE:
+            searcher.on_trial_complete(key, {self.metric: self.trials.search.value(trial)})
+        else:  # a value of NaN would leave Optuna's trial running
+            searcher.on_trial_complete(key, error=True)
 
 
 class InOrder(Searcher):

@@ -77,7 +77,6 @@ def _assign(fits: list[Fit], best: Candidate | None, context: Context) -> Assign
         payload=payload,
         backbone=backbone,
         precision=context.protocol.precision(fits[0].recipe.precision),
-        folds=config.search.folds,
         workers=context.workers,
         stall_minutes=config.workers.stall_minutes,
         best=best,

@@ -4,14 +4,17 @@ import fcntl
 import math
 from collections.abc import Callable
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
-from analysis.record.schema import Outcome
+from analysis.record.folder import read_fit
+from analysis.record.schema import Outcome, Phase
+from analysis.record.trials import join_scores
 from study.execution import trainer
 from study.execution.trainer import Context
 from study.record.candidates import Candidate, best_candidate
 from study.record.protocol import Fit, Job
-from study.record.store import Finished
+from study.record.store import Finished, Store
 from study.stopping import StudyError
 from study.terminal.status import status_file
 
@@ -31,12 +34,24 @@ def run_trial(params: dict[str, Any], context: Context, train: Train = trainer.t
     try:
         _train_intermediate(store.missing(fits), status, context, train)
         while missing := store.missing(fits):  # again after a fit was given up, or a GPU failed
-            train(missing, None if job.refit else best_candidate(store, finals), status, context)
+            train(missing, None if job.phase is Phase.REFIT else best_candidate(store, finals), status, context)
     except StudyError as error:
         result["error"] = str(error)
     metric = context.protocol.config.search.metric
-    value = None if job.refit else store.value(fits, metric)
-    return {metric: math.nan if value is None else value} | result
+    return {metric: _logged_value(job, fits, store, metric)} | result
+
+
+def _logged_value(job: Job, fits: list[Fit], store: Store, metric: str) -> float:
+    """What Tune's loggers show: a trial's value, or the mean over some finals. Nothing else goes by it."""
+    if job.phase is Phase.SEARCH:
+        return store.read_trial(job.setting, fits).measure(metric)
+    values = []
+    for fit in fits:
+        if job.phase is Phase.FINAL and store.has(fit.id) and not store.record(fit.id).error:
+            scored = join_scores([read_fit(store.folder, fit.id)], {})
+            if scored.can_measure(metric):
+                values.append(scored.by_seed(metric)[0])
+    return fmean(values) if values else math.nan
 
 
 def _train_intermediate(fits: list[Fit], status: Path, context: Context, train: Train) -> None:

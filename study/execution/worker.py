@@ -13,7 +13,7 @@ import ray.train
 import trainables
 from analysis.measures.accuracy import pairs_right
 from analysis.measures.pairs import count_pairs
-from analysis.record.schema import Outcome
+from analysis.record.schema import Outcome, Phase
 from study.execution.heartbeat import StatusReporter, expect_progress, stop_expecting
 from study.execution.payload import Payload
 from study.memory import collector_paused, release_freed_memory
@@ -47,7 +47,6 @@ class Assignment:
     payload: Payload
     backbone: str  # the recipe's own, or the folder of the intermediate model
     precision: str  # the recipe's own, or what its `auto` meant when the study began
-    folds: int
     workers: Allocation
     stall_minutes: float
     best: Candidate | None  # of the models that the study already has for this system
@@ -95,7 +94,7 @@ def _run_fits(assignment: Assignment, shared: bool) -> None:
     is_first_worker = ray.train.get_context().get_world_rank() == 0
     with payload.unpacked(assignment.backbone) as backbone:
         for fit in assignment.fits:
-            train, held_out = problems_of(fit, data, assignment.folds)
+            train, held_out = problems_of(fit, data)
             recipe = replace(fit.recipe.on_given_data(backbone), precision=assignment.precision)
             reporter = StatusReporter(fit, shared, assignment.stall_minutes)
             if fit is assignment.fits[0]:
@@ -113,7 +112,7 @@ def _run_fits(assignment: Assignment, shared: bool) -> None:
             ray.train.report({"finished": replace(finished, fit=fit)} if is_first_worker else {})
             if finished.weights:
                 best = Candidate(finished.outcome.collapsed, fit.seed)
-            if finished.outcome.error and fit.fold is not None:  # a failed fold ends its trial
+            if finished.outcome.error and fit.phase is Phase.SEARCH:  # a failed fold ends its trial
                 break
 
 
@@ -166,7 +165,7 @@ def run_fit(
         hooks: dict[str, Any] = {
             "on_step": on_step,
             "on_batch": on_batch,
-            "on_epoch": None if fit.fold is None else validate,
+            "on_epoch": validate if fit.phase is Phase.SEARCH else None,
         }
         scorer = trainables.fit(fit.recipe, train, fit.seed, revision=fit.revision, ddp=ddp, **hooks)
         if fit.recipe.epochs:
@@ -179,7 +178,7 @@ def run_fit(
         return Finished(fit=fit, outcome=ended(error=str(error)))
 
     columns = score_columns(held_out, scores)
-    if fit.fold is not None:
+    if fit.phase is Phase.SEARCH:
         by_epoch += [_pair_accuracy(problems, scores)] if fit.recipe.epochs else []
         return Finished(fit=fit, outcome=ended(by_epoch=by_epoch), scores=columns)
     of_examples = [example.tolist() for example in scorer.score(examples)]

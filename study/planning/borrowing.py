@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from analysis.record.schema import Phase
 from study.config.schema import Config
 from study.record.protocol import Fit
 from trainables.data.catalog import Dataset, load_training_split
@@ -62,23 +63,23 @@ def _scale(problems: list[Problem]) -> str:
     return f"from {min(min(p.grades) for p in problems):g} to {max(max(p.grades) for p in problems):g}"
 
 
-def problems_of(fit: Fit, data: Dataset, folds: int) -> tuple[list[Problem], dict[str, list[Problem]]]:
+def problems_of(fit: Fit, data: Dataset) -> tuple[list[Problem], dict[str, list[Problem]]]:
     """The problems that a fit trains on, and those that it scores.
 
     Those go by the checksum of their test set, which is empty for a fold and for the primary test set.
     """
     borrowed = {field: data.borrowed[f"{field}={name}"] for field, name in fit.recipe.borrows.items()}
-    if fit.intermediate:
+    if fit.phase is Phase.INTERMEDIATE:
         return take_groups(borrowed["intermediate"], fit.recipe.intermediate_size), {}
     held_out: list[Problem]
-    others: dict[str, list[Problem]]
-    if fit.refit:
-        train, held_out, others = data.train + data.test, [], {}
-    elif fit.fold is None:
+    others: dict[str, list[Problem]] = {}
+    if fit.phase is Phase.REFIT:
+        train, held_out = data.train + data.test, []
+    elif fit.split.fold is None:
         train, held_out = data.train, data.test
         others = {data.test_checksums[name]: problems for name, problems in data.other_tests.items()}
     else:
-        (train, held_out), others = split(data.train, fold=fit.fold, folds=folds), {}
+        train, held_out = split(data.train, fold=fit.split.fold, folds=fit.split.folds)
     train = take_share(train, fit.recipe.train_share)
     if "extra_data" in borrowed:
         train = extend(train, borrowed["extra_data"], held_out=held_out)

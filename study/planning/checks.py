@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from analysis.measures.metrics import METRICS
 from analysis.record.folder import read_problems, read_records, read_trials
-from analysis.text.study_warnings import damaged_models
+from analysis.text.warnings import damaged_models
 from study.config.schema import UNTRAINED, Config
 from study.config.space import first_point
 from study.planning.cost import sample
@@ -179,7 +179,7 @@ def check_folder(folder: Path) -> list[str]:
     report.check(dict.fromkeys([*REPORT_FILES, *report.names()]))
     read_trials(folder)
     records = read_records(folder)
-    notes = list(damaged_models(folder, records))
+    notes = list(map(str, damaged_models(folder, records)))
     if (folder / "study.json").exists():
         try:
             read_problems(folder)

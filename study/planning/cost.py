@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 
+from analysis.record.schema import Phase
 from study.planning.sizing import Allocation
-from study.record.protocol import Fit
+from study.record.protocol import ON_TEST_SETS, Fit
 from trainables.data.catalog import Dataset
 from trainables.data.splits import parts
 from trainables.problem import Problem
@@ -26,20 +27,19 @@ class Cost:
     """The study's data, and the seconds that each backbone takes to read one pair of it."""
 
     data: Dataset
-    folds: int
     pair_seconds: Mapping[str, float]
 
     def seconds(self, fit: Fit) -> float:
         recipe, train = fit.recipe, self.data.train
-        if fit.intermediate:
+        if fit.phase is Phase.INTERMEDIATE:
             train = self.data.borrowed[f"intermediate={recipe.intermediate}"]
             problems, scored = min(len(train), recipe.intermediate_size), 0.0
-        elif fit.refit:
+        elif fit.phase is Phase.REFIT:
             problems, scored = len(train) + len(self.data.test), 0.0
-        elif fit.fold is None:
+        elif fit.split == ON_TEST_SETS:
             problems, scored = len(train), self._test_pairs
         else:
-            held_out = len(train) // parts(self.folds)
+            held_out = len(train) // parts(fit.split.folds)
             problems, scored = len(train) - held_out, held_out * _mean_hypotheses(train) * max(1, recipe.epochs)
         problems = math.ceil(problems * recipe.train_share) + len(
             self.data.borrowed.get(f"extra_data={recipe.extra_data}", [])

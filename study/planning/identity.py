@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from analysis.record.folder import by_place, read_fit, read_records, read_trials
-from analysis.record.schema import FitRecord, Manifest
+from analysis.record.schema import FitRecord, Manifest, Phase
 from study.record.looks import count_seeds
 from study.record.protocol import Protocol, Setting
-from study.record.state import MOVABLE
 from study.record.store import Store
+from study.record.trials import MOVABLE
 from trainables.losses import applies
 from trainables.recipe import NONE
 from trainables.shared.errors import InputError
@@ -43,7 +43,7 @@ def begun_precision(folder: Path) -> str:
 
 
 def _changed_settings(protocol: Protocol, saved: Manifest, fits: Sequence[FitRecord]) -> Iterator[str]:
-    searched = {fit.system for fit in fits if fit.fold is not None}
+    searched = {fit.system for fit in fits if fit.phase is Phase.SEARCH}
     old, new = saved.config.search, protocol.config.search
     for key in ("folds", "metric", "seed") if searched else ():
         if getattr(old, key) != getattr(new, key):
@@ -90,7 +90,7 @@ def _settings(
 
 def _scored_tests(folder: Path, fits: Sequence[FitRecord]) -> set[str]:
     """The checksums of the test sets that these have scored, besides the primary one."""
-    tables = (read_fit(folder, fit.id).scores for fit in fits if fit.fold is None)
+    tables = (read_fit(folder, fit.id).scores for fit in fits if fit.phase is Phase.FINAL)
     return {test for table in tables if "test" in table.column_names for test in table["test"].unique().to_pylist()}
 
 
@@ -123,7 +123,7 @@ def _hidden_results(protocol: Protocol, saved: Manifest, fits: Sequence[FitRecor
             yield f"{system} is there, and systems takes the place of losses; add systems.{system}.loss={system}"
         else:
             yield f"{'systems' if saved.config.systems else 'losses'} has {system} there, but not here"
-    run = {fit.trial for fit in fits if fit.fold is not None}
+    run = {fit.trial for fit in fits if fit.phase is Phase.SEARCH}
     trials = max((place for place, trial in by_place(read_trials(folder)) if trial.trial in run), default=0)
     if config.search.trials < trials:
         yield f"search.trials has reached {trials} there, so it cannot be lowered to {config.search.trials}"

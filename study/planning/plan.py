@@ -136,7 +136,7 @@ def make_plan(request: Request, cluster: Cluster) -> Plan:
         data=data.noting(*notes),
         workers=workers,
         device=_describe_device(protocol, workers, cluster),
-        cost=Cost(data=data, folds=config.search.folds, pair_seconds=pair_seconds),
+        cost=Cost(data=data, pair_seconds=pair_seconds),
         on_cluster=bool(cluster.address),
         folder=study.folder,
         command=study.command,

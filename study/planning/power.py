@@ -32,7 +32,7 @@ def detectable_points(noise: Noise, groups: int, seeds: int, alpha: float) -> fl
 
 
 def describe_power(groups: int, looks: Looks, systems: int, trials: int) -> str:
-    seeds = max(looks.later, default=looks.seeds)
+    seeds = looks.most_seeds
     if seeds < 2 or groups < 2:
         return "no verdict, which needs two seeds and two groups of test problems"
     pairs = max(1, systems * (systems - 1) // 2)

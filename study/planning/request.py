@@ -38,7 +38,7 @@ class Request:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Study:
+class Setup:
     """A request with all that it left open filled in."""
 
     config: Config
@@ -50,7 +50,7 @@ class Study:
     remarks: list[str]
 
 
-def find_study(request: Request, cluster: Cluster) -> Study:
+def find_study(request: Request, cluster: Cluster) -> Setup:
     """Chooses the preset, finds the folder, and fetches the data."""
     source, changes, remarks = request.source, request.changes, []
     if source is None and not (request.out and Store(request.out).exists()):
@@ -73,7 +73,7 @@ def find_study(request: Request, cluster: Cluster) -> Study:
         config = load_config(source, changes)
     if saved and saved != manifest:
         remarks.append("The last extension has no stored fit, so it counts only as far as it is asked for again.")
-    return Study(
+    return Setup(
         config=_with_absolute_backbones(config),
         data=data,
         folder=folder,

@@ -4,25 +4,35 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from analysis.record.schema import Phase
 from study.planning.cost import Cost
 from study.record.protocol import Job, Setting
 from study.record.state import StudyState
+from study.record.trials import setting_of
 
 
 def expected_search(state: StudyState) -> Iterator[Job]:
     """The unfinished trials, and then those that are owed, for which each system's first setting stands in."""
-    yield from map(Job, state.unfinished())
-    owed = state.owed()
+    for trial in state.trials.unfinished():
+        yield Job(setting_of(trial))
+    owed = state.trials.owed()
     for system in owed:
         if not state.protocol.systems[system].space:  # its trials would all repeat the first
-            owed[system] = int(owed[system] == state.protocol.most_trials(system))
+            has_had_none = owed[system] == state.protocol.most_trials(system)
+            owed[system] = 1 if has_had_none else 0
     for turn in range(max(owed.values(), default=0)):
-        yield from (Job(state.protocol.first_setting(system)) for system in owed if turn < owed[system])
+        for system in owed:
+            if turn < owed[system]:
+                yield Job(state.protocol.first_setting(system))
 
 
 def next_jobs(state: StudyState, cost: Cost, workers: int) -> list[Job]:
     """The trials of the current round: the missing finals, and when none are left, the refit."""
-    return deal_finals(state, cost, workers) or list(filter(None, [state.refit_job()]))
+    finals = deal_finals(state, cost, workers)
+    if finals:
+        return finals
+    refit = state.refit_job()
+    return [refit] if refit else []
 
 
 class _Final(NamedTuple):
@@ -36,13 +46,12 @@ def deal_finals(state: StudyState, cost: Cost, workers: int, seeds: range | None
 
     The longest come first. A trial is slow to start, so each worker's share is split only where the system changes.
     """
-    trials = [
-        list(of_one_system)
-        for share in _share_out(_missing_finals(state, cost, seeds or range(state.looks.seeds)), workers)
-        for _, of_one_system in groupby(share, key=lambda final: final.winner)
-    ]
+    missing = _missing_finals(state, cost, seeds or range(state.looks.seeds))
+    trials = []
+    for share in _share_out(missing, workers):
+        trials += [list(of_one_system) for _, of_one_system in groupby(share, key=lambda final: final.winner)]
     trials.sort(key=_seconds, reverse=True)
-    return [Job(finals[0].winner, [final.seed for final in finals]) for finals in trials]
+    return [Job(finals[0].winner, Phase.FINAL, [final.seed for final in finals]) for finals in trials]
 
 
 def _share_out(finals: list[_Final], workers: int) -> list[list[_Final]]:
@@ -61,12 +70,9 @@ def _seconds(finals: list[_Final]) -> float:
 
 
 def _missing_finals(state: StudyState, cost: Cost, seeds: range) -> list[_Final]:
-    """Each missing fit once. While a system's search goes on, its first setting stands in for its winner."""
-    searching = state.searching()
-    winners = [winner for winner in state.winners() if winner.system not in searching]
-    winners += map(state.protocol.first_setting, sorted(searching))
+    """Each missing fit once."""
     by_id: dict[str, _Final] = {}
-    for winner in winners:
+    for winner in state.trials.expected_winners():
         for fit in state.store.missing(state.protocol.final_fits(winner)[seeds.start : seeds.stop]):
             by_id.setdefault(fit.id, _Final(winner, fit.seed, cost.seconds(fit)))
     return list(by_id.values())

@@ -6,9 +6,9 @@ import pandas as pd
 
 from analysis.measures.temperature import HeldOut, shipped_temperature
 from analysis.record.folder import read_fit
-from analysis.record.results import Results
 from analysis.record.schema import Phase
 from analysis.record.scores import clean_scores
+from analysis.record.study import Study
 from analysis.text.wording import describe_settings, describe_value, escape_markdown
 from analysis.verdicts.measured import measure_system
 from analysis.verdicts.systems import SystemScores, split_systems
@@ -21,7 +21,7 @@ from trainables.scorers.about import ABOUT, About
 from trainables.scorers.card import CARD, Card
 
 
-def describe_model(fit: Fit, tested: Fit | None, study: Results, data: Dataset, config: Config) -> dict[str, bytes]:
+def describe_model(fit: Fit, tested: Fit | None, study: Study, data: Dataset, config: Config) -> dict[str, bytes]:
     """The two files. `tested` is the fit itself, or for a refit the final that speaks for it, if there is one."""
     recipe, record = fit.recipe, read_fit(study.folder, fit.id).record
     on_test, folds, temperature = None, [], None
@@ -35,7 +35,9 @@ def describe_model(fit: Fit, tested: Fit | None, study: Results, data: Dataset, 
     warnings = [escape_markdown(data.caveat)] if data.caveat else []
     if record.collapsed:
         warnings.append("This fit collapsed: it learned next to nothing of its training data.")
-    temperature_source = "the tested model's scores on the test split" if fit.refit else "scores on the test split"
+    temperature_source = (
+        "the tested model's scores on the test split" if fit.phase is Phase.REFIT else "scores on the test split"
+    )
     if folds:
         temperature_source += " and in the search's validation"
     card = Card(
@@ -66,13 +68,13 @@ def _origin(fit: Fit, data: Dataset) -> str:
     name = escape_markdown(data.name)
     if not fit.recipe.epochs:
         return f"It is {backbone}, tested on {name} without training on it. That model's licence applies to it."
-    problems = data.train + data.test if fit.refit else take_share(data.train, fit.recipe.train_share)
+    problems = data.train + data.test if fit.phase is Phase.REFIT else take_share(data.train, fit.recipe.train_share)
     licences = "The licences of that model and that data apply to it."
     return f"It is {backbone}, fine-tuned on {len(problems)} problems of {name}. {licences}"
 
 
 def _results(fit: Fit, on_test: SystemScores | None, data: Dataset, *, collapsed: bool) -> str:
-    if fit.refit or on_test is None:
+    if fit.phase is Phase.REFIT or on_test is None:
         return (
             "**This model has no test score of its own,** since it was trained on the test problems too. The study's "
             f"report has the figures of its recipe, under {escape_markdown(fit.system)}."

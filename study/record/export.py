@@ -20,7 +20,7 @@ from trainables.shared.files import OwnFiles, Writer
 def export_models(state: StudyState, data: Dataset) -> None:
     """Puts each system's model in place, and then deletes the waiting ones. It can be cut short and run again."""
     store = state.store
-    by_system = {winner.system: state.final_fits(winner) for winner in state.winners()}
+    by_system = {winner.system: state.final_fits(winner) for winner in state.trials.winners()}
     finals = {system: fits[best.seed] for system, fits in by_system.items() if (best := best_candidate(store, fits))}
     job = state.refit_job()
     refit = state.protocol.refit(job.setting) if job else None

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from analysis.record.schema import FitRecord, Manifest, SavedConfig
+from analysis.record.schema import FitRecord, Manifest, Phase, SavedConfig
 from study.record.protocol import Protocol
 
 
@@ -14,10 +14,20 @@ class Looks(NamedTuple):
     seeds: int  # at the look that it is working towards, or has stopped at
     later: list[int]  # the seeds at each look that may follow
 
+    @property
+    def most_seeds(self) -> int:
+        return max(self.later, default=self.seeds)
+
+    def go_on(self) -> "Looks":
+        return Looks(self.total, self.later[0], self.later[1:])
+
+    def stop(self) -> "Looks":
+        return Looks(self.total, self.seeds, [])
+
 
 def count_seeds(fits: Sequence[FitRecord]) -> int:
     """How many seeds the stored finals have reached."""
-    return max((fit.seed + 1 for fit in fits if fit.fold is None and not (fit.intermediate or fit.refit)), default=0)
+    return max((fit.seed + 1 for fit in fits if fit.phase is Phase.FINAL), default=0)
 
 
 def plan_looks(protocol: Protocol, begun: Manifest | None, stored_seeds: int, *, is_searching: bool) -> Looks:
@@ -30,15 +40,18 @@ def plan_looks(protocol: Protocol, begun: Manifest | None, stored_seeds: int, *,
         searches_more = _has_new_budget(seen.config, config) and (is_searching or begun != seen)
         total = seen.looks + _added_looks(seen, protocol, searches_more=searches_more)
     seeds, *later = [seeds for seeds in rounds if seeds >= stored_seeds] or rounds[-1:]
-    is_decided = begun and begun.finished and total == begun.looks
-    if is_decided and begun and begun.config.tolerance in (None, config.tolerance):
+    if begun and begun.finished and begun.looks == total and begun.config.tolerance in (None, config.tolerance):
+        # It has taken its last look at this very question.
         return Looks(total, begun.seeds if begun.seeds in (seeds, *later) else seeds, [])
     return Looks(total, seeds, later)
 
 
 def _last_seen(begun: Manifest | None) -> Manifest | None:
     """The latest form of the study that has taken a look."""
-    if not begun or (begun.seeds and (begun.finished or begun.seeds > begun.config.final.rounds[0])):
+    if not begun:
+        return None
+    is_past_first_look = begun.finished or begun.seeds > begun.config.final.rounds[0]
+    if begun.seeds and is_past_first_look:
         return begun
     earlier = begun.last_finished()
     return earlier.manifest if earlier and earlier.manifest.seeds else None

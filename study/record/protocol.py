@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from analysis.record.schema import Phase
 from study.config.schema import UNTRAINED, Config
@@ -30,9 +30,19 @@ class Setting:
     params: Mapping[str, Any] = field(default_factory=dict)
 
 
+class Split(NamedTuple):
+    """What a fit holds out and scores: one fold of so many in the training split, or else the test sets."""
+
+    fold: int | None = None
+    folds: int = 1
+
+
+ON_TEST_SETS = Split()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Fit:
-    """The unit of work. With a fold it scores that fold of the training split; without, every test set.
+    """The unit of work. Its phase says what it is for, and its split what it scores.
 
     Two systems with the same recipe have the same fit, which is run once.
     """
@@ -42,11 +52,15 @@ class Fit:
     recipe: Recipe
     revision: str
     trial: int | None
-    fold: int | None
+    phase: Phase
+    split: Split = ON_TEST_SETS
     seed: int
-    intermediate: bool = False  # then it scores nothing, and is run for its weights
-    refit: bool = False  # so is this one, which trains on the primary test set too
-    start: "Fit | None" = None  # the intermediate fit that it continues
+    parents: "tuple[Fit, ...]" = ()  # those whose weights it is derived from
+
+    @property
+    def start(self) -> "Fit | None":
+        """The intermediate fit that it continues."""
+        return self.parents[0] if self.parents else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,16 +84,19 @@ class Protocol:
 
     def most_trials(self, system: str) -> int:
         """The study's own untrained system gets one, so that validation can show whether training helped."""
+        trials = self.config.search.trials
         if self.systems[system].is_trained:
-            return self.config.search.trials
-        return min(self.config.search.trials, int(system == UNTRAINED and bool(self.config.untrained)))
+            return trials
+        is_the_studys_own = system == UNTRAINED and self.config.untrained
+        return min(trials, 1) if is_the_studys_own else 0
 
     def first_setting(self, system: str) -> Setting:
         """What a system's search begins with."""
         return Setting(system=system, params=first_point(self.systems[system].recipe, self.systems[system].space))
 
     def search_fits(self, setting: Setting) -> list[Fit]:
-        return [self._fit(setting, fold, SEARCH_SEED + fold) for fold in range(self.config.search.folds)]
+        folds = self.config.search.folds
+        return [self._fit(setting, Phase.SEARCH, Split(fold, folds), SEARCH_SEED + fold) for fold in range(folds)]
 
     def final_seeds(self, system: str) -> range:
         seeds = self.config.final.seeds
@@ -89,28 +106,31 @@ class Protocol:
         return sum(len(self.final_seeds(system)) for system in self.systems)
 
     def final_fits(self, setting: Setting) -> list[Fit]:
-        return [self._fit(setting, None, seed) for seed in self.final_seeds(setting.system)]
+        return [self._fit(setting, Phase.FINAL, ON_TEST_SETS, seed) for seed in self.final_seeds(setting.system)]
 
     def refit(self, setting: Setting) -> Fit:
-        final = self._fit(replace(setting, params={**setting.params, "train_share": 1.0}), None, seed=0)
-        return replace(final, id=digest({"refit": final.id}), refit=True)
+        on_all_groups = replace(setting, params={**setting.params, "train_share": 1.0})
+        final = self._fit(on_all_groups, Phase.FINAL, ON_TEST_SETS, seed=0)
+        return replace(final, id=digest({"refit": final.id}), phase=Phase.REFIT)
 
-    def _fit(self, setting: Setting, fold: int | None, seed: int) -> Fit:
+    def _fit(self, setting: Setting, phase: Phase, split: Split, seed: int) -> Fit:
         recipe = self.systems[setting.system].recipe.with_settings(setting.params)
-        start = self._intermediate_fit(setting.system, recipe) if recipe.intermediate != NONE else None
         identity = self._identify(recipe)
-        if start:
-            identity["intermediate"] = start.id
-        scored = self._tests if fold is None else [fold, self.config.search.folds]
+        parents: tuple[Fit, ...] = ()
+        if recipe.intermediate != NONE:
+            start = self._intermediate_fit(setting.system, recipe)
+            identity["intermediate"], parents = start.id, (start,)
+        scored = self._tests if split == ON_TEST_SETS else list(split)
         return Fit(
             id=digest({"recipe": identity, "train": self.checksums["train"], "scored": scored, "seed": seed}),
             system=setting.system,
             recipe=recipe,
             revision=self.revisions[recipe.backbone],
             trial=setting.trial,
-            fold=fold,
+            phase=phase,
+            split=split,
             seed=seed,
-            start=start,
+            parents=parents,
         )
 
     @cached_property
@@ -129,19 +149,19 @@ class Protocol:
             recipe=recipe,
             revision=self.revisions[recipe.backbone],
             trial=None,
-            fold=None,
+            phase=Phase.INTERMEDIATE,
             seed=INTERMEDIATE_SEED,
-            intermediate=True,
         )
 
     def _identify(self, recipe: Recipe) -> dict[str, object]:
         """The recipe's part of a fit's id. The model and borrowed data count by their content, not by their place."""
-        used = {name: value for name, value in recipe.to_json().items() if applies(name, recipe.loss)}
-        identity = {name: value for name, value in used.items() if value != FROZEN_RECIPE[name]}
-        if recipe.intermediate == NONE:
-            identity = {name: value for name, value in identity.items() if name not in INTERMEDIATE_FIELDS}
+        unused = set(INTERMEDIATE_FIELDS if recipe.intermediate == NONE else ())
         if "head" not in recipe.in_effect():
-            identity.pop("head", None)
+            unused.add("head")
+        identity: dict[str, object] = {}
+        for name, value in recipe.to_json().items():
+            if name not in unused and applies(name, recipe.loss) and value != FROZEN_RECIPE[name]:
+                identity[name] = value
         identity["backbone"] = self.revisions[recipe.backbone]
         for name, data in recipe.borrows.items():
             identity[name] = self.checksums[f"{name}={data}"]
@@ -153,26 +173,29 @@ class Job:
     """One of Tune's trials: a setting's folds, some seeds of its finals, or its refit."""
 
     setting: Setting
-    seeds: Sequence[int] | None = None
-    refit: bool = False
+    phase: Phase = Phase.SEARCH
+    seeds: Sequence[int] = ()  # of finals
 
     def fits(self, protocol: Protocol) -> list[Fit]:
-        if self.refit:
-            return [protocol.refit(self.setting)]
-        if self.seeds is None:
+        if self.phase is Phase.SEARCH:
             return protocol.search_fits(self.setting)
+        if self.phase is Phase.REFIT:
+            return [protocol.refit(self.setting)]
         return [fit for fit in protocol.final_fits(self.setting) if fit.seed in self.seeds]
 
     def to_params(self, protocol: Protocol) -> dict[str, Any]:
         """The job as Tune and its loggers see it."""
         setting = self.setting
-        loss = protocol.systems[setting.system].loss
-        params = {"system": setting.system, "loss": loss, "trial": setting.trial, "params": dict(setting.params)}
-        if self.seeds is None:
-            return {"phase": (Phase.REFIT if self.refit else Phase.SEARCH).value, **params}
-        return {"phase": Phase.FINAL.value, **params, "seeds": list(self.seeds)}
+        params = {
+            "phase": self.phase.value,
+            "system": setting.system,
+            "loss": protocol.systems[setting.system].loss,
+            "trial": setting.trial,
+            "params": dict(setting.params),
+        }
+        return params | {"seeds": list(self.seeds)} if self.seeds else params
 
     @classmethod
     def from_params(cls, params: dict[str, Any]) -> "Job":
         setting = Setting(system=params["system"], trial=params["trial"], params=params["params"])
-        return cls(setting, params.get("seeds"), refit=params["phase"] == Phase.REFIT)
+        return cls(setting, Phase(params["phase"]), params.get("seeds", ()))

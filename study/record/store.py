@@ -14,6 +14,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from analysis.measures.search import Trial
 from analysis.record.damage import damaged_files
 from analysis.record.folder import (
     by_place,
@@ -25,8 +26,8 @@ from analysis.record.folder import (
     stored_fits,
     trial_path,
 )
-from analysis.record.schema import SCORES, Earlier, FitRecord, Manifest, Outcome, Record, TrialRecord
-from analysis.record.winners import trial_value
+from analysis.record.schema import SCORES, Earlier, FitRecord, Manifest, Outcome, Phase, Record, TrialRecord
+from analysis.record.trials import read_trial
 from study.record.protocol import Fit, Setting
 from study.record.score_rows import score_rows
 from study.stopping import StudyError
@@ -50,6 +51,10 @@ def _without_text(group: str) -> str:
     """A group's name, or its hash if the user's column of groups holds text, such as a passage."""
     is_text = group.startswith(GROUP_PREFIX) and not re.fullmatch(r"[!-~]*", group.removeprefix(GROUP_PREFIX))
     return digest(group) if is_text else group
+
+
+def _trial_record(setting: Setting, fits: Sequence[Fit]) -> TrialRecord:
+    return TrialRecord(**asdict(setting), loss=fits[0].recipe.loss, fits=[fit.id for fit in fits])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,11 +134,11 @@ class Store:
         def is_its_own(fit: FitRecord) -> bool:
             if before.finished or before.systems.get(fit.system) != extended.systems.get(fit.system):
                 return False
-            if fit.fold is not None:
+            if fit.phase is Phase.SEARCH:
                 is_same_search = extended.config.search.model_copy(update={"trials": search.trials}) == search
                 return is_same_search and places.get(fit.trial or 0, 0) <= search.trials
             has_same_tests = before.data.checksums == extended.data.checksums
-            return fit.intermediate or (has_same_tests and fit.seed < before.config.final.seeds)
+            return fit.phase is Phase.INTERMEDIATE or (has_same_tests and fit.seed < before.config.final.seeds)
 
         return not all(is_its_own(self.record(fit)) for fit in stored_fits(self.folder).difference(earlier.fits))
 
@@ -177,8 +182,12 @@ class Store:
         self._write_table(self.folder / "problems.parquet", pa.Table.from_pylist(rows))
 
     def save_trial(self, setting: Setting, fits: Sequence[Fit]) -> None:
-        record = TrialRecord(**asdict(setting), loss=fits[0].recipe.loss, fits=[fit.id for fit in fits])
-        self._write_record(trial_path(self.folder, setting.trial), record)
+        self._write_record(trial_path(self.folder, setting.trial), _trial_record(setting, fits))
+
+    def read_trial(self, setting: Setting, fits: Sequence[Fit]) -> Trial:
+        """The trial that has these fits, as far as they are stored."""
+        stored = {fit.id: read_fit(self.folder, fit.id) for fit in fits if self.has(fit.id)}
+        return read_trial(_trial_record(setting, fits), stored)
 
     def keep_only_trials(self, numbers: Collection[int | None]) -> None:
         for trial in read_trials(self.folder):
@@ -225,18 +234,25 @@ class Store:
             return
         # The weights come first, so those of a stored fit are whole, and are the ones that gave its scores.
         self.save_weights(fit.id, finished.weights)
-        about: dict[str, Any] = vars(fit) | {"recipe": fit.recipe.to_json(), "start": fit.start and fit.start.id}
-        record = FitRecord(**about, **finished.outcome.to_json(), weights=sorted(finished.weights))
+        record = FitRecord(
+            id=fit.id,
+            system=fit.system,
+            recipe=fit.recipe.to_json(),
+            revision=fit.revision,
+            trial=fit.trial,
+            phase=fit.phase,
+            fold=fit.split.fold,
+            seed=fit.seed,
+            parents=[parent.id for parent in fit.parents],
+            weights=sorted(finished.weights),
+            **finished.outcome.to_json(),
+        )
         schema = pa.schema(map(SCORES.field, finished.scores), metadata={"fit": json.dumps(record.to_json())})
         self._write_table(fit_path(self.folder, fit.id), pa.table(finished.scores, schema=schema))
 
-    def value(self, fits: Sequence[Fit], metric: str) -> float | None:
-        """The value of the trial that has these fits: NaN if one failed, and else None while one is missing."""
-        return trial_value([read_fit(self.folder, fit.id) if self.has(fit.id) else None for fit in fits], metric)
-
     def missing(self, fits: Sequence[Fit]) -> list[Fit]:
         """What is left to run of one trial's fits. A failed fold ends its trial; a failed seed does not."""
-        if any(fit.fold is not None and self.has(fit.id) and self.record(fit.id).error for fit in fits):
+        if any(fit.phase is Phase.SEARCH and self.has(fit.id) and self.record(fit.id).error for fit in fits):
             return []
         return [fit for fit in fits if not self.has(fit.id)]
 

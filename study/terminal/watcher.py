@@ -14,7 +14,6 @@ from rich.table import Table
 
 from analysis.measures.metrics import METRICS
 from analysis.text.wording import describe_settings, duration
-from study.record.protocol import Job
 from study.record.state import StudyState
 from study.terminal.forecast import Forecast
 from study.terminal.status import STARTING, FitStatus, running_fits
@@ -77,17 +76,6 @@ class Watcher:
             with self.lock:
                 self.scratch = None
 
-    def trial_began(self, job: Job) -> None:
-        with self.lock:
-            self.forecast.trial_began(job)
-
-    def trial_ended(self, job: Job, *, completed: bool) -> None:
-        with self.lock:
-            self.forecast.trial_ended(job, completed=completed)
-
-    def finals_dealt(self, jobs: list[Job]) -> None:
-        self.forecast.finals = jobs
-
     def look(self) -> Snapshot:
         counts = self.state.count_fits()
         done = counts.stored - counts.intermediate  # the plan's count leaves those out too
@@ -96,25 +84,26 @@ class Watcher:
             waiting = self._describe_wait(statuses)
             running = [fit for fit in statuses if not self.state.store.has(fit.fit)]
             stepping = {fit.fit: fit for fit in running if fit.steps}
-            self.forecast.observe(stepping)
-            # Nothing says how long a node will take to come, or how quick another machine is.
-            is_known = self.forecast.paces and waiting in ("", STARTING)
-            seconds_left = self.forecast.seconds_left(stepping) if is_known else None
-        metric = METRICS[self.state.config.search.metric]
-        leaders = [
-            f"best {system}: {metric.describe(best.value)} in trial {best.trial} ({describe_settings(best.params)})"
-            for system, best in self.state.leaders().items()
-        ]
+            seconds_left = self.forecast.seconds_left(stepping)
+        # Nothing says how long a node will take to come, or how quick another machine is.
+        is_known = self.forecast.paces and waiting in ("", STARTING)
         rounds = [seeds for seeds in self.state.config.final.rounds if seeds <= self.state.looks.seeds]
         looks = [f"not settled with {seeds} seeds, so the finals go on to {more}" for seeds, more in pairwise(rounds)]
         return Snapshot(
             done=done,
             total=done + counts.left,
-            seconds_left=seconds_left,
+            seconds_left=seconds_left if is_known else None,
             running=sorted(running, key=lambda fit: fit.name),
-            news=[*map(printable, leaders), *looks],
+            news=[*self._leaders(), *looks],
             waiting=waiting,
         )
+
+    def _leaders(self) -> Iterator[str]:
+        search = self.state.trials.search
+        for system in self.state.protocol.systems:
+            if best := search.winners.get(system):
+                value = METRICS[search.metric].describe(search.value(best))
+                yield printable(f"best {system}: {value} in trial {best.number} ({describe_settings(best.params)})")
 
     def _describe_wait(self, statuses: list[FitStatus]) -> str:
         if statuses:

@@ -9,6 +9,7 @@ import pytest
 
 from analysis import plots, report, tables
 from analysis.gathering.gather import gather
+from analysis.record.schema import Phase
 from analysis.render.page import write_report
 from analysis.tables.table import Percent, Table
 from analysis.text.warnings import all_warnings, caveats
@@ -26,7 +27,7 @@ def pairs(evidence):
 
 def test_the_report_is_whole_self_contained_and_needs_neither_torch_nor_ray(tmp_path):
     def behave(fit):
-        if fit.fold is None and fit.recipe.loss == "margin":
+        if fit.phase is Phase.FINAL and fit.recipe.loss == "margin":
             return [{}, {"train_pair_accuracy": 0.54}, {"error": "diverged at step 3"}][fit.seed]
         return {}
 
@@ -139,10 +140,10 @@ def test_studies_are_compared_within_themselves_and_across_only_under_a_baseline
 @pytest.mark.parametrize("test_skill", [9, -9])
 def test_a_verdict_against_the_searchs_winner_is_flagged(tmp_path, test_skill):
     def behave(fit):
-        return {"skill": (test_skill if fit.fold is None else 9) if fit.recipe.loss == "margin" else 0}
+        return {"skill": (test_skill if fit.phase is Phase.FINAL else 9) if fit.recipe.loss == "margin" else 0}
 
     simulate(toy_plan(tmp_path, "final.seeds=5"), behave)
-    assert any("margin won the search but lost" in w for w in all_warnings(gather([tmp_path]))) == (test_skill < 0)
+    assert any(notice.kind == "reversal" for notice in all_warnings(gather([tmp_path]))) == (test_skill < 0)
 
 
 def test_the_disagreements_are_the_problems_with_the_widest_gap(tmp_path):

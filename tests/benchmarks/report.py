@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis.record.results import RECORDED
+from analysis.record.study import RECORDED
 
 # Queries, candidates, grades and seeds. Each table has two systems.
 TABLES = {"1,000 queries of 1,000": (1000, 1000, 4, 3), "one premise of 5,000": (1, 5000, 5000, 5)}

@@ -26,12 +26,12 @@ def build(folder, fits):
     with mock.patch("os.fsync", lambda _: None), quick_split:
         for number in range(fits // 10):
             params = {"learning_rate": 10 ** generator.uniform(-5, -4), "margin": generator.uniform(0.1, 2)}
-            trial = state.add_trial(
+            trial = state.trials.add(
                 *(("cross_entropy", dict([*params.items()][:1])) if number % 2 else ("margin", params))
             )
-            for fit in state.fits[trial.trial]:
+            for fit in state.trials.fits[trial.number]:
                 store_fit(plan, state.store, fit)
-            state.refresh(trial)
+            state.trials.refresh(trial)
         for fit in (fit for own in state.begin_finals().values() for fit in own):
             store_fit(plan, state.store, fit)
     return plan

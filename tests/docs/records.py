@@ -6,7 +6,7 @@ import analysis
 from analysis.gathering.gather import gather
 from analysis.gathering.summary import to_json
 from analysis.measures.metrics import METRICS
-from analysis.record.results import RECORDED
+from analysis.record.study import RECORDED
 
 NAMES = {"cross_entropy": "cross-entropy", "ranknet": "RankNet"}
 

@@ -9,7 +9,7 @@ from analysis.gathering.gather import gather
 from analysis.gathering.summary import to_json
 from analysis.measures.calibration import confidence, fit_temperature
 from analysis.published.paper import PAPER_ACCURACY, PUBLISHED, RECASTS
-from analysis.record.results import RECORDED
+from analysis.record.study import RECORDED
 from analysis.text.wording import describe_settings
 from tests.docs.records import (
     accuracy,
@@ -116,7 +116,7 @@ def side_by_side():
 def winners(study, header, show):
     rows = []
     for system in results(study).info.systems:
-        winner = results(study).winners[system]
+        winner = results(study).search.winners[system]
         settings = describe_settings(winner.params)
         rows.append({"System": label(system), "Best settings": settings, header: show(winner.value)})
     return rows

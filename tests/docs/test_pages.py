@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from analysis.record.results import RECORDED
+from analysis.record.study import RECORDED
 from tests.docs.rebuild import PAGES, TABLE, markdown
 from tests.docs.tables import TABLES, TABLES_OF_REAL_DATA
 

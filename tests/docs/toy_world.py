@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from analysis.record.results import RECORDED
+from analysis.record.study import RECORDED
 from study.cluster.connect import Cluster
 from study.cluster.nodes import Node
 from study.config.sources import load_config
@@ -106,7 +106,7 @@ def toy_config(source, changes, *, saved=None):
 def run_study(plan, state, *_):
     def run_and_store(fit, best):
         recipe = fit.recipe.on_given_data(state.store.weights(fit.start.id) if fit.start else fit.recipe.backbone)
-        train, held_out = problems_of(fit, plan.data, plan.config.search.folds)
+        train, held_out = problems_of(fit, plan.data)
         finished = run_fit(replace(fit, recipe=recipe), train, held_out, best=best)
         state.store.save_fit(replace(finished, fit=fit))
 

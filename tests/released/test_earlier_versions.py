@@ -16,6 +16,7 @@ import pytest
 import analysis
 from study.ranking import Ranker
 from trainables import Scorer
+from trainables.shared.upgrade import FORMAT_VERSION
 
 HERE = Path(__file__).parent
 BACKBONE = HERE / "version-1" / "backbone"
@@ -73,7 +74,7 @@ def test_a_folder_continues_under_its_command_with_no_fit_run_again(name, tmp_pa
     assert (after.models, after.info.versions, after.manifest["format_version"]) == (
         before.models,
         before.info.versions,
-        3,
+        FORMAT_VERSION,
     )
 
 

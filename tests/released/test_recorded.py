@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 import analysis
-from analysis.record.results import RECORDED
+from analysis.record.study import RECORDED
 from analysis.render.files import as_config
 from study.config.keys import flatten
 from study.planning.checks import resolve_systems
@@ -32,7 +32,7 @@ def test_a_recorded_study_continues_under_its_command_and_holds_no_text(preset):
     assert protocol.systems == results.info.systems
     check_continues(protocol, results.folder)
     state = StudyState(protocol, Store(results.folder))
-    planned = [*state.fits.values(), *map(protocol.final_fits, state.winners())]
+    planned = [*state.trials.fits.values(), *map(protocol.final_fits, state.trials.winners())]
     assert set(results.fits["fit"]) <= {own.id for fits in planned for fit in fits for own in (fit, fit.start) if own}
     assert (state.fits_left() == 0) == results.info.finished
 

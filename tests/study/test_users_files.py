@@ -14,7 +14,7 @@ import analysis
 from analysis.gathering.gather import gather
 from analysis.plots import reliability
 from analysis.record.folder import exported_fit
-from analysis.record.results import RECORDED
+from analysis.record.study import RECORDED
 from analysis.render.files import copa_answers, paths_of
 from analysis.tables import results as results_table
 from analysis.verdicts.evidence import Findings

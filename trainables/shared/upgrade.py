@@ -18,7 +18,7 @@ from trainables.shared.text import letters_and_digits
 
 Json = dict[str, Any]
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 # What a recipe field is where a record lacks it. A fit's id leaves these values out, so none may ever change. A new
 # field enters with the value that means the earlier behaviour.
 FROZEN_RECIPE: Json = {
@@ -77,8 +77,13 @@ def about(saved: Json, place: object) -> Json:
 
 def study(saved: Json, place: object, read_fits: Callable[[], list[Json]]) -> Json:
     """study.json. `read_fits` gives the stored fits' records, which alone held the source of a user's loss."""
-    if _version(saved, place) == FORMAT_VERSION:
-        return saved
+    if _version(saved, place) < 3:
+        saved = _resolved(saved, read_fits)
+    return saved | {"format_version": FORMAT_VERSION}
+
+
+def _resolved(saved: Json, read_fits: Callable[[], list[Json]]) -> Json:
+    """Before version 3, study.json held only the config, from which the systems were worked out."""
     settings = _config(saved["config"])
     fits = read_fits() if settings["loss_files"] else []
     sources = {each["recipe"]["loss"]: each["recipe"]["loss_source"] for each in fits if each["recipe"]["loss_source"]}
@@ -86,7 +91,6 @@ def study(saved: Json, place: object, read_fits: Callable[[], list[Json]]) -> Js
     given = settings["systems"] or {loss: {"loss": loss} for loss in settings["losses"]}
     preset = re.match(r"python -m study\.search --config ([\w-]+)(?: |$)", saved["command"])
     return _without(saved, "reading_rules") | {
-        "format_version": FORMAT_VERSION,
         "preset": preset and preset[1],
         "config": settings,
         "systems": {name: _system(name, own, settings, fits) for name, own in given.items()},
@@ -105,7 +109,19 @@ def trial(saved: Json) -> Json:
 
 
 def fit(saved: Json) -> Json:
-    return {"system": saved["recipe"]["loss"]} | saved | {"recipe": FROZEN_RECIPE | saved["recipe"]}
+    saved = {"system": saved["recipe"]["loss"]} | saved | {"recipe": FROZEN_RECIPE | saved["recipe"]}
+    if "phase" in saved:
+        return saved
+    parents = [saved["start"]] if saved.get("start") else []
+    return _without(saved, "intermediate", "refit", "start") | {"phase": _phase(saved), "parents": parents}
+
+
+def _phase(fit: Json) -> str:
+    """Before version 4, a fit had two flags, and any other was a final unless it had a fold."""
+    for flag in ("intermediate", "refit"):
+        if fit.get(flag):
+            return flag
+    return "final" if fit["fold"] is None else "search"
 
 
 def problems(frame: Any, primary_test: str) -> Any:

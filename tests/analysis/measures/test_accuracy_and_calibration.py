@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss, log_loss
 
 from analysis import summarize
-from analysis.measures.calibration import cross_fit, fit_temperature, measure_calibration, reliability
+from analysis.measures.calibration import cross_fit_temperatures, fit_temperature, measure_calibration, reliability
 from analysis.measures.pairs import ordered_pairs, pair_nll
 from tests.simulated import calibrated_gaps, table
 
@@ -129,7 +129,7 @@ def test_a_temperature_is_positive_finite_and_never_worse_than_one():
 def test_each_fold_is_scaled_by_the_others_temperature():
     gaps, fold = 2 * calibrated_gaps(np.random.default_rng(0), 200), np.arange(200) % 5
     others = minimize_scalar(lambda t: -np.log(expit(gaps[fold != 3] / t)).mean(), bounds=(0.5, 9)).x
-    np.testing.assert_allclose(cross_fit(gaps, fold)[fold == 3], gaps[fold == 3] / others, rtol=1e-4)
+    assert cross_fit_temperatures(gaps, fold)[3] == pytest.approx(others, rel=1e-4)
 
 
 @pytest.mark.parametrize(

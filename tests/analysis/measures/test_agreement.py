@@ -78,8 +78,9 @@ def test_the_search_maximises_its_metric(tmp_path, metric):
         toy_plan(tmp_path, f"search.metric={metric}", "search.folds=1", data=data), lambda _: {"skill": 0.2}
     )
     results = analysis.load(tmp_path)
-    for trial, value in state.values.items():
+    search = state.trials.search
+    for trial, value in enumerate(map(search.value, search.trials)):
         rows = results.scores.query(f"phase == 'search' and trial == {trial}").assign(phase="final")
         [measured] = analysis.summarize(rows)["systems"].values()
         assert (measured["problems"], measured[metric]) == (8, pytest.approx(value))
-    assert set(results.trials["trial"][results.trials["best"]]) == {winner.trial for winner in state.winners()}
+    assert set(results.trials["trial"][results.trials["best"]]) == {winner.trial for winner in state.trials.winners()}

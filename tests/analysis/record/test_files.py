@@ -10,7 +10,7 @@ from analysis.gathering.gather import gather
 from analysis.gathering.summary import to_json
 from analysis.published.copa import KEY, format_answers
 from analysis.record.files import read_scores
-from analysis.record.results import RECORDED
+from analysis.record.study import RECORDED
 from analysis.tables.paper import published
 from tests.simulated import table
 from trainables.data.catalog import load_dataset

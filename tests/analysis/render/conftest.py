@@ -44,7 +44,7 @@ def trained_report(tmp_path_factory, bert):
     plan = toy_plan(tmp_path_factory.mktemp("trained"), f"recipe.backbone={bert}", "search.trials=0", "final.seeds=3")
     state = begin_study(plan)
     for fit in (fit for fits in state.begin_finals().values() for fit in fits):
-        state.store.save_fit(run_fit(fit, *problems_of(fit, plan.data, folds=2)))
+        state.store.save_fit(run_fit(fit, *problems_of(fit, plan.data)))
     state.finish()
     export_models(state, plan.data)
     write_report(gather([plan.folder]), plan.folder)

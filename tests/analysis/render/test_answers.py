@@ -5,7 +5,7 @@ import pytest
 
 from analysis import tables
 from analysis.gathering.gather import gather
-from analysis.record.results import RECORDED
+from analysis.record.study import RECORDED
 from analysis.tables.errors import list_problems
 from analysis.text.answers import find_answers
 from analysis.text.warnings import all_warnings
@@ -50,7 +50,7 @@ def test_a_system_with_one_seed_does_not_cost_the_others_their_verdict(report):
 
 def test_a_system_that_lacks_the_primary_test_set_is_named(report):
     evidence = report(scored("a", [], test="dev"), scored("b", [], test="test"))
-    assert any(warning.startswith("b has scores on test and none on the primary") for warning in all_warnings(evidence))
+    assert ("not compared", ("b",)) in [(notice.kind, notice.systems) for notice in all_warnings(evidence)]
 
 
 def test_a_system_is_of_log_odds_in_all_its_rows_or_none(report):

@@ -7,7 +7,7 @@ import pytest
 
 from analysis import plots, tables
 from analysis.gathering.gather import gather
-from analysis.record.results import RECORDED
+from analysis.record.study import RECORDED
 from analysis.render.brief import describe_briefly
 from analysis.tables.table import Percent, PValue, Table
 from analysis.text.answers import find_answers

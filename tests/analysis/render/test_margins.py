@@ -22,7 +22,7 @@ def share_right(scores, trial):
 def test_each_fixed_margin_is_a_point_and_another_loss_is_a_line(tmp_path):
     simulate(toy_plan(tmp_path, *SYSTEMS, "search.trials=1", "final.seeds=0"))
     results = analysis.load(tmp_path)
-    accuracy = {system: share_right(results.scores, winner.trial) for system, winner in results.winners.items()}
+    accuracy = {system: share_right(results.scores, winner.number) for system, winner in results.search.winners.items()}
 
     points, line = plots.margins(gather([tmp_path])).panels["Ranking"].axes[0].lines
 

@@ -9,7 +9,7 @@ import pytest
 from analysis import plots, tables
 from analysis.gathering.summary import to_json
 from analysis.measures.metrics import METRICS
-from analysis.record.results import RECORDED
+from analysis.record.study import RECORDED
 from analysis.text.advice import next_steps
 from analysis.text.answers import find_answers, pooled_answer
 from analysis.text.warnings import all_warnings
@@ -91,4 +91,4 @@ def test_four_data_sets_open_on_a_pooled_answer_and_a_column_for_each():
     pooled, table = to_json(four)["pooled"][0], tables.headline(four)
     assert f"{100 * pooled['low']:+.1f} to {100 * pooled['high']:+.1f}" in pooled_answer(four).headline
     assert (table.columns, [row["System"] for row in table.rows]) == (["System", *RECASTS], ["margin", "ranknet"])
-    assert sum("SUBSAMPLE" in warning for warning in all_warnings(four)) == 1
+    assert [notice.kind for notice in all_warnings(four)].count("caveat") == 1

@@ -4,9 +4,10 @@ import pytest
 from scipy import stats
 
 from analysis import summarize
-from analysis.measures.calibration import cross_fit
+from analysis.measures.calibration import cross_fit_temperatures
 from analysis.measures.pairs import pair_credit, pair_nll
-from analysis.verdicts.intervals import estimate_difference, sample_of_mean
+from analysis.measures.samples import sample_of_mean
+from analysis.verdicts.intervals import estimate_difference
 from tests.simulated import calibrated_gaps, table
 
 
@@ -37,7 +38,8 @@ def rejections(runs, seeds, measure, accuracies):
 
 
 def calibration_loss(gaps):
-    return pair_nll(gaps) - pair_nll(np.array([cross_fit(row, np.arange(500) % 5) for row in gaps]))
+    fold = np.arange(500) % 5
+    return pair_nll(gaps) - pair_nll(np.array([row / cross_fit_temperatures(row, fold)[fold] for row in gaps]))
 
 
 @pytest.mark.parametrize(("seeds", "measure"), [(2, pair_credit), (5, pair_credit), (3, calibration_loss)])

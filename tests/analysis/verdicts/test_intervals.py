@@ -1,21 +1,9 @@
-from itertools import product
-
 import numpy as np
 import pytest
 from scipy import stats
 
-from analysis.verdicts.intervals import (
-    Estimate,
-    SeedSpread,
-    Term,
-    Trials,
-    estimate_difference,
-    holm,
-    holm_levels,
-    sample_by_resampling,
-    sample_of_mean,
-    search_term,
-)
+from analysis.measures.samples import Term, sample_by_resampling, sample_of_mean
+from analysis.verdicts.intervals import Estimate, SeedSpread, estimate_difference, holm, holm_levels
 from analysis.verdicts.needs import Needs, find_needs, largest_source, seeds_could_settle
 
 
@@ -49,23 +37,6 @@ def test_the_closed_form_agrees_with_resampling_for_groups_of_unequal_size():
     drawn = sample_by_resampling(lambda weights: sums @ weights / (counts @ weights), 300)
     assert closed.seeds == pytest.approx(drawn.seeds)
     assert np.linalg.norm(closed.deviations, axis=1) == pytest.approx(np.linalg.norm(drawn.deviations, axis=1), rel=0.1)
-
-
-def every_resample(trials):
-    """The compared value of the best trial, in each of the nⁿ resamples."""
-    positions = product(range(len(trials.searched)), repeat=len(trials.searched))
-    return np.array([trials.compared[max(sorted(drawn), key=trials.searched.__getitem__)] for drawn in positions])
-
-
-def test_the_search_term_of_a_few_trials_is_half_the_variance_over_all_resamples():
-    a = Trials(searched=np.array([0.6, 0.7, 0.7, 0.5]), compared=np.array([0.1, 0.4, 0.2, 0.9]))
-    b = Trials(searched=np.array([0.5, 0.7, 0.6, 0.4]), compared=np.array([0.3, 0.5, 0.1, 0.0]))
-    short, lone = Trials(b.searched[:3], b.compared[:3]), Trials(b.searched[:1], b.compared[:1])
-    of_a, of_b, of_short = map(every_resample, (a, b, short))
-    assert search_term(a, b) == pytest.approx((np.var(of_a - of_b) / 2, 3), rel=0.1)
-    assert search_term(a, short) == pytest.approx(((np.var(of_a) + np.var(of_short)) / 2, 2), rel=0.1)
-    assert search_term(a, lone) == search_term(a) == pytest.approx((np.var(of_a) / 2, 3), rel=0.1)
-    assert search_term(a, a).variance == search_term(lone, lone).variance == search_term().variance == 0
 
 
 def test_holm():

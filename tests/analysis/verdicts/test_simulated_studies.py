@@ -29,17 +29,24 @@ def with_simulation_error(share, runs):
     return share + 2 * np.sqrt(share * (1 - share) / runs)
 
 
+def test_a_small_search_seldom_calls_equal_losses_different():
+    assert false_alarms(run_studies(100, design_of("quick"), "steady")) <= with_simulation_error(ALPHA, 100)
+
+
+@pytest.mark.simulation
 @pytest.mark.parametrize("noise", ["steady", "unsteady"])
 @pytest.mark.parametrize("design", sorted(DESIGNS), ids=str)
 def test_no_preset_calls_equal_losses_different_too_often_even_if_its_advice_is_followed(design, noise):
     assert false_alarms(run_studies(RUNS, design, noise)) <= with_simulation_error(ALPHA, RUNS)
 
 
+@pytest.mark.simulation
 def test_nor_does_a_search_by_real_tpe():
     design = Design((5, 10, 20), trials=8, folds=3, with_tpe=True)
     assert false_alarms(run_studies(200, design, "steady")) <= with_simulation_error(ALPHA, 200)
 
 
+@pytest.mark.simulation
 def test_four_looks_find_two_points_and_call_equal_losses_equivalent():
     assert found(run_studies(1000, FOUR_LOOKS, "middling", gap=2)) >= 0.85
     assert equivalent(run_studies(1000, FOUR_LOOKS, "middling")) == pytest.approx(0.75, abs=0.04)

@@ -12,12 +12,15 @@ from typing import NamedTuple
 import numpy as np
 import optuna
 
+from analysis.measures.samples import sample_of_mean
+from analysis.measures.search import luck_of
 from analysis.verdicts.comparison import Comparison, judge
-from analysis.verdicts.intervals import Trials, estimate_difference, sample_of_mean, search_term
+from analysis.verdicts.intervals import estimate_difference
 from study.config.space import distributions
 from study.execution.searcher import make_sampler
 from study.planning.opening import opening_points
 from study.planning.power import STEADY, UNSTEADY, Noise
+from tests.simulated import search_of
 from trainables.system import Range
 
 PROBLEMS = 500
@@ -58,12 +61,13 @@ def search(generator, design, noise):
 
     def validate(point):
         luck = generator.normal(0, noise.seeds / POINTS_PER_SKILL / math.sqrt(2 * design.folds))
-        return np.mean(skill(point) + luck + shared + generator.normal(0, math.sqrt(1 - alike), problems) > 0)
+        return skill(point) + luck + shared + generator.normal(0, math.sqrt(1 - alike), problems)
 
     for space in [SPACE] + [{"learning_rate": SPACE["learning_rate"]}] * (design.losses - 1):
         points = opening_points(FIRST, space, seed)[: design.trials]
-        points, values = (by_tpe if design.with_tpe else at_random)(generator, points, space, design.trials, validate)
-        yield POINTS_PER_SKILL * (skill(points[np.argmax(values)]) - 0.68), Trials(np.array(values), np.array(values))
+        points, gaps = (by_tpe if design.with_tpe else at_random)(generator, points, space, design.trials, validate)
+        tried = search_of(gaps)
+        yield POINTS_PER_SKILL * (skill(points[tried.winners["a"].number]) - 0.68), tried
 
 
 def at_random(generator, points, space, trials, validate):
@@ -79,10 +83,12 @@ def by_tpe(generator, points, space, trials, validate):
     study = optuna.create_study(direction="maximize", sampler=make_sampler(int(generator.integers(10**6))))
     for point in points:
         study.enqueue_trial(point)
+    gaps = []
     for _ in range(trials):
         trial = study.ask(distributions(space))
-        study.tell(trial, validate(trial.params))
-    return [trial.params for trial in study.trials], [trial.value for trial in study.trials]
+        gaps.append(validate(trial.params))
+        study.tell(trial, np.mean(gaps[-1] > 0))
+    return [trial.params for trial in study.trials], gaps
 
 
 class Finals:
@@ -106,7 +112,7 @@ def run_study(generator, design, noise, gap):
     winners = list(search(generator, design, noise)) if design.trials else [(0, None)] * design.losses
     finals = Finals(generator, [truth + gap * (loss == 0) for loss, (truth, _) in enumerate(winners)], noise)
     pairs = list(combinations(range(design.losses), 2))
-    luck = {pair: search_term(*filter(None, (winners[loss][1] for loss in pair))) for pair in pairs}
+    luck = {pair: luck_of(filter(None, (winners[loss][1] for loss in pair)), "pair_accuracy") for pair in pairs}
 
     def look(seeds, looks):
         samples = finals.samples(seeds)

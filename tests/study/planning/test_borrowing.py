@@ -54,12 +54,12 @@ def test_mirrored_items_are_in_the_fold_of_their_original_and_are_never_scored(r
     copa = load_dataset("copa", data_dir=real_data)
     plan = plan_with(tmp_path, "recipe.extra_data=balanced-copa", data=copa, data_dir=real_data)
     for one in plan.protocol.search_fits(Setting(system="margin", trial=0)):
-        train, scored = problems_of(one, plan.data, 2)
+        train, scored = problems_of(one, plan.data)
         train, scored = ({int(p.id) for p in part} for part in (train, scored[""]))
         assert max(scored) <= 500
         assert not train & {*scored, *(item + 1000 for item in scored)}
         assert len(train) > 490
-    train, _ = problems_of(plan.protocol.final_fits(Setting(system="margin"))[0], plan.data, 2)
+    train, _ = problems_of(plan.protocol.final_fits(Setting(system="margin"))[0], plan.data)
     # Item 138 shares its premise with a test item, so its mirror stays out. Item 1381 is only a copy of 381.
     assert sorted(int(p.id) for p in train) == [
         *range(1, 501),
@@ -84,7 +84,7 @@ def test_trials_share_an_intermediate_fit_unless_they_read_otherwise(tmp_path):
     assert len({start().id, start("cross_entropy").id, start(input_format="joined").id}) == 3
     narrow = plan_with(tmp_path, f"recipe.intermediate={other}", "search.space.learning_rate=[1e-6,2e-6]")
     assert narrow.protocol.final_fits(Setting(system="margin"))[0].start.recipe.learning_rate == 1e-6
-    train, scored = problems_of(start(), plan.data, 2)
+    train, scored = problems_of(start(), plan.data)
     assert ([p.premise[:3] for p in train], scored, start().recipe.epochs) == (["new"] * 12, {}, 1)
 
 
@@ -141,4 +141,4 @@ def test_what_becomes_of_the_fits_whose_intermediate_model_fails(tmp_path):
     simulate(plan, lambda _: {"error": "diverged"})
     results = analysis.load(plan.folder)
     assert results.fits["error"].tolist() == [*["intermediate training failed: diverged"] * 2, "diverged"]
-    assert not any("killing" in warning for warning in results.warnings)
+    assert not any("killing" in warning.text for warning in results.warnings)

@@ -11,7 +11,7 @@ from trainables.system import Range
 
 
 def rates(state, loss):
-    return [trial.params["learning_rate"] for trial in state.trials if trial.system == loss]
+    return [trial.params["learning_rate"] for trial in state.trials.search.trials if trial.system == loss]
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -43,7 +43,7 @@ def test_a_study_that_is_extended_opens_as_one_that_ran_at_once(tmp_path):
 def test_a_loss_that_joins_a_study_takes_the_rates_that_were_tried(tmp_path):
     state = begin_study(toy_plan(tmp_path, "losses=margin"))
     for rate in (3e-5, 7e-5):
-        state.add_trial("margin", {"learning_rate": rate, "margin": 1.0})
+        state.trials.add("margin", {"learning_rate": rate, "margin": 1.0})
     assert rates(simulate(toy_plan(tmp_path)), "cross_entropy") == [3e-5, 7e-5]
 
 
@@ -55,9 +55,9 @@ def test_many_trials_at_once_never_get_the_same_point_while_there_is_another(tmp
         for fit in Job.from_params(searcher.suggest(name)).fits(plan.protocol):
             store_fit(plan, state.store, fit)
         searcher.on_trial_complete(name)
-    opening = {str(trial.params) for trial in state.trials}
+    opening = {str(trial.params) for trial in state.trials.search.trials}
     jobs = [Job.from_params(searcher.suggest(str(number))) for number in range(16 - len(opening))]
-    later = [str(trial.params) for trial in state.trials[5:]]
+    later = [str(trial.params) for trial in state.trials.search.trials[5:]]
     assert len(opening | set(later)) == 16
 
     # Optuna learns each point's own value.
@@ -67,4 +67,5 @@ def test_many_trials_at_once_never_get_the_same_point_while_there_is_another(tmp
         searcher.on_trial_complete(str(number))
     told = optuna.load_study(study_name="margin", storage=searcher.storage).trials
     values = {(t.params["learning_rate"], t.params["margin"]): t.value for t in told if t.value is not None}
-    assert values == {(t.params["learning_rate"], t.params["margin"]): state.values[t.trial] for t in state.trials}
+    search = state.trials.search
+    assert values == {(t.params["learning_rate"], t.params["margin"]): search.value(t) for t in search.trials}

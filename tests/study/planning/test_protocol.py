@@ -10,6 +10,7 @@ from optuna.storages.journal import JournalFileBackend
 import analysis
 from analysis import tables
 from analysis.gathering.gather import gather
+from analysis.record.schema import Phase
 from study.execution.searcher import TakeTurns
 from study.planning.identity import begun_precision, check_continues
 from study.record.protocol import Setting
@@ -42,7 +43,7 @@ def test_losses_take_turns_from_the_recipe_on_the_same_folds(tmp_path):
 
 def test_the_winner_is_chosen_out_of_fold_whatever_the_test_split_says(tmp_path):
     def behave(fit):
-        return {"skill": -9 if fit.fold is None else 9 if fit.trial in (2, 5) else 0}
+        return {"skill": -9 if fit.phase is Phase.FINAL else 9 if fit.trial in (2, 5) else 0}
 
     simulate(toy_plan(tmp_path, "search.trials=3"), behave)
     results = analysis.load(tmp_path)
@@ -62,7 +63,7 @@ def test_an_interrupted_trial_is_taken_up_for_its_missing_folds(tmp_path):
     state = begin_study(plan)
     searcher = TakeTurns(state)
     begun = [searcher.suggest(name) for name in "abc"]
-    store_fit(plan, state.store, state.fits[2][0])
+    store_fit(plan, state.store, state.trials.fits[2][0])
     (tmp_path / "optuna.journal").write_text("{half a line")
 
     ran = []
@@ -99,7 +100,7 @@ def test_when_time_is_up_the_losses_draw_level_and_stay_so(tmp_path):
     searcher = TakeTurns(state)
     for name in "abc":
         searcher.suggest(name)
-    state.search_seconds = 60
+    state.trials.seconds = 60
     assert searcher.suggest("d")["loss"] == "cross_entropy"
     assert searcher.suggest("e") == "FINISHED"
     assert len(simulate(plan).trials) == 4
@@ -113,7 +114,7 @@ def test_a_diverged_fit_ends_its_trial_and_the_study_goes_on(tmp_path):
     assert list(results.fits.query("failed")["fold"]) == [0, 0, 0]
     assert list(results.fits.query("phase == 'final'")["loss"]) == ["margin", "margin"]
     assert [trial.state.name for trial in journal(tmp_path, "margin")] == ["FAIL", "COMPLETE"]
-    assert any("cross_entropy: every trial failed" in warning for warning in results.warnings)
+    assert ("failed", ("cross_entropy",)) in [(notice.kind, notice.systems) for notice in results.warnings]
 
 
 def test_a_loss_with_nothing_to_search_is_fitted_once(tmp_path):

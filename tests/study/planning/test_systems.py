@@ -10,7 +10,8 @@ import analysis
 from analysis import tables
 from analysis.gathering.gather import gather
 from analysis.gathering.summary import to_json
-from analysis.record.results import RECORDED
+from analysis.record.schema import Phase
+from analysis.record.study import RECORDED
 from analysis.render.page import write_report
 from study.planning.checks import resolve_systems
 from study.planning.identity import check_continues
@@ -25,7 +26,7 @@ THREE = "systems={plain: {}, short: {epochs: 1, loss: ranknet}, untrained: {epoc
 
 
 def with_weights(fit):
-    return {"weights": {"w": fit.id.encode()} if fit.fold is None else {}}
+    return {"weights": {"w": fit.id.encode()} if fit.phase is Phase.FINAL else {}}
 
 
 def test_a_system_inherits_what_it_does_not_set_and_what_it_sets_is_not_searched(tmp_path):
@@ -148,7 +149,7 @@ def test_a_search_by_nll_takes_the_lowest(tmp_path):
     simulate(toy_plan(tmp_path, "search.metric=nll"), lambda fit: {"skill": 3 if fit.trial == 2 else 0})
     evidence = gather([tmp_path])
     trials = evidence.studies[0].trials
-    assert (trials["value"].idxmin(), next(iter(evidence.studies[0].winners.values())).trial) == (2, 2)
+    assert (trials["value"].idxmin(), next(iter(evidence.studies[0].search.winners.values())).number) == (2, 2)
     assert [each.verdict for each in evidence.verdicts("nll")] != []
     assert "NLL in validation" in write_report(evidence, tmp_path).read_text()
 
@@ -217,6 +218,6 @@ def test_a_system_keeps_the_model_that_another_is_about_to_replace(tmp_path):
     for plan in (toy_plan(tmp_path, tuned, "search.trials=1"), toy_plan(tmp_path, tuned, fixed)):
         state = simulate(plan, lambda fit: with_weights(fit) | {"skill": 0 if fit.recipe.learning_rate == 3e-5 else 9})
         export_models(state, plan.data)
-    weights = {winner.system: state.protocol.final_fits(winner)[0].id for winner in state.winners()}
+    weights = {winner.system: state.protocol.final_fits(winner)[0].id for winner in state.trials.winners()}
     assert {model.name: (model / "w").read_text() for model in tmp_path.glob("models/*")} == weights
     assert len(set(weights.values())) == 2

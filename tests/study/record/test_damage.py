@@ -83,9 +83,9 @@ def test_a_study_that_lost_its_manifest_keeps_its_fits_and_no_other_takes_them(t
 
 def test_a_running_study_says_how_far_it_has_come(tmp_path):
     state = begin_study(plan := toy_plan(tmp_path))
-    state.add_trial("margin", {"learning_rate": 1e-4, "margin": 1.0})
-    store_fit(plan, state.store, state.fits[0][0])
-    assert "unfinished, with 1 of up to 12 fits done" in analysis.load(tmp_path).warnings[0]
+    state.trials.add("margin", {"learning_rate": 1e-4, "margin": 1.0})
+    store_fit(plan, state.store, state.trials.fits[0][0])
+    assert "unfinished, with 1 of up to 12 fits done" in analysis.load(tmp_path).warnings[0].text
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,9 @@ from trainables.scorers.pair import SentencePair
 
 def finish(plan, behave):
     """Every final fit brings weights, which name it."""
-    state = simulate(plan, lambda fit: {"weights": {"w": fit.id.encode()} if fit.fold is None else {}} | behave(fit))
+    state = simulate(
+        plan, lambda fit: {"weights": {"w": fit.id.encode()} if fit.phase is Phase.FINAL else {}} | behave(fit)
+    )
     export_models(state, plan.data)
     evidence = gather([plan.folder])
     fits = evidence.studies[0].fits.set_index("fit")
@@ -43,7 +45,7 @@ def finish(plan, behave):
 def test_the_first_seed_that_did_not_collapse_is_exported_whatever_its_test_score(tmp_path):
     def behave(fit):
         collapsed = fit.seed == 0 or fit.recipe.loss == "margin"
-        return {"skill": fit.seed if fit.fold is None else 1, "train_pair_accuracy": 0.5 if collapsed else 0.9}
+        return {"skill": fit.seed if fit.phase is Phase.FINAL else 1, "train_pair_accuracy": 0.5 if collapsed else 0.9}
 
     models, evidence = finish(toy_plan(tmp_path, "final.seeds=3"), behave)
     assert {loss: fit["seed"] for loss, fit in models.items()} == {"margin": 0, "cross_entropy": 1}
@@ -56,7 +58,7 @@ def test_an_extended_study_keeps_its_model_until_the_winner_changes(tmp_path):
     def behave(fit):  # cross-entropy leads in the search, and the margin loss on the test split
         return {
             "skill": 9
-            if fit.trial == 5 or (fit.fold is None and fit.recipe.loss == "margin")
+            if fit.trial == 5 or (fit.phase is Phase.FINAL and fit.recipe.loss == "margin")
             else 0.5 - (fit.trial == 4) * 9
         }
 
@@ -139,7 +141,7 @@ def test_a_model_that_is_cut_off_is_not_recommended_and_the_report_says_so(study
     os.truncate(path := folder / "models" / "margin" / file, path.stat().st_size - 10)
     evidence = gather([folder])
     assert (evidence.studies[0].models, recommendations(evidence)) == ({}, [])
-    assert any(warning.startswith(f"models/margin/{file} is damaged") for warning in all_warnings(evidence))
+    assert any(warning.text.startswith(f"models/margin/{file} is damaged") for warning in all_warnings(evidence))
 
 
 def test_weights_that_are_cut_off_are_not_exported(tmp_path):

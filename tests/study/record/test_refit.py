@@ -9,6 +9,7 @@ import pytest
 import analysis
 from analysis import plots
 from analysis.gathering.gather import gather
+from analysis.record.schema import Phase
 from study.planning.borrowing import problems_of
 from study.record.protocol import Setting
 from tests.simulated import simulate, toy_plan
@@ -18,7 +19,7 @@ STUDY = "--config", "sample", "--data", "mine.xml", "--out", "s", "search.trials
 
 
 def validates_best(system):
-    return lambda fit: {"skill": 9 * ((fit.system == system) == (fit.fold is not None))}
+    return lambda fit: {"skill": 9 * ((fit.system == system) == (fit.phase is Phase.SEARCH))}
 
 
 def test_it_is_offered_for_own_data_and_changes_no_result(simulated, monkeypatch):
@@ -47,7 +48,7 @@ def test_it_is_offered_for_own_data_and_changes_no_result(simulated, monkeypatch
 
 def test_it_trains_on_both_splits_and_scores_nothing(tmp_path):
     plan = toy_plan(tmp_path, "recipe.train_share=0.5")
-    train, scored = problems_of(plan.protocol.refit(Setting(system="margin")), plan.data, folds=2)
+    train, scored = problems_of(plan.protocol.refit(Setting(system="margin")), plan.data)
     assert (train, scored) == (plan.data.train + plan.data.test, {"": []})
     with pytest.raises(ValueError, match="no system can have that name"):
         toy_plan(tmp_path, "final.refit=true", "systems.Refit.loss=margin")

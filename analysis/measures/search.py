@@ -1,0 +1,126 @@
+"""A search: its trials, its winner and its luck. The searcher, the verdict and the simulations all go by this."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from analysis.measures.metrics import METRICS
+from analysis.measures.pairs import Floats
+from analysis.measures.samples import Term
+from analysis.measures.scored import Scored
+from trainables.system import System
+
+RESAMPLES = 2000
+DIGITS = 12  # values that differ only beyond these are tied
+
+
+class TrialState(StrEnum):
+    COMPLETE = "complete"
+    FAILED = "failed"
+    UNFINISHED = "unfinished"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Trial:
+    """One choice of settings for a system. Once complete, it has the validation scores of all its folds."""
+
+    system: str
+    number: int
+    params: Mapping[str, Any] = field(default_factory=dict)
+    scored: Scored | None = None
+    failed: bool = False
+
+    @property
+    def state(self) -> TrialState:
+        if self.scored:
+            return TrialState.COMPLETE
+        return TrialState.FAILED if self.failed else TrialState.UNFINISHED
+
+    def measure(self, metric: str) -> float:
+        """Its validation value of a measure, or NaN unless it is complete."""
+        return float(self.scored.by_seed(metric)[0]) if self.scored else np.nan
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """The trials of a study or of one system, in the order that they were tried, and the measure that ranks them."""
+
+    metric: str
+    trials: Sequence[Trial]
+
+    def of(self, system: str) -> "Search":
+        """One system's part of the search."""
+        return Search(self.metric, [trial for trial in self.trials if trial.system == system])
+
+    @cached_property
+    def complete(self) -> list[Trial]:
+        return [trial for trial in self.trials if trial.scored]
+
+    def value(self, trial: Trial) -> float:
+        """What the search goes by."""
+        return trial.measure(self.metric)
+
+    def best_first(self, trials: Iterable[Trial]) -> list[Trial]:
+        """The rule for the winner: the best value, and in a tie the trial that is given first."""
+        sign = METRICS[self.metric].sign
+        return sorted(trials, key=lambda trial: -sign * round(self.value(trial), DIGITS))
+
+    @cached_property
+    def winners(self) -> dict[str, Trial]:
+        """Each system's best trial, with the best of all first. A system with no complete trial has none."""
+        winners: dict[str, Trial] = {}
+        for trial in self.best_first(self.complete):
+            winners.setdefault(trial.system, trial)
+        return winners
+
+    def rank_systems(self, systems: Mapping[str, System]) -> list[str]:
+        """The systems by their winners, and then any others as they are listed, with the trained ones first."""
+        # Training must beat an untrained system, and not only draw with it.
+        untrained_first = sorted(self.winners.values(), key=lambda winner: systems[winner.system].is_trained)
+        validated = [winner.system for winner in self.best_first(untrained_first)]
+        others = [name for name in systems if name not in validated]
+        return validated + sorted(others, key=lambda name: not systems[name].is_trained)
+
+    def has_luck(self, measure: str) -> bool:
+        """Whether another trial could have won, and validation shows what that would do to a measure."""
+        return sum(trial.scored.can_measure(measure) for trial in self.trials if trial.scored) > 1
+
+    def redraw(self, measure: str) -> Floats:
+        """The winner's value of a measure in each of many searches, whose trials are drawn from these."""
+        ranked = self.best_first(self.complete)
+        places = np.array([ranked.index(trial) for trial in self.complete])
+        drawn = np.random.default_rng(0).integers(len(places), size=(RESAMPLES, len(places)))
+        values = np.array([trial.measure(measure) for trial in ranked])
+        return np.asarray(values[places[drawn].min(axis=1)])
+
+
+NO_LUCK = Term(0.0, 1)
+
+
+def luck_of(searches: Iterable[Search], measure: str) -> Term:
+    """How much the difference between two systems' winners depends on the trials that were drawn.
+
+    `searches` has one for each of the two that was searched.
+    """
+    searches = [search for search in searches if search.has_luck(measure)]
+    if not searches:
+        return NO_LUCK
+    winners = [search.redraw(measure) for search in searches]
+    sizes = [len(search.complete) for search in searches]
+    if len(searches) == 2 and sizes[0] == sizes[1]:  # the same positions were drawn for both
+        variance = np.var(winners[0] - winners[1], ddof=1)
+    else:
+        variance = np.var(winners, axis=1, ddof=1).sum()
+    return Term(_real_share(max(sizes)) * float(variance), min(sizes) - 1)
+
+
+def _real_share(trials: int) -> float:
+    """How much of the resampled variance counts. About half is validation's noise, which the test does not inherit.
+
+    But the best of many trials lie closer together than their true values do, so from ten on, all of it is needed.
+    """
+    return min(1.0, max(0.5, trials / 10))

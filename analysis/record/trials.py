@@ -1,0 +1,43 @@
+"""From a trial's stored fits to its validation scores."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from analysis.measures.kinds import Judgments
+from analysis.measures.scored import Grouping, Scored
+from analysis.measures.search import Trial
+from analysis.record.schema import StoredFit, TrialRecord
+
+
+def read_trial(record: TrialRecord, stored: Mapping[str, StoredFit], groups: Mapping[str, str] | None = None) -> Trial:
+    """The trial as far as its fits are `stored`, by id. Without `groups`, each problem is a group of its own."""
+    folds = [stored[fit] for fit in record.fits if fit in stored]
+    failed, scored = any(fold.record.error for fold in folds), None
+    if not failed and len(folds) == len(record.fits):
+        scored = join_scores(folds, groups or {})
+        failed = not scored.pair_counts.any()
+    return Trial(
+        system=record.system,
+        number=record.trial,
+        params=record.params,
+        scored=None if failed else scored,
+        failed=failed,
+    )
+
+
+def join_scores(fits: Sequence[StoredFit], groups: Mapping[str, str]) -> Scored:
+    """The scores of fits that each scored other problems, as those of one seed."""
+    table = pa.concat_tables([fit.scores for fit in fits], promote_options="default")
+    problems = table["problem"].combine_chunks().dictionary_encode()
+    has_votes = "votes" in table.column_names and not table["votes"].null_count
+    judgments = Judgments(
+        problem=problems.indices.to_numpy().astype(np.intp),
+        grade=table["grade"].to_numpy(),
+        votes=table["votes"].to_numpy() if has_votes else None,
+    )
+    group_names = np.array([groups.get(problem, problem) for problem in problems.dictionary.to_pylist()], dtype=object)
+    names, of_problem = np.unique(group_names, return_inverse=True)
+    scores = table["score"].to_numpy().astype(float)
+    return Scored(judgments=judgments, grouping=Grouping(of_problem, names), scores=scores[None])
