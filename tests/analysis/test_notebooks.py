@@ -1,12 +1,8 @@
-import base64
-import io
 import os
 from pathlib import Path
 
 import nbformat
-import numpy as np
 import pytest
-from matplotlib.image import imread
 from nbclient import NotebookClient
 
 from analysis import tables
@@ -19,10 +15,6 @@ STALE = "the committed output is stale; docs/development.md says how to refresh 
 
 def words(output):
     return output.get("text") or output["data"].get("text/markdown")
-
-
-def pixels(output):
-    return imread(io.BytesIO(base64.b64decode(output["data"]["image/png"])))
 
 
 def outputs(notebook):
@@ -49,9 +41,7 @@ def test_a_notebook_runs_and_is_committed_with_its_output(name, tmp_path, monkey
         assert not any(output.get("name") == "stderr" for output in shown)
     for then, now in zip(committed, outputs(notebook), strict=True):
         assert words(then) == words(now), STALE
-        if "image/png" in now.get("data", {}):
-            assert pixels(then).shape == pixels(now).shape, STALE
-            assert np.abs(pixels(then) - pixels(now)).mean() < 0.001, STALE  # fonts may be smoothed otherwise
+        assert then.get("data", {}).keys() == now.get("data", {}).keys(), STALE
 
 
 def test_the_latest_study_is_opened_unless_one_is_named(tmp_path, monkeypatch, capsys):

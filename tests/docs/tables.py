@@ -118,7 +118,9 @@ def winners(study, header, show):
     for system in results(study).info.systems:
         winner = results(study).search.winners[system]
         settings = describe_settings(winner.params)
-        rows.append({"System": label(system), "Best settings": settings, header: show(winner.value)})
+        rows.append(
+            {"System": label(system), "Best settings": settings, header: show(results(study).search.value(winner))}
+        )
     return rows
 
 

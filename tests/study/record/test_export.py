@@ -16,6 +16,7 @@ import pytest
 import analysis
 from analysis.gathering.gather import gather
 from analysis.gathering.summary import to_json
+from analysis.record.schema import Phase
 from analysis.text.advice import recommendations
 from analysis.text.warnings import all_warnings
 from study import score
