@@ -87,6 +87,7 @@ class SavedData(Record):
     notes: list[str] = []
     recast: str | None = None
     tests: dict[str, str | None]  # each test set's benchmark, with the primary one first
+    by_length: dict[str, float] = {}  # on each test set, the accuracy of always taking the longest hypothesis
     layouts: dict[str, str] = {}  # by checksum: that of the turns and line breaks, which only a chat template reads
 
     @property

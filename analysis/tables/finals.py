@@ -24,6 +24,7 @@ def accuracy(evidence: Evidence) -> Table:
             "Pair accuracy %": percent(test.pair_accuracy) if graded else None,
             "Ensemble %": percent(test.ensemble_accuracy) if test.seeds > 1 else None,
             "Chance %": percent(test.chance),
+            "Always the longest %": percent(evidence.by_length(name)),
             "Ties %": percent(test.ties or None),
         }
 

@@ -22,6 +22,7 @@ from trainables.system import Range
 # The share of its last epoch's training pairs that a well-trained scorer ranks right, at the least.
 UNDERTRAINED_BELOW = 0.8
 MANY_TIES = 0.05  # of the problems
+LENGTH_HELPS = 0.1  # of accuracy, above chance
 EDGE = 0.05  # of a range's width
 MOST_NAMES = 8
 
@@ -32,7 +33,9 @@ def all_warnings(evidence: Evidence) -> list[Notice]:
     notices = [notice for study in evidence.studies for notice in study_warnings(study, named=named)]
     notices += evidence.score_warnings
     for study in evidence.studies:
-        notices += _named(study, [*_of_reversal(evidence, study), *_of_edges(study)], named)
+        notices += _named(
+            study, [*_of_length(evidence, study), *_of_reversal(evidence, study), *_of_edges(study)], named
+        )
 
     of_data = " ".join(map(str, _caveats_of_data(evidence)))
     others = [notice for notice in notices if notice.kind != "caveat"]
@@ -313,6 +316,14 @@ def absence_warnings(systems: Sequence[SystemScores], on_primary_test: Sequence[
                 "test sets shows it."
             )
             yield Notice("not compared", text, (system.name,))
+
+
+def _of_length(evidence: Evidence, study: Study) -> Iterator[Notice]:
+    by_length = study.info.data.by_length.get(study.info.data.primary_test)
+    best = max(evidence.measured_in(study).values(), key=lambda measured: measured.accuracy, default=None)
+    if best and best.chance and by_length and by_length > best.chance + LENGTH_HELPS and by_length >= best.accuracy:
+        text = f"Always taking the longest hypothesis gets {by_length:.1%}, and no {study.info.unit} does better."
+        yield Notice("length", text)
 
 
 def probability_warning(system: str) -> Notice:

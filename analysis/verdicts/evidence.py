@@ -50,6 +50,12 @@ class Evidence(Findings):
         """The figures of a study's own systems, by their names within it."""
         return {system.short_name: self.measured[system.name] for system in self.systems if system.study == study.name}
 
+    def by_length(self, system: str) -> float | None:
+        """The accuracy of always taking the longest hypothesis on a system's test set, if its study has recorded it."""
+        [scores] = (each for each in self.systems if each.name == system)
+        own_studies = [study for study in self.studies if study.name == scores.study]
+        return own_studies[0].info.data.by_length.get(scores.test) if own_studies else None
+
     def verdicts(self, *metrics: str) -> list[Comparison]:
         """The comparisons on some metrics: by default on the paper's claims, and on what a search went by."""
         searched = (study.metric for study in self.studies)

@@ -26,6 +26,7 @@ from study.planning.checks import (
 from study.planning.cost import Cost, worker_speed
 from study.planning.identity import begun_precision, check_continues
 from study.planning.request import Request, find_study
+from study.planning.shortcuts import by_length
 from study.planning.sizing import MAY_GROW, Allocation, Footprint, size_workers
 from study.record.protocol import Protocol
 from trainables.data.catalog import Dataset
@@ -73,6 +74,7 @@ class Plan:
                 notes=list(data.notes),
                 recast=data.recast,
                 tests=data.benchmarks,
+                by_length={name: by_length(problems) for name, problems in data.tests.items()},
                 layouts=data.layouts,
                 **data.checksums,
             ),

@@ -10,7 +10,7 @@ from analysis.record.folder import stored_fits
 from analysis.record.schema import Manifest
 from study.cluster.connect import Cluster
 from study.config.keys import DOT, Settings
-from study.config.schema import Config
+from study.config.schema import Config, Workers
 from study.config.sources import Source, load_config, mentions, own_data, preset_of
 from study.record.store import Store
 from trainables.data.catalog import NAMED, Dataset, InMemory, check_columns, load_dataset, name_of
@@ -73,6 +73,8 @@ def find_study(request: Request, cluster: Cluster) -> Setup:
         config = load_config(source, changes)
     if saved and saved != manifest:
         remarks.append("The last extension has no stored fit, so it counts only as far as it is asked for again.")
+    if manifest:
+        remarks += _of_dropped_workers(manifest, config)
     return Setup(
         config=_with_absolute_backbones(config),
         data=data,
@@ -82,6 +84,17 @@ def find_study(request: Request, cluster: Cluster) -> Setup:
         command=saved.command if saved and source is None else _command(source, changes),
         remarks=remarks,
     )
+
+
+def _of_dropped_workers(manifest: Manifest, config: Config) -> list[str]:
+    """Workers are sized anew for each run, since a folder may have moved to another machine."""
+    before = Workers(**manifest.config.to_json()["workers"]).model_dump(exclude_defaults=True)
+    dropped = [
+        f"workers.{key}={value:g}" for key, value in before.items() if key not in config.workers.model_fields_set
+    ]
+    if not dropped:
+        return []
+    return [f"Workers are sized anew for each run. To keep those of the last one, add {' '.join(dropped)}."]
 
 
 def _choose_preset(request: Request, cluster: Cluster) -> tuple[str, str]:

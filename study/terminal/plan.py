@@ -7,6 +7,7 @@ from analysis.text.wording import count, describe_settings, describe_space, dura
 from study.config.schema import Config
 from study.planning.plan import Plan
 from study.planning.power import describe_power
+from study.planning.shortcuts import by_chance, by_length
 from study.planning.sizing import Allocation
 from study.record.looks import Looks
 from study.record.state import FitCounts, StudyState
@@ -30,6 +31,7 @@ def show_plan(plan: Plan, state: StudyState) -> None:
         "Data": _data(plan),
         "Example": _example(plan.data.train[0]),
         "Cut": _shorten(plan.cut_example, 200),
+        "Chance": _shortcuts(plan.data.train + plan.data.test),
         "Power": describe_power(groups, looks, trained, config.search.trials),
         "Backbone": ", ".join(config.backbones),
         "Losses": "" if config.systems else ", ".join(config.losses),
@@ -61,6 +63,12 @@ def _data(plan: Plan) -> str:
     if crowded:
         lines.append(f"training draws {most} hypotheses a step from {count(crowded, 'premise')} with more")
     return "\n".join(lines)
+
+
+def _shortcuts(problems: list[Problem]) -> str:
+    ranked = sum(problem.is_ordered for problem in problems)
+    guessed, longest = (f"{ranked * accuracy(problems):,.0f}" for accuracy in (by_chance, by_length))
+    return f"guessing gets {guessed} of {count(ranked, 'problem')} right, and always the longest gets {longest}"
 
 
 def _example(problem: Problem) -> str:

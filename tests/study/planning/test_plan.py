@@ -7,6 +7,8 @@ import sys
 import pytest
 import torch
 
+import analysis
+from analysis import tables
 from study.cluster.connect import Cluster
 from study.cluster.nodes import Node
 from tests.tiny import FILLER, toy_problems, write_xml
@@ -150,3 +152,20 @@ def test_problems_that_must_tie_are_counted_and_refused_if_they_are_most(command
 def test_a_columns_key_is_refused_for_a_named_data_set(command, key):
     status, _, err = command("--config", "sample", key, "--dry-run")
     assert (status, "would have no effect" in err) == (2, True)
+
+
+def test_the_plan_and_the_report_say_how_far_length_alone_goes(simulated, tmp_path):
+    rows = [f"What is twice {n}?,It comes to {2 * n} in all.,{n}.,0" for n in range(1, 40)] + ["Why?,No.,Because.,0"]
+    (tmp_path / "mine.csv").write_text("\n".join(["premise,choice1,choice2,label", *rows]))
+    _, out, _ = simulated("--data", "mine.csv", "--out", "s", "search.trials=0", "columns.labels=0-based")
+    assert "guessing gets 20 of 40 problems right, and always the longest gets 39" in out
+    results = analysis.load("s")
+    tested = results.problems.query("split == 'test'")["premise"]
+    assert tables.accuracy(results.evidence).rows[0]["Always the longest %"] == 100 * (tested != "Why?").mean()
+    assert "length" in [notice.kind for notice in results.warnings]
+
+
+def test_a_run_says_which_of_the_last_runs_workers_it_does_not_keep(simulated):
+    assert simulated("--config", "sample", "--out", "s", "workers.count=1", fits=1)[0] == 130
+    assert "To keep those of the last one, add workers.count=1." in simulated("--out", "s", "--dry-run")[1]
+    assert "To keep those" not in simulated("--out", "s", "--dry-run", "workers.count=2")[1]
