@@ -9,6 +9,7 @@ import pandas as pd
 
 from analysis.gathering.examine import examine
 from analysis.record.files import ScoreFile, read_scores
+from analysis.record.harness import ACC_NORM
 from analysis.record.scores import TAG, as_text, clean_scores, constant, join_tables, or_else, search_rows
 from analysis.record.study import Study
 from analysis.text.warnings import distinct, probability_warning, study_warnings
@@ -25,8 +26,10 @@ def gather(
     paths = list({path.resolve(): path for given in paths for path in _samples_in(given) or [given]}.values())
     folders = [path for path in paths if path.is_dir()]
     studies = [Study.read(folder, name=name) for folder, name in zip(folders, _names(folders), strict=True)]
-    files = [read_scores(path) for path in paths if not path.is_dir()]
-    return combine(studies, files, baseline=baseline, tolerance=tolerance, metric=metric)
+    by_norm = metric == ACC_NORM
+    files, notices = read_scores([path for path in paths if not path.is_dir()], by_norm=by_norm)
+    evidence = combine(studies, files, baseline=baseline, tolerance=tolerance, metric="accuracy" if by_norm else metric)
+    return replace(evidence, score_warnings=notices + evidence.score_warnings)
 
 
 def combine(

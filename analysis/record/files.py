@@ -1,7 +1,8 @@
 """Reading other people's scores: tables, the samples of lm-evaluation-harness, or COPA's official answers."""
 
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -13,11 +14,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from analysis.published.copa import holds_answers, parse_answers
-from analysis.record.harness import holds_samples, parse_samples
+from analysis.record.harness import ACC_NORM, Log, as_tables, holds_samples, parse_log
+from analysis.record.notice import Notice
 from analysis.record.scores import CORRECT, FALSE, NUMBERS, OPTIONAL, REQUIRED, TAG, clean_scores, constant, search_rows
 from trainables.data.formats import find_delimiter, first_rows, split_rows
 from trainables.data.numbers import parse_number
-from trainables.shared.errors import InputError
+from trainables.shared.errors import InputError, blaming
 from trainables.shared.text import read_text
 
 HEADER_WITHIN = 1000  # rows
@@ -38,17 +40,41 @@ class ScoreFile(NamedTuple):
     like_probabilities: list[str]  # the systems whose scores may be no log-odds
 
 
-def read_scores(path: Path) -> ScoreFile:
-    """Reads and checks the file of scores at `path`. A fault is an InputError that names the file."""
+def read_scores(paths: Sequence[Path], *, by_norm: bool = False) -> tuple[list[ScoreFile], list[Notice]]:
+    """Reads and checks files of scores, and gives any remarks on them. A fault is an InputError that names its file.
+
+    `by_norm` takes the harness's `acc_norm` for its samples.
+    """
+    tables, logs = {}, []
+    for path in paths:
+        with _naming(path):
+            content = _read(path)
+        if isinstance(content, Log):
+            logs.append(content)
+        else:
+            tables[path] = content
+    if by_norm and not logs:
+        raise InputError(f"{ACC_NORM} is a measure of lm-evaluation-harness, and none of its samples are given")
+    of_logs, notices = as_tables(logs, by_norm=by_norm)
+    tables |= {log.path: table for log, table in zip(logs, of_logs, strict=True)}
+    return [_check(path, tables[path]) for path in paths], notices
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
     try:
-        table = _name_columns(_read(path))
+        with blaming(path):
+            yield
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror or error}") from error
+
+
+def _check(path: Path, table: pd.DataFrame) -> ScoreFile:
+    with _naming(path):
+        table = _name_columns(table)
         scores = clean_scores(table)
         if scores.empty:
             raise InputError("it holds no final scores")
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror or error}") from error
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
     like_probabilities = []
     for system, rows in scores[["score", "log_odds"]].groupby(scores["system"]):
         is_marked = rows["log_odds"].iloc[0].lower() in FALSE
@@ -59,7 +85,7 @@ def read_scores(path: Path) -> ScoreFile:
     return ScoreFile(path, scores.assign(study=constant("", scores.index)), search_rows(table), like_probabilities)
 
 
-def _read(path: Path) -> pd.DataFrame:
+def _read(path: Path) -> pd.DataFrame | Log:
     if path.suffix.lower() in (".parquet", ".pq"):
         try:
             with path.open("rb") as file:  # integers beside an empty cell must not become floats
@@ -72,7 +98,7 @@ def _read(path: Path) -> pd.DataFrame:
     if not text.strip():
         raise InputError("it is empty, and so holds no final scores")
     if holds_samples(text):
-        return parse_samples(text, path)
+        return parse_log(text, path)
     delimiter = find_delimiter(text, _has_header, within=HEADER_WITHIN)
     if _has_header(first_rows(text, delimiter, HEADER_WITHIN)):
         return _respell(_parse_table(split_rows(text, delimiter)))

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-OfAStudy = Literal["caveat", "unfinished", "missing files", "failed", "collapsed", "superseded", "model", "turned"]
+OfAStudy = Literal[
+    "caveat", "unfinished", "missing files", "failed", "collapsed", "superseded", "model", "turned", "backwards"
+]
 OfScores = Literal["given", "left out", "ties", "not calibrated", "undertrained", "not compared", "precision", "length"]
 OfASearch = Literal["unread search", "reversal", "edge"]
 

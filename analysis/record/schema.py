@@ -184,6 +184,7 @@ class Outcome(Record):
     curve: list[float] = []
     train_pair_accuracy: float | None = None
     turned: bool = False  # its stock head ranked the training problems the wrong way round, and was negated
+    ranks_backwards: bool = False  # so did a language model, which has no head to negate
     by_epoch: list[float] = []  # a search fit's pair accuracy on its fold, after each epoch
     examples: list[list[float]] | None = None  # a final fit's scores of the paper's examples
 

@@ -116,6 +116,8 @@ def _of_study(evidence: Evidence, study: str, within: Sequence[Comparison], sett
     leader = max(contenders, key=lambda name: _merit(evidence, name))
     answer = _answer(evidence, leader, evidence.among(contenders, evidence.metric), setting)
     of_training = [_of_training(leader, each) for each in within if {each.a, each.b} & set(contenders) == {leader}]
+    if any(fit.ranks_backwards for each in evidence.studies if each.name == study for fit in each.records):
+        of_training = []  # a warning says why
     return replace(answer, more=" ".join([answer.more, *of_training]).strip())
 
 

@@ -183,6 +183,9 @@ def _of_finals(finals: Sequence[FitRecord]) -> Iterator[Notice]:
     for system in dict.fromkeys(fit.system for fit in finals if fit.turned):
         text = f"{system}: its stock head ranked the training problems the wrong way round, so its scores are negated."
         yield Notice("turned", text, (system,))
+    for system in dict.fromkeys(fit.system for fit in finals if fit.ranks_backwards):
+        text = f"{system} ranks the training problems the wrong way round, so it is no fair baseline."
+        yield Notice("backwards", text, (system,))
 
 
 def _of_models(study: Study) -> Iterator[Notice]:

@@ -168,9 +168,8 @@ def run_fit(
             "on_epoch": validate if fit.phase is Phase.SEARCH else None,
         }
         scorer = trainables.fit(fit.recipe, train, fit.seed, revision=fit.revision, ddp=ddp, **hooks)
-        if fit.recipe.epochs:
-            facts = ("curve", "train_pair_accuracy", "precision")
-            outcome = outcome.model_copy(update={name: getattr(scorer.history, name) for name in facts})
+        facts = ("curve", "train_pair_accuracy", "precision") if fit.recipe.epochs else ("turned", "ranks_backwards")
+        outcome = outcome.model_copy(update={name: getattr(scorer.history, name) for name in facts})
         scores = score(scorer)
         if not all(map(math.isfinite, scores)):
             raise FloatingPointError("diverged in its last step: some scores are NaN or infinite")

@@ -1,13 +1,14 @@
 """Folders and models that earlier releases wrote, and which must never be written again.
 
-Version 1 ran `--config sample` on version-1/backbone, and again as a cloze. Version 2 ran its systems.yaml on the same
-backbone. Each release's Ranker gave its ranked.json.
+Version 1 ran `--config sample` on version-1/backbone, and again as a cloze. Versions 2 and 3 ran their YAML files
+on the same backbone. Each release's Ranker gave its ranked.json.
 """
 
 import json
 import os
 import shlex
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,7 @@ from trainables.shared.upgrade import FORMAT_VERSION
 
 HERE = Path(__file__).parent
 BACKBONE = HERE / "version-1" / "backbone"
-FOLDERS = ["version-1/sample", "version-1/cloze", "version-2/systems"]
+FOLDERS = ["version-1/sample", "version-1/cloze", "version-2/systems", "version-3/every-phase"]
 RANKED = {path.parent: json.loads(path.read_text()) for path in sorted(HERE.glob("version-*/ranked.json"))}
 
 
@@ -101,6 +102,14 @@ def test_what_the_user_edited_in_an_older_folder_is_theirs(tmp_path, command, na
     os.utime(edited, (time := edited.stat().st_mtime + later, time))
     status, _, err = command(*words, backbone=None)
     assert (status, name in err, edited.read_text()) == (2, True, "mine")
+
+
+def test_an_older_fit_gets_its_phase_and_its_parent():
+    results = analysis.load(HERE / "version-3" / "every-phase")
+    fits = results.fits
+    assert Counter(fits["phase"]) == {"search": 8, "final": 4, "intermediate": 2, "refit": 1}
+    assert set(fits["start"].dropna()) == set(fits.query("phase == 'intermediate'")["fit"])
+    assert results.refit.system == "margin"
 
 
 def test_an_older_model_loads_in_its_own_format():

@@ -23,6 +23,11 @@ café,,7,null,1,3
 """
 
 
+def read_one(path):
+    [file], _ = read_scores([path])
+    return file
+
+
 @pytest.mark.parametrize(
     "content",
     [
@@ -38,7 +43,7 @@ café,,7,null,1,3
 )
 def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
     (tmp_path / "a.csv").write_bytes(content)
-    assert read_scores(tmp_path / "a.csv").finals[
+    assert read_one(tmp_path / "a.csv").finals[
         ["system", "seed", "problem", "hypothesis", "grade", "score"]
     ].values.tolist() == [
         ["café", "", "007", "NA", 1, 0.5],
@@ -69,7 +74,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
 def test_a_fault_names_the_file_and_the_row(tmp_path, text, message):
     (tmp_path / "a.csv").write_text(text)
     with pytest.raises(ValueError, match=r"a\.csv: .*" + re.escape(message)):
-        read_scores(tmp_path / "a.csv")
+        read_one(tmp_path / "a.csv")
 
 
 def test_two_files_do_not_merge_into_one_system(tmp_path):
@@ -120,7 +125,7 @@ def test_the_answer_key_is_that_of_real_copa(real_data):
 def test_optional_columns_and_names_are_read_as_a_spreadsheet_spells_them(tmp_path):
     rows = ["System;Seed;Problem;Hypothesis;Grade;Score;Train Pair Accuracy", "caf\u00e9;0;1;0;1;2;0,75"]
     (tmp_path / "a.csv").write_text("\n".join([*rows, "cafe\u0301;0;1;1;0;-1,5;0,75"]))
-    finals = read_scores(tmp_path / "a.csv").finals
+    finals = read_one(tmp_path / "a.csv").finals
     assert finals[["system", "train_pair_accuracy"]].to_numpy().tolist() == [["caf\u00e9", 0.75]] * 2
 
 
@@ -149,7 +154,7 @@ def test_long_group_ids_beside_an_empty_cell_stay_apart(tmp_path):
         for grade in (0, 1)
     ]
     pq.write_table(pa.Table.from_pylist(rows), tmp_path / "a.parquet")
-    groups = read_scores(tmp_path / "a.parquet").finals["group"]
+    groups = read_one(tmp_path / "a.parquet").finals["group"]
     assert groups.unique().tolist() == ["1234567890123456789", "1234567890123456790", "2"]
 
 
@@ -157,7 +162,7 @@ def test_rows_keep_their_numbers_in_a_long_file_and_may_end_early(tmp_path):
     rows = [f"s,0,{at // 2},{at % 2},{at % 2},{at}" for at in range(1200)]
     lines = ["system,seed,problem,hypothesis,grade,score,group", "", *rows]
     (tmp_path / "a.csv").write_text("\n".join(lines))
-    assert read_scores(tmp_path / "a.csv").finals["score"].tolist() == list(range(1200))
+    assert read_one(tmp_path / "a.csv").finals["score"].tolist() == list(range(1200))
     (tmp_path / "a.csv").write_text("\n".join([*lines, "s,0,600,0,0,high"]))
     with pytest.raises(ValueError, match="row 1203"):
-        read_scores(tmp_path / "a.csv")
+        read_one(tmp_path / "a.csv")

@@ -1,5 +1,6 @@
 """Other people's predictions. harness/ is what lm-evaluation-harness 0.4.13 logged on invented tasks."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +29,52 @@ def test_targets_that_do_not_give_its_accuracy_are_not_trusted(tmp_path):
     assert (measured.accuracy, measured.choices_only) == (pytest.approx(2 / 6), True)
 
 
+def write_log(folder, *, right, by_norm=None, day=1, without_context=False, measures=("acc", "acc_norm")):
+    """Ten problems whose first choice is the right one. The model gets the first so many right."""
+    lines = []
+    for number in range(10):
+        requests = [[f"Item {number}", " yes"], [f"Item {number}", " no"]]
+        scores = [-1, -2] if number < right else [-2, -1]
+        if without_context:
+            requests, scores = [*requests, ["", " yes"], ["", " no"]], [*scores, -0.5, -9]
+        correct = {"acc": number < right, "acc_norm": number < (right if by_norm is None else by_norm)}
+        line = {"doc_id": number, "target": 0, "arguments": requests, "filtered_resps": [[s, False] for s in scores]}
+        lines.append(json.dumps(line | {measure: float(correct[measure]) for measure in measures}))
+    folder.mkdir(exist_ok=True)
+    (folder / f"samples_toy_2025-03-0{day}T10-00-00.0.jsonl").write_text("\n".join(lines))
+
+
+def test_requests_for_mutual_information_are_no_choices(tmp_path):
+    write_log(tmp_path / "a", right=7, without_context=True)
+    measured = gather([tmp_path]).measured["a"]
+    assert (measured.accuracy, measured.chance, measured.choices_only) == (0.7, 0.5, False)
+
+
+def test_acc_norm_is_named_where_it_differs_and_can_be_gone_by(tmp_path):
+    write_log(tmp_path / "a", right=8, by_norm=3)
+    write_log(tmp_path / "b", right=4, by_norm=9)
+    evidence = gather([tmp_path])
+    assert evidence.comparisons[0].means == (0.8, 0.4)
+    assert "acc_norm gives a 30.0%, b 90.0%" in evidence.score_warnings[0].text
+    assert gather([tmp_path], metric="acc_norm").verdicts()[0].means == (0.3, 0.9)
+
+
+def test_all_logs_go_by_acc_norm_if_one_has_nothing_else(tmp_path):
+    write_log(tmp_path / "a", right=8, by_norm=3)
+    write_log(tmp_path / "b", right=4, by_norm=9, measures=["acc_norm"])
+    assert gather([tmp_path]).verdicts()[0].means == (0.3, 0.9)
+    write_log(tmp_path / "c", right=4, measures=["acc"])
+    with pytest.raises(ValueError, match="has no acc_norm"):
+        gather([tmp_path])
+
+
+def test_runs_of_one_model_are_its_seeds(tmp_path):
+    for day, right in enumerate([5, 6, 10], 1):
+        write_log(tmp_path / "a", right=right, day=day)
+    measured = gather([tmp_path]).measured["a"]
+    assert (measured.seeds, measured.accuracy) == (3, pytest.approx(0.7))
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -45,7 +92,7 @@ def test_targets_that_do_not_give_its_accuracy_are_not_trusted(tmp_path):
 def test_any_other_file_is_told_what_is_read(tmp_path, text, message):
     (tmp_path / "a.txt").write_text(text)
     with pytest.raises(ValueError, match=message):
-        read_scores(tmp_path / "a.txt")
+        read_scores([tmp_path / "a.txt"])
 
 
 @pytest.mark.parametrize("words", [(0, 1), (0.0, 1.0), (False, True), ("no", "Yes")])
