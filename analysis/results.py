@@ -48,7 +48,7 @@ class Results(Study):
     @property
     def model(self) -> Path | None:
         """The recommended model's folder, or None if the study has saved none."""
-        recommendation = recommend(self)
+        recommendation = recommend(self.evidence, self)
         return self.models[recommendation.system] if recommendation else None
 
     @property

@@ -40,7 +40,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add(
         "--config",
-        metavar="PRESET|FILE",
+        metavar="PRESET|FILE|STUDY",
         action=Once,
         help="default: with GPUs copa, or large on your data; else quick, else sample",
     )

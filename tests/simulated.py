@@ -12,7 +12,7 @@ from analysis.measures.kinds import Judgments
 from analysis.measures.scored import Grouping, Scored
 from analysis.measures.search import Search, Trial
 from analysis.record.schema import Outcome
-from study.config.sources import DEFAULT_SPACE, as_settings, load_config, parse_overrides
+from study.config.sources import as_settings, load_config, parse_overrides
 from study.planning.borrowing import problems_of
 from study.planning.checks import resolve_systems
 from study.planning.cost import Cost
@@ -28,7 +28,13 @@ from trainables.data.catalog import Dataset
 # Scores are drawn by a fit's id, so they would change with any default.
 PINNED = {
     "recipe": {"margin": 0.37, "batch_size": 40, "max_length": 128, "head": "random"},
-    "search": {"space": DEFAULT_SPACE},
+    "search": {
+        "metric": "pair_accuracy",
+        "space": {
+            "learning_rate": {"low": 1e-5, "high": 1e-4, "log": True},
+            "margin": {"low": 0.05, "high": 5, "log": True},
+        },
+    },
 }
 
 

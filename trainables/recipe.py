@@ -65,7 +65,7 @@ class Recipe:
 
     backbone: str = "google-bert/bert-base-uncased"
     loss: str = "margin"
-    margin: float = 1.0
+    margin: float = 0.37
     optimizer: str = "adamw"
     learning_rate: float = 3e-5
     batch_size: int = 16

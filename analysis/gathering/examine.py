@@ -58,6 +58,7 @@ def examine(finals: pd.DataFrame, searched: pd.DataFrame, question: Question, *,
         score_warnings=warnings.distinct(notices),
         baseline=question.baseline,
         metric=metric,
+        asked_metric=question.metric,
         tolerance=question.tolerance,
     )
 

@@ -22,7 +22,7 @@ from trainables.shared.errors import InputError
 def gather(
     paths: Sequence[Path], *, baseline: str | None = None, tolerance: float | None = None, metric: str | None = None
 ) -> Evidence:
-    """Reads and compares study folders and files of scores. The tolerance is by default the studies' own."""
+    """Reads and compares study folders and files of scores. By default, the question is the studies' own."""
     paths = list({path.resolve(): path for given in paths for path in _samples_in(given) or [given]}.values())
     folders = [path for path in paths if path.is_dir()]
     studies = [Study.read(folder, name=name) for folder, name in zip(folders, _names(folders), strict=True)]
@@ -43,6 +43,9 @@ def combine(
     """As `gather`, for what has been read."""
     if tolerance is None:
         tolerance = min((study.info.config.tolerance or TOLERANCE for study in studies), default=TOLERANCE)
+    own_metrics = {study.info.config.metric for study in studies}
+    if metric is None and len(own_metrics) == 1:
+        [metric] = own_metrics
     ours = [clean_scores(study.scores.drop(columns="warning", errors="ignore")) for study in studies]
     _check_names(files, taken={name for scores in ours for name in scores["system"].unique()})
     known = [scores for scores in [*ours, *(file.finals for file in files)] if _has_fingerprints(scores)]

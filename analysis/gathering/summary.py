@@ -49,7 +49,7 @@ def _findings_to_json(findings: Findings) -> dict[str, Any]:
     return {
         "systems": systems,
         "comparisons": comparisons_to_json(findings.comparisons),
-        "confidence": list(map(_confidence_to_json, of_confidence)),
+        "confidence": list(map(_comparison_to_json, of_confidence)),
     }
 
 
@@ -61,33 +61,32 @@ def _measured_to_json(measured: Measured) -> dict[str, Any]:
 
 
 def _comparison_to_json(comparison: Comparison) -> dict[str, Any]:
-    low, high = comparison.interval or (None, None)
+    """Its own keys have the search's luck, and `as_tuned` has not."""
+    widest = comparison.whatever_the_search or comparison
     return {
         "a": comparison.a,
         "b": comparison.b,
         "metric": comparison.metric,
         "difference": comparison.difference,
-        "low": low,
-        "high": high,
-        "p": comparison.p,
-        "verdict": comparison.verdict,
-        "detectable": comparison.detectable,
+        **_answer_to_json(widest),
+        "as_tuned": _answer_to_json(comparison) if comparison.whatever_the_search else None,
+        "detectable": widest.detectable,
         "problems": comparison.problems,
         "paired": comparison.paired,
-        "equivalent": comparison.equivalent,
-        "gain_ruled_out": comparison.gain_ruled_out,
         "looks": comparison.looks,
-        "level": comparison.level,
-        "limited_by": comparison.limited_by,
+        "level": widest.level,
+        "limited_by": widest.limited_by,
         "sentence": describe_comparison(comparison),
     }
 
 
-def _confidence_to_json(comparison: Comparison) -> dict[str, Any]:
-    """Neither sharper nor softer is better, so it has no verdict."""
-    entry = _comparison_to_json(comparison)
-    del entry["verdict"], entry["gain_ruled_out"]
-    return entry | {"direction": verdict_word(comparison)}
+def _answer_to_json(comparison: Comparison) -> dict[str, Any]:
+    low, high = comparison.interval or (None, None)
+    answer = {"low": low, "high": high, "p": comparison.p}
+    if not METRICS[comparison.metric].is_a_merit:  # neither sharper nor softer is better
+        return answer | {"direction": verdict_word(comparison), "equivalent": comparison.equivalent}
+    verdict = {"verdict": comparison.verdict, "equivalent": comparison.equivalent}
+    return answer | verdict | {"gain_ruled_out": comparison.gain_ruled_out}
 
 
 def _pooled_to_json(pooled: Pooled) -> dict[str, Any]:

@@ -119,3 +119,10 @@ def softmax_within(problem: Indices, score: Floats) -> Floats:
     np.maximum.at(top, problem, score)
     weights = np.exp(score - top[problem])
     return np.asarray(weights / np.bincount(problem, weights)[problem])
+
+
+def top_probability(problem: Indices, grade: Floats, score: Floats) -> Floats:
+    """Per problem, the probability of its top-scored hypothesis: the accuracy that calibrated scores expect."""
+    top = np.zeros(problem.max() + 1)
+    np.maximum.at(top, problem, softmax_within(problem, score))
+    return top

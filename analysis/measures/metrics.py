@@ -12,9 +12,10 @@ from analysis.measures.agreement import (
     reciprocal_rank,
     spearman_across,
     spearman_within,
+    top_probability,
 )
 from analysis.measures.calibration import confidence
-from analysis.measures.kinds import Kind, Mean, Overall, PairTotal, PerPair, PerProblem, PerVotedProblem, Scaled
+from analysis.measures.kinds import Kind, Overall, PairTotal, PerPair, PerProblem, PerVotedProblem, Scaled
 from analysis.measures.pairs import pair_brier, pair_nll
 
 
@@ -34,6 +35,8 @@ class Metric:
     only_if_searched: bool = False  # it rewards accuracy and calibration at once, so its verdict says little
     heading: str = ""  # of its column in the table of agreement with the grades, if it has one
     is_a_merit: bool = True  # otherwise it only describes the scores, and neither end is better
+    # What scaled scores expect of it. That varies far less in validation, so the search's luck is taken from this.
+    expected: Kind | None = None
 
     @property
     def unit(self) -> str:
@@ -64,15 +67,14 @@ def _of_votes(label: str, kind: Kind) -> Metric:
     return replace(_of_calibration(label, kind), needs="votes", highest=math.sqrt(math.log(2)))
 
 
+CONFIDENCE = PerPair(lambda gaps, _: confidence(gaps))
 METRICS = {
-    "pair_accuracy": Metric("pair accuracy", PairTotal(pairs_right)),
-    "accuracy": Metric("accuracy", PerProblem(top_credit)),
+    "pair_accuracy": Metric("pair accuracy", PairTotal(pairs_right), expected=Scaled(CONFIDENCE)),
+    "accuracy": Metric("accuracy", PerProblem(top_credit), expected=Scaled(PerProblem(top_probability))),
     "calibration_loss": replace(
         _of_calibration("calibration loss", Scaled(PerPair(pair_nll), gain=True)), lowest=-math.inf
     ),
-    "confidence": Metric(
-        "mean confidence", PerPair(lambda gaps, _: confidence(gaps)), of_calibration=True, lowest=0.5, is_a_merit=False
-    ),
+    "confidence": Metric("mean confidence", CONFIDENCE, of_calibration=True, lowest=0.5, is_a_merit=False),
     "scaled_nll": _of_calibration("scaled NLL", Scaled(PerPair(pair_nll))),
     "spearman": Metric(
         "rank correlation within premises",
@@ -104,5 +106,7 @@ METRICS = {
 }
 
 MERITS = [name for name, metric in METRICS.items() if metric.is_a_merit]
-# A search can go by a mean that needs no temperature. A constant scorer would win by ECE or calibration loss.
-SEARCHABLE = [name for name in MERITS if isinstance(METRICS[name].kind, Mean)]
+# A search can go by a mean, raw or scaled. A constant scorer would win by ECE or calibration loss.
+SEARCHABLE = [name for name in MERITS if name != "calibration_loss" and not isinstance(METRICS[name].kind, Overall)]
+# An answer can go by any merit that always gets a verdict.
+PRIMARY = [name for name in MERITS if not METRICS[name].only_if_searched]

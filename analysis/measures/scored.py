@@ -118,6 +118,11 @@ class Scored:
             return self._by_group_weights(kind)(np.ones(self.groups))
         return self.sample(metric).seeds
 
+    def expected(self, metric: str) -> Floats:
+        """What the scaled scores expect of a measure under each seed, or else its value."""
+        kind = METRICS[metric].expected
+        return self.measured_by(metric).measure(kind).seeds if kind else self.by_seed(metric)
+
     def sample(self, metric: str) -> Sample:
         """A measure's value under each seed, and how that depends on the groups."""
         if metric not in self._samples:

@@ -1,5 +1,6 @@
 """A search: its trials, its winner and its luck. The searcher, the verdict and the simulations all go by this."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -90,37 +91,32 @@ class Search:
         return sum(trial.scored.can_measure(measure) for trial in self.trials if trial.scored) > 1
 
     def redraw(self, measure: str) -> Floats:
-        """The winner's value of a measure in each of many searches, whose trials are drawn from these."""
+        """What to expect of the winner on a measure, in each of many searches whose trials are drawn from these.
+
+        Trials spread over the space, so no real search has only poor ones. Where a draw has none of the better half,
+        the last of that half stands in.
+        """
         ranked = self.best_first(self.complete)
         places = np.array([ranked.index(trial) for trial in self.complete])
         drawn = np.random.default_rng(0).integers(len(places), size=(RESAMPLES, len(places)))
-        values = np.array([trial.measure(measure) for trial in ranked])
-        return np.asarray(values[places[drawn].min(axis=1)])
+        better_half = ranked[: max(2, math.ceil(len(ranked) / 2))]
+        winners = places[drawn].min(axis=1).clip(max=len(better_half) - 1)
+        values = np.concatenate([trial.scored.expected(measure) for trial in better_half if trial.scored])
+        return np.asarray(values[winners])
 
 
-NO_LUCK = Term(0.0, 1)
-
-
-def luck_of(searches: Iterable[Search], measure: str) -> Term:
+def luck_of(searches: Iterable[Search], measure: str) -> Term | None:
     """How much the difference between two systems' winners depends on the trials that were drawn.
 
-    `searches` has one for each of the two that was searched.
+    `searches` has one for each of the two that was searched. None if no other trial could have won.
     """
     searches = [search for search in searches if search.has_luck(measure)]
     if not searches:
-        return NO_LUCK
+        return None
     winners = [search.redraw(measure) for search in searches]
     sizes = [len(search.complete) for search in searches]
     if len(searches) == 2 and sizes[0] == sizes[1]:  # the same positions were drawn for both
         variance = np.var(winners[0] - winners[1], ddof=1)
     else:
         variance = np.var(winners, axis=1, ddof=1).sum()
-    return Term(_real_share(max(sizes)) * float(variance), min(sizes) - 1)
-
-
-def _real_share(trials: int) -> float:
-    """How much of the resampled variance counts. About half is validation's noise, which the test does not inherit.
-
-    But the best of many trials lie closer together than their true values do, so from ten on, all of it is needed.
-    """
-    return min(1.0, max(0.5, trials / 10))
+    return Term(float(variance), min(sizes) - 1)

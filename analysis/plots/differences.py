@@ -21,6 +21,8 @@ def differences(evidence: Evidence) -> Chart:
         "Each difference has its corrected 95% interval, and a filled dot if that excludes zero. "
         f"The shaded band is the tolerance, {evidence.tolerance:g} points."
     )
+    if any(comparison.whatever_the_search for comparison in evidence.comparisons):
+        caption += " A solid line is for the recipes as tuned, and a dotted one adds the search's luck."
     if len(pairs) > MOST_ROWS:
         caption += f" These are the first {MOST_ROWS} of {len(pairs)}; all are under Results."
     chart = Chart(evidence, "differences", "The differences", caption, why_uncompared(evidence))
@@ -73,6 +75,9 @@ def _label(evidence: Evidence, name: str) -> str:
 def _draw(axes: Axes, comparisons: list[Comparison], scale: float) -> None:
     axes.axvline(0, color=GUIDE, linewidth=0.8)
     for row, comparison in enumerate(comparisons):
+        wider = comparison.whatever_the_search
+        if wider and wider.interval:
+            axes.plot([scale * end for end in wider.interval], [row, row], color=GUIDE, linewidth=0.8, linestyle=":")
         if comparison.interval:
             axes.plot([scale * end for end in comparison.interval], [row, row], color="black", linewidth=1.2)
         face = "black" if comparison.loser else "white"

@@ -1,6 +1,7 @@
 """The records in a study folder, which docs/formats.md describes."""
 
 from enum import StrEnum
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -22,6 +23,7 @@ SCORES = pa.schema(
 )
 # A fit that ranks fewer of its last epoch's training pairs right has learned next to nothing.
 COLLAPSED_BELOW = 0.55
+OF_THE_MACHINE = ("workers", "tracker")  # these settings change no result
 REFIT = "refit"  # the folder of that model
 OPENING_TRIALS = 5  # of each system, before TPE draws any
 
@@ -71,6 +73,7 @@ class SavedConfig(Record):
     test: str | list[str] | None = None
     tests: dict[str, Any] = {}
     keep_text: bool = True
+    metric: str | None = None
     tolerance: float | None = None
     search: SavedSearch
     final: SavedFinal
@@ -153,6 +156,17 @@ class Manifest(Record):
     def seeds(self) -> int:
         """How many the finals have come to."""
         return max(map(len, self.finals.values()), default=self.config.final.rounds[0])
+
+    @property
+    def is_from_python(self) -> bool:
+        """Whether its data was in memory, so that no command can name it."""
+        return self.config.data.startswith("python:")
+
+    def to_config(self) -> dict[str, Any]:
+        """A config that leaves nothing to a preset or a default, and so gives this study in any later release."""
+        settings = {key: value for key, value in self.config.to_json().items() if key not in OF_THE_MACHINE}
+        of_the_hub = [f"{name}@{commit}" for name, commit in self.revisions.items() if not Path(name).is_absolute()]
+        return {"format_version": self.format_version, **settings, "revisions": of_the_hub}
 
     @property
     def trains_any(self) -> bool:

@@ -93,9 +93,7 @@ class Study:
 
     @cached_property
     def search(self) -> Search:
-        train = self.problems[self.problems["split"] == "train"]
-        groups = dict(zip(train["problem"], train["group"], strict=True))
-        return Search(self.metric, [read_trial(trial, self._stored, groups) for trial in self.trial_records])
+        return Search(self.metric, [read_trial(trial, self._stored) for trial in self.trial_records])
 
     @cached_property
     def trials(self) -> pd.DataFrame:

@@ -11,12 +11,12 @@ from analysis.measures.search import Trial
 from analysis.record.schema import StoredFit, TrialRecord
 
 
-def read_trial(record: TrialRecord, stored: Mapping[str, StoredFit], groups: Mapping[str, str] | None = None) -> Trial:
-    """The trial as far as its fits are `stored`, by id. Without `groups`, each problem is a group of its own."""
+def read_trial(record: TrialRecord, stored: Mapping[str, StoredFit]) -> Trial:
+    """The trial as far as its fits are `stored`, by id."""
     folds = [stored[fit] for fit in record.fits if fit in stored]
     failed, scored = any(fold.record.error for fold in folds), None
     if not failed and len(folds) == len(record.fits):
-        scored = join_scores(folds, groups or {})
+        scored = join_scores(folds)
         failed = not scored.pair_counts.any()
     return Trial(
         system=record.system,
@@ -27,8 +27,11 @@ def read_trial(record: TrialRecord, stored: Mapping[str, StoredFit], groups: Map
     )
 
 
-def join_scores(fits: Sequence[StoredFit], groups: Mapping[str, str]) -> Scored:
-    """The scores of fits that each scored other problems, as those of one seed."""
+def join_scores(fits: Sequence[StoredFit]) -> Scored:
+    """The scores of fits that each scored other problems, as those of one seed.
+
+    Each problem is its own group, which only matters for scaling. So a trial's value rests on its fits alone.
+    """
     table = pa.concat_tables([fit.scores for fit in fits], promote_options="default")
     problems = table["problem"].combine_chunks().dictionary_encode()
     has_votes = "votes" in table.column_names and not table["votes"].null_count
@@ -37,7 +40,6 @@ def join_scores(fits: Sequence[StoredFit], groups: Mapping[str, str]) -> Scored:
         grade=table["grade"].to_numpy(),
         votes=table["votes"].to_numpy() if has_votes else None,
     )
-    group_names = np.array([groups.get(problem, problem) for problem in problems.dictionary.to_pylist()], dtype=object)
-    names, of_problem = np.unique(group_names, return_inverse=True)
+    ids = np.array(problems.dictionary.to_pylist(), dtype=object)
     scores = table["score"].to_numpy().astype(float)
-    return Scored(judgments=judgments, grouping=Grouping(of_problem, names), scores=scores[None])
+    return Scored(judgments=judgments, grouping=Grouping(np.arange(len(ids)), ids), scores=scores[None])

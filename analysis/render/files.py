@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from urllib.parse import quote
 
 import yaml
@@ -19,7 +18,6 @@ Block = Table | Chart
 File = tuple[str, str | bytes]
 
 LONGEST_NAME = 180
-OF_THE_MACHINE = ("workers", "tracker")  # these settings change no result
 
 
 def paths_of(block: Block) -> dict[str, str]:
@@ -59,11 +57,7 @@ def config_path(evidence: Evidence, study: Study) -> str:
 
 
 def as_config(manifest: Manifest) -> str:
-    """A config that leaves nothing to a preset or a default, and so gives this study in any later release."""
-    settings = {key: value for key, value in manifest.config.to_json().items() if key not in OF_THE_MACHINE}
-    of_the_hub = [f"{name}@{commit}" for name, commit in manifest.revisions.items() if not Path(name).is_absolute()]
-    whole = {"format_version": manifest.format_version, **settings, "revisions": of_the_hub}
-    return yaml.safe_dump(whole, sort_keys=False, allow_unicode=True)
+    return yaml.safe_dump(manifest.to_config(), sort_keys=False, allow_unicode=True)
 
 
 def _file_names(names: Iterable[str]) -> dict[str, str]:

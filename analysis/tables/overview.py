@@ -64,7 +64,7 @@ def across(evidence: Evidence) -> Table:
 
 
 def _verdict_row(comparison: Comparison) -> Row:
-    metric = METRICS[comparison.metric]
+    metric, wider = METRICS[comparison.metric], comparison.whatever_the_search
     return {
         "System": comparison.a,
         "Against": comparison.b,
@@ -73,12 +73,18 @@ def _verdict_row(comparison: Comparison) -> Row:
         "Equivalent": f"within {100 * comparison.tolerance:g}" if comparison.equivalent else None,
         f"Cannot lead by {100 * comparison.tolerance:g}": comparison.gain_ruled_out,
         "Difference": _amount(comparison, comparison.difference),
-        "95% interval": comparison.interval and tuple(_amount(comparison, end) for end in comparison.interval),
+        "95% interval": _interval(comparison),
         "p": None if comparison.p is None else PValue(comparison.p),
+        "Whatever the search": wider and verdict_word(wider),
+        "Interval with the search's luck": wider and _interval(wider),
         "Detectable": _amount(comparison, comparison.detectable) if comparison.detectable else None,
         "Limited by": None if comparison.is_settled else comparison.limited_by,
         "Problems": comparison.problems,
     }
+
+
+def _interval(comparison: Comparison) -> tuple[float, ...] | None:
+    return comparison.interval and tuple(_amount(comparison, end) for end in comparison.interval)
 
 
 def _amount(comparison: Comparison, value: float) -> float:
@@ -90,9 +96,11 @@ def _verdict_table(evidence: Evidence, name: str, title: str, note: str, rows: I
         f"The difference is the first system minus the second. {note} "
         "p and the interval are corrected for the other pairs on that measure, and for a study's looks."
     )
+    if any(comparison.whatever_the_search for comparison in evidence.comparisons):
+        note += " The first verdict is on the two recipes as they were tuned, and the second adds the search's luck."
     why_empty = why_uncompared(evidence, NO_CONFIDENCE)
     table = make_table(evidence, name, title, note, rows, why_empty=why_empty, naming_columns=2)
-    return replace(table, signed=("Difference", "95% interval"))
+    return replace(table, signed=("Difference", "95% interval", "Interval with the search's luck"))
 
 
 def verdicts(evidence: Evidence, *metrics: str) -> Table:
@@ -104,8 +112,7 @@ def verdicts(evidence: Evidence, *metrics: str) -> Table:
 
 def _distinct(evidence: Evidence) -> list[str]:
     """The measures, without accuracy where it would repeat pair accuracy."""
-    repeats = {"accuracy", "pair_accuracy"} - {evidence.metric} if evidence.has_one_accuracy else set()
-    return [name for name in METRICS if name != min(repeats, default="")]
+    return [name for name in METRICS if name != evidence.redundant_metric]
 
 
 def ranking_verdicts(evidence: Evidence) -> Table:

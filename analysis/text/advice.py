@@ -9,7 +9,7 @@ from analysis.measures.metrics import METRICS
 from analysis.record.schema import REFIT, Phase
 from analysis.record.study import Study, is_recorded
 from analysis.text.answers import find_answers
-from analysis.text.comparisons import describe_needs
+from analysis.text.comparisons import describe_gap, describe_needs
 from analysis.text.wording import describe_settings, duration, listed
 from analysis.verdicts.comparison import Comparison
 from analysis.verdicts.evidence import Evidence
@@ -36,22 +36,118 @@ def next_steps(evidence: Evidence, *, with_paths: bool = False) -> list[Step]:
         return list(map(Step, best_settings(evidence)))
     steps = list(map(Step, models_to_take(evidence, with_paths=with_paths)))
     steps += filter(None, (_of_refit(evidence, study, with_paths=with_paths) for study in evidence.studies))
-    if pooled := [each.comparison for each in evidence.pooled if each.comparison.metric == evidence.metric]:
+
+    pooled = [each.comparison for each in evidence.pooled if each.comparison.metric == evidence.metric]
+    if pooled:
         is_open = not all(comparison.is_settled for comparison in pooled)
         return [*steps, Step("To narrow a pooled interval, add a study on another data set.")] if is_open else steps
-    open_pairs = [each for answer in find_answers(evidence) for each in answer.comparisons if each.needs]
+
+    answered = [comparison for answer in find_answers(evidence) for comparison in answer.comparisons]
     for study in evidence.studies:
-        own = [each for each in evidence.within(study, evidence.metric) if each in open_pairs]
-        by_seeds = [each for each in own if each.needs and each.needs.seeds_suffice]
-        if by_seeds and study.info.finished:
-            steps.append(recommend_seeds(study, by_seeds, with_paths=with_paths))
-        open_pairs = [each for each in open_pairs if each not in (by_seeds if study.info.finished else own)]
-    pairs_by_need: dict[Needs, list[str]] = {}
-    for each in open_pairs:
-        if each.needs:
-            pairs_by_need.setdefault(each.needs, []).append(f"{each.a} against {each.b}")
-    needs = [describe_needs(need, f" for {listed(pairs, 3)}") for need, pairs in pairs_by_need.items()]
-    return [*steps, Step(" ".join(needs[:MOST_NEEDS]))] if needs else steps
+        own = [comparison for comparison in evidence.within(study, evidence.metric) if comparison in answered]
+        answered = [comparison for comparison in answered if comparison not in own]
+        step = _to_settle(evidence, study, own, _place(study.folder, with_paths=with_paths))
+        steps += [step] if step and study.info.finished else []
+    return steps + _needs_of_others(answered)
+
+
+def _to_settle(evidence: Evidence, study: Study, comparisons: Sequence[Comparison], place: str) -> Step | None:
+    """The cheapest step that would add to a study's answer: seeds, test problems, or another search."""
+    needs = {f"{each.a} against {each.b}": each.needs for each in comparisons if each.needs}
+    by_seeds = {pair: need for pair, need in needs.items() if need.seeds_suffice}
+    if by_seeds:
+        return _add_seeds(evidence, study, by_seeds, place)
+    by_problems = {pair: need for pair, need in needs.items() if need.problems}
+    if by_problems:
+        return _add_problems(evidence, study, by_problems, place)
+    if any(comparison.loser and comparison.is_of_recipes_only for comparison in comparisons):
+        return _search_again(evidence, study, place)
+    return None
+
+
+def _add_seeds(evidence: Evidence, study: Study, needs: dict[str, Needs], place: str) -> Step:
+    need = max(needs.values(), key=lambda need: need.seeds or 0)
+    seeds = need.seeds or 0
+    words = (
+        f"More seeds would narrow {listed(list(needs), 3)}: about {seeds} would show "
+        f"{describe_gap(need, evidence.metric)} four times in five. They take about "
+        f"{duration(_seconds_of_a_seed(study) * (seeds - study.info.seeds))} of one worker's time, "
+        "and count as one more look"
+    )
+    copying = ""
+    if is_recorded(study.folder):
+        copy = f"runs/{study.folder.resolve().name}-{seeds}-seeds"
+        commands = [["mkdir", "-p", "runs"], ["mkdir", copy], ["cp", "-R", f"{place}/.", copy]]
+        copying, place = "".join(f"{shlex.join(command)} && " for command in commands), copy
+    return _run(study, words, ["--out", place], {"final.seeds": seeds} | _question(evidence, study), before=copying)
+
+
+def _add_problems(evidence: Evidence, study: Study, needs: dict[str, Needs], place: str) -> Step:
+    pair, need = min(needs.items(), key=lambda item: item[1].problems or 0)
+    seeds = need.seeds or study.info.seeds
+    seconds = _seconds_of_the_search(study) + seeds * _seconds_of_a_seed(study)
+    words = (
+        f"The test problems limit {pair}, and no number of seeds would show {describe_gap(need, evidence.metric)}. "
+        f"About {need.problems:,} test problems and {seeds} seeds would, four times in five. "
+        f"With those problems in a FILE, a new study takes about {duration(seconds)} of one worker's time"
+    )
+    arguments = ["--config", place, "--test", "FILE", "--out", _beside(study, place, "larger")]
+    return _run(study, words, arguments, {"final.seeds": seeds} | _question(evidence, study))
+
+
+def _search_again(evidence: Evidence, study: Study, place: str) -> Step:
+    seconds = _seconds_of_the_search(study) + study.info.seeds * _seconds_of_a_seed(study)
+    words = (
+        f"The search's luck limits what can be said beyond these recipes, and more trials shrink it little. "
+        f"A second search shows whether the lead survives, in about {duration(seconds)} of one worker's time"
+    )
+    arguments = ["--config", place, "--out", _beside(study, place, "again")]
+    return _run(
+        study, words, arguments, {"search.seed": study.info.config.search.seed + 1} | _question(evidence, study)
+    )
+
+
+def _run(study: Study, words: str, arguments: list[str], settings: dict[str, object], *, before: str = "") -> Step:
+    """A step with its command. A study whose data came from Python has none, and is given the settings."""
+    if study.info.is_from_python:
+        where = " into a new folder" if "--config" in arguments else ""
+        return Step(f"{words}. Call study.run again{where}, with the settings {settings}.")
+    overrides = [f"{key}={value}" for key, value in settings.items()]
+    return Step(f"{words}:", before + shlex.join(["python", "-m", "study.search", *arguments, *overrides]))
+
+
+def _question(evidence: Evidence, study: Study) -> dict[str, object]:
+    """The settings that make a study ask what this report was asked."""
+    config, settings = study.info.config, dict[str, object]()
+    if evidence.tolerance != (config.tolerance or TOLERANCE):
+        settings["tolerance"] = f"{evidence.tolerance:g}"
+    if evidence.asked_metric not in (None, config.metric):
+        settings["metric"] = evidence.metric
+    return settings
+
+
+def _seconds_of_a_seed(study: Study) -> float:
+    """For all its trained systems."""
+    finals = study.fits[(study.fits["phase"] == Phase.FINAL) & study.fits["train_pair_accuracy"].notna()]
+    return float(finals.groupby("system")["seconds"].mean().sum())
+
+
+def _seconds_of_the_search(study: Study) -> float:
+    fits = study.fits.drop_duplicates("fit")
+    return float(fits["seconds"][fits["phase"].isin([Phase.SEARCH, Phase.INTERMEDIATE])].sum())
+
+
+def _needs_of_others(comparisons: Sequence[Comparison]) -> list[Step]:
+    """What would settle pairs that are no study's own, and so have no command."""
+    alike: dict[Needs, list[Comparison]] = {}
+    for comparison in comparisons:
+        if comparison.needs:
+            alike.setdefault(comparison.needs, []).append(comparison)
+    sentences = []
+    for need, pairs in list(alike.items())[:MOST_NEEDS]:
+        names = listed([f"{each.a} against {each.b}" for each in pairs], 3)
+        sentences.append(describe_needs(need, pairs[0].metric, f" for {names}"))
+    return [Step(" ".join(sentences))] if sentences else []
 
 
 def recommendations(evidence: Evidence) -> list[str]:
@@ -60,24 +156,22 @@ def recommendations(evidence: Evidence) -> list[str]:
 
 def best_settings(evidence: Evidence) -> list[str]:
     """Each search's best trial of all."""
-    return [
-        describe_best_trial(study, named=len(evidence.studies) > 1)
-        for study in evidence.studies
-        if study.search.winners
-    ]
+    searched = [study for study in evidence.studies if study.search.winners]
+    return [describe_best_trial(study, named=len(evidence.studies) > 1) for study in searched]
 
 
 def models_to_take(evidence: Evidence, *, with_paths: bool = False) -> list[str]:
     """Each study's model to take away. Its folder is given from the study's, or else `with_paths` from here."""
     sentences = []
     for study in evidence.studies:
-        recommendation = recommend(study)
-        if not recommendation:
-            continue
-        system, why = recommendation.system, describe_reason(study, recommendation)
-        place = study.models[system] if with_paths else evidence.label(study, f"models/{system}")
-        support = describe_support(evidence.label(study, system), evidence.within(study, evidence.metric), study)
-        sentences.append(f"Recommended model: {place}, {why}. {support}".strip())
+        recommendation = recommend(evidence, study)
+        if recommendation:
+            system = recommendation.system
+            place = study.models[system] if with_paths else evidence.label(study, f"models/{system}")
+            support = _describe_support(evidence, study, recommendation)
+            sentences.append(
+                f"Recommended model: {place}, {_describe_reason(study, recommendation)}. {support}".strip()
+            )
     return sentences
 
 
@@ -95,7 +189,7 @@ def describe_best_trial(study: Study, *, named: bool) -> str:
     )
 
 
-def describe_reason(study: Study, recommendation: Recommendation) -> str:
+def _describe_reason(study: Study, recommendation: Recommendation) -> str:
     unit, favourite = study.info.unit, recommendation.favourite
     trained = "" if recommendation.system == next(iter(study.info.systems)) else "trained "
     reasons = {
@@ -103,16 +197,21 @@ def describe_reason(study: Study, recommendation: Recommendation) -> str:
         Reason.FAVOURITE_NOT_SAVED: f"since {favourite} has no saved model",
         Reason.FAVOURITE_COLLAPSED: f"since {favourite}'s model collapsed",
         Reason.ONLY_SYSTEM: f"the study's only {unit}",
+        Reason.WON_THE_TEST: "which won on the test",
         Reason.UNTRAINED_UNBEATEN: "since no trained system beat it in validation",
         Reason.BEST_IN_VALIDATION: "which did best in validation",
+        Reason.TIED_IN_VALIDATION: "the first of those that tied in validation",
         Reason.LISTED_FIRST: f"the first {trained}{unit} listed, since no search ranked them",
     }
     return reasons[recommendation.reason]
 
 
-def describe_support(system: str, comparisons: Sequence[Comparison], study: Study) -> str:
+def _describe_support(evidence: Evidence, study: Study, recommendation: Recommendation) -> str:
     """What the test says of a choice that was made without it."""
-    own = [comparison for comparison in comparisons if system in (comparison.a, comparison.b)]
+    if recommendation.reason in (Reason.ONLY_SYSTEM, Reason.WON_THE_TEST):
+        return ""
+    system = evidence.label(study, recommendation.system)
+    own = [each for each in evidence.within(study, evidence.metric) if system in (each.a, each.b)]
     stronger = [each.rival_of(system) for each in own if each.loser == system]
     if stronger:
         return f"But on the test, {listed(stronger, 3)} did better."
@@ -126,41 +225,16 @@ def _of_refit(evidence: Evidence, study: Study, *, with_paths: bool) -> Step | N
     info, refit = study.info, study.refit
     if refit:
         place = study.folder / "models" / REFIT if with_paths else evidence.label(study, f"models/{REFIT}")
-        caveat = (
-            "It collapsed in training, so expect little." if refit.collapsed else "It has no test score of its own."
-        )
+        caveat = "It has no test score of its own."
+        if refit.collapsed:
+            caveat = "It collapsed in training, so expect little."
         return Step(f"{place} is {refit.system} trained once more, on the test problems too. {caveat}")
     is_own_data = info.config.data != info.data.name
-    recommendation = recommend(study)
+    recommendation = recommend(evidence, study)
     if info.refit or not is_own_data or not recommendation or not info.systems[recommendation.system].is_trained:
         return None
     words = "To train that recipe once more on all your labels, for the model that you ship"
-    if info.config.data.startswith("python:"):
-        return Step(f'{words}, run the study again with the setting "final.refit": True.')
-    place = _place(study.folder, with_paths=with_paths)
-    return Step(f"{words}:", shlex.join(["python", "-m", "study.search", "--out", place, "final.refit=true"]))
-
-
-def recommend_seeds(study: Study, comparisons: Sequence[Comparison], *, with_paths: bool) -> Step:
-    """The command that adds enough seeds for all of these, with its cost."""
-    seeds = max(each.needs.seeds or 0 for each in comparisons if each.needs)
-    finals = study.fits[(study.fits["phase"] == Phase.FINAL) & study.fits["train_pair_accuracy"].notna()]
-    seconds = finals.groupby("system")["seconds"].median().sum() * (seeds - study.info.seeds)
-    pairs = listed([f"{each.a} against {each.b}" for each in comparisons], 3)
-    words = (
-        f"About {seeds} seeds should settle {pairs}. They take about {duration(seconds)} of one worker's time, "
-        "and count as one more look:"
-    )
-    place = _place(study.folder, with_paths=with_paths)
-    commands = []
-    if is_recorded(study.folder):
-        copy = f"runs/{study.folder.resolve().name}-{seeds}-seeds"
-        commands, place = [["mkdir", "-p", "runs"], ["mkdir", copy], ["cp", "-R", f"{place}/.", copy]], copy
-    commands.append(["python", "-m", "study.search", "--out", place, f"final.seeds={seeds}"])
-    tolerance = f"{100 * comparisons[0].tolerance:g}"
-    if tolerance != f"{study.info.config.tolerance or TOLERANCE:g}":
-        commands[-1] += ["--tolerance", tolerance]
-    return Step(words, " && ".join(map(shlex.join, commands)))
+    return _run(study, words, ["--out", _place(study.folder, with_paths=with_paths)], {"final.refit": "true"})
 
 
 def _place(folder: Path, *, with_paths: bool) -> str:
@@ -168,3 +242,9 @@ def _place(folder: Path, *, with_paths: bool) -> str:
     if folder.is_absolute() and folder.is_relative_to(Path.cwd()):
         folder = folder.relative_to(Path.cwd())
     return str(folder if with_paths or not folder.is_absolute() else Path("PATH", "TO", folder.name))
+
+
+def _beside(study: Study, place: str, suffix: str) -> str:
+    """A folder for a new study that follows from this one."""
+    parent = Path("runs") if is_recorded(study.folder) else Path(place).parent
+    return str(parent / f"{study.folder.resolve().name}-{suffix}")

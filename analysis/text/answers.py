@@ -1,7 +1,7 @@
 """What a reader came for, in a few sentences: for each study, for any other systems, and over several test sets."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,12 +12,16 @@ from analysis.text.comparisons import (
     describe_disagreement,
     describe_interval,
     describe_no_interval,
+    describe_search_luck,
     describe_standing,
+    name_in,
+    opening,
     points,
 )
 from analysis.text.wording import count, listed
 from analysis.verdicts.comparison import Comparison
 from analysis.verdicts.evidence import Evidence
+from analysis.verdicts.matching import validation_favourite
 
 MOST_NAMES = 3
 
@@ -115,10 +119,8 @@ def _of_study(evidence: Evidence, study: str, within: Sequence[Comparison], sett
     contenders = evidence.contenders(study)
     leader = max(contenders, key=lambda name: _merit(evidence, name))
     answer = _answer(evidence, leader, evidence.among(contenders, evidence.metric), setting)
-    of_training = [_of_training(leader, each) for each in within if {each.a, each.b} & set(contenders) == {leader}]
-    if any(fit.ranks_backwards for each in evidence.studies if each.name == study for fit in each.records):
-        of_training = []  # a warning says why
-    return replace(answer, more=" ".join([answer.more, *of_training]).strip())
+    more = [answer.more, *_of_training(evidence, study, within)]
+    return replace(answer, more=" ".join(more).strip())
 
 
 def _answer(evidence: Evidence, system: str, among: Sequence[Comparison], setting: str) -> Answer:
@@ -136,10 +138,20 @@ def _answer(evidence: Evidence, system: str, among: Sequence[Comparison], settin
     others = [comparison for comparison in evidence.comparisons if (comparison.a, comparison.b) in pairs]
     return Answer(
         headline=headline,
-        more=" ".join(_beyond_the_primary(evidence, system, others)),
+        more=" ".join(filter(None, [_of_search_luck(own), *_beyond_the_primary(evidence, system, others)])),
         setting=setting,
         comparisons=among if len(among) <= MOST_NAMES else own,
     )
+
+
+def _of_search_luck(comparisons: Sequence[Comparison]) -> str:
+    """Whether the headline holds whatever the search."""
+    if len(comparisons) == 1:
+        return describe_search_luck(comparisons[0], _order(comparisons[0]))
+    if any(comparison.is_of_recipes_only for comparison in comparisons):
+        return "What is said of a recipe, another search could reverse."
+    is_sure = any(comparison.is_settled and comparison.whatever_the_search for comparison in comparisons)
+    return "That holds whatever the search's luck." if is_sure else ""
 
 
 def _figure(evidence: Evidence, name: str) -> str:
@@ -154,12 +166,13 @@ def _against_several(evidence: Evidence, system: str, own: Sequence[Comparison])
     is_best = all(peer.merit(evidence.metric) <= _merit(evidence, system) for systems in peers[:1] for peer in systems)
     subject = "The baseline " if system == evidence.baseline else ""
     sentences = [f"{subject}{_figure(evidence, system)}{', the best figure' if is_best else ''}."]
-    bounded = [each.gain_ruled_out for each in own if each.gain_ruled_out not in (None, system)]
+    bounded = [name_in(each, each.rival_of(system)) for each in own if each.gain_ruled_out not in (None, system)]
     if bounded:
-        names = listed(list(map(str, bounded)), MOST_NAMES)
+        names = listed(bounded, MOST_NAMES)
         sentences.append(f"A lead of {points(own[0].tolerance)} over it is ruled out for {names}.")
     if any(comparison.is_settled for comparison in own):
-        sentences.append(f"It is {describe_standing(system, own, MOST_NAMES)}.")
+        its = "Its recipe" if any(each.is_settled and each.is_of_recipes_only for each in own) else "It"
+        sentences.append(f"{its} is {describe_standing(system, own, MOST_NAMES)}.")
     else:
         others = listed([comparison.rival_of(system) for comparison in own], MOST_NAMES)
         sentences.append(f"Against {others} the result is {'otherwise ' if bounded else ''}inconclusive.")
@@ -168,51 +181,58 @@ def _against_several(evidence: Evidence, system: str, own: Sequence[Comparison])
     return " ".join(sentences)
 
 
+def _order(comparison: Comparison) -> int:
+    """1 if a sentence starts with a, and -1 if with b."""
+    return -1 if comparison.loser == comparison.a or comparison.gain_ruled_out == comparison.b else 1
+
+
 def _of_two(evidence: Evidence, comparison: Comparison, where: str) -> str:
     """The verdict on two systems, with the winner or the one whose lead is ruled out first."""
     measure = METRICS[comparison.metric]
-    sign = -1 if comparison.loser == comparison.a or comparison.gain_ruled_out == comparison.b else 1
+    sign = _order(comparison)
     (a, of_a), (b, of_b) = list(zip((comparison.a, comparison.b), comparison.means, strict=True))[::sign]
     gap = f"a difference of {measure.amount(sign * comparison.difference, '+')}{measure.unit} {where}"
     if comparison.interval:
         gap += f" ({describe_interval(comparison, sign)})"
     figures = f"{measure.describe(of_a)} {evidence.name_of(comparison.metric)} against {measure.describe(of_b)}, {gap}"
     within = f"within {points(comparison.tolerance)}"
+    first, second = opening(comparison, a), name_in(comparison, b)
     if comparison.loser:
-        return f"{a} is better than {b}: {figures}{f', which is {within}' if comparison.equivalent else ''}."
+        return f"{first} is better than {second}: {figures}{f', which is {within}' if comparison.equivalent else ''}."
     if comparison.equivalent:
-        return f"{a} and {b} are equivalent {within}: {figures}."
+        return f"{first} and {second} are equivalent {within}: {figures}."
     if comparison.gain_ruled_out:
         return f"{describe_bound(comparison)}: {figures}. Beyond that, it is inconclusive."
     why = "" if comparison.interval else f" {describe_no_interval(comparison)}"
     return f"{a} against {b} is inconclusive: {figures}.{why}"
 
 
-def _of_training(system: str, comparison: Comparison) -> str:
-    """Whether a trained system beat an untrained one."""
-    means = map(METRICS[comparison.metric].describe, comparison.means)
-    figures, untrained = dict(zip((comparison.a, comparison.b), means, strict=True)), comparison.rival_of(system)
-    outcome = {untrained: "Training helped", system: "Training did harm"}.get(comparison.loser or "")
-    outcome = outcome or "Training was not shown to help"
-    return f"{outcome}: {system} gets {figures[system]}, and {untrained} {figures[untrained]}."
+def _of_training(evidence: Evidence, study: str, within: Sequence[Comparison]) -> Iterator[str]:
+    """Whether the system that won in validation beat an untrained one, unless the headline says that."""
+    favourite, contenders = validation_favourite(evidence.systems, study), evidence.contenders(study)
+    fits = [fit for each in evidence.studies if each.name == study for fit in each.records]
+    if not favourite or any(fit.ranks_backwards for fit in fits):  # a warning says why that is no baseline
+        return
+    system = favourite.name
+    for comparison in within:
+        untrained = comparison.rival_of(system)
+        if system not in (comparison.a, comparison.b) or untrained in contenders:
+            continue
+        figures = dict(zip((comparison.a, comparison.b), comparison.means, strict=True))
+        of_trained, of_untrained = (METRICS[comparison.metric].describe(figures[name]) for name in (system, untrained))
+        outcomes = {untrained: "Training helped", system: "Training did harm", None: "Training was not shown to help"}
+        yield f"{outcomes[comparison.loser]}: {system} gets {of_trained}, and {untrained} {of_untrained}."
 
 
 def _beyond_the_primary(evidence: Evidence, system: str, own: Sequence[Comparison]) -> list[str]:
     """What is settled on the other measures, whoever it favours. Those with the same outcome share a sentence."""
-    said = {
-        evidence.metric,
-        *(
-            ("accuracy", "pair_accuracy")
-            if evidence.name_of(evidence.metric) == "accuracy" and evidence.has_one_accuracy
-            else ()
-        ),
-    }
-    by_standing: dict[str, list[str]] = {}
-    for metric in (metric for metric in MERITS if metric not in said):
+    said = {evidence.metric, evidence.redundant_metric}
+    by_claim: dict[str, list[str]] = {}
+    for metric in MERITS:
         settled = [comparison for comparison in own if comparison.metric == metric and comparison.is_settled]
-        if settled:
-            by_standing.setdefault(describe_standing(system, settled, MOST_NAMES), []).append(evidence.name_of(metric))
-    sentences = [f"On {listed(measures)}, {system} is {standing}." for standing, measures in by_standing.items()]
+        if settled and metric not in said:
+            by_claim.setdefault(_claim(system, settled), []).append(evidence.name_of(metric))
+    sentences = [f"On {listed(measures)}, {claim}." for claim, measures in by_claim.items()]
     of_calibration = [comparison for comparison in own if comparison.metric == "calibration_loss"]
     if of_calibration and "calibration_loss" not in said and not any(each.is_settled for each in of_calibration):
         sentences.append(
@@ -221,10 +241,16 @@ def _beyond_the_primary(evidence: Evidence, system: str, own: Sequence[Compariso
     return sentences + _of_confidence(system, [each for each in own if each.metric == "confidence" and each.loser])
 
 
+def _claim(system: str, settled: Sequence[Comparison]) -> str:
+    most_guarded = max(settled, key=lambda comparison: comparison.is_of_recipes_only)
+    return f"{name_in(most_guarded, system)} is {describe_standing(system, settled, MOST_NAMES)}"
+
+
 def _of_confidence(system: str, clear: Sequence[Comparison]) -> list[str]:
     if len(clear) != 1:
-        return [f"In its scores, {system} is {describe_standing(system, clear, MOST_NAMES)}."] if clear else []
+        return [f"In its scores, {_claim(system, clear)}."] if clear else []
     [comparison] = clear
     softer = str(comparison.loser)
     lead = METRICS["confidence"].amount(abs(comparison.difference))
-    return [f"{comparison.rival_of(softer)} is sharper than {softer}: its mean confidence is {lead} points higher."]
+    sharper = opening(comparison, comparison.rival_of(softer))
+    return [f"{sharper} is sharper than {name_in(comparison, softer)}: its mean confidence is {lead} points higher."]

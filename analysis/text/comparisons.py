@@ -25,9 +25,34 @@ def verdict_word(comparison: Comparison) -> str:
 
 
 def describe_comparison(comparison: Comparison) -> str:
-    """The verdict with its figures; if it is open, also what limits it and what would settle it."""
+    """The verdict with its figures, whether it holds whatever the search, and if it is open, what would settle it."""
     finding = _finding(comparison, f"on {count(comparison.problems, 'problem')}")
-    return finding if comparison.is_settled else f"{finding} {_why_open(comparison)}"
+    sentences = [finding, describe_search_luck(comparison), "" if comparison.is_settled else _why_open(comparison)]
+    return " ".join(filter(None, sentences))
+
+
+def name_in(comparison: Comparison, system: str) -> str:
+    """What a sentence calls a system. A finding that another search could undo is one about recipes."""
+    return f"the {system} recipe" if comparison.is_of_recipes_only else system
+
+
+def opening(comparison: Comparison, system: str) -> str:
+    """As `name_in`, at the start of a sentence."""
+    return f"The {system} recipe" if comparison.is_of_recipes_only else system
+
+
+def describe_search_luck(comparison: Comparison, sign: int = 1) -> str:
+    """Whether a finding about two tuned recipes holds whatever the search. With a sign of -1, of b minus a."""
+    wider = comparison.whatever_the_search
+    if not wider or not wider.interval:
+        return ""
+    interval = describe_ends(wider, sign)
+    if comparison.is_of_recipes_only:
+        undo = "reverse" if comparison.loser else "change"
+        return f"Another search could {undo} that: with its luck, the interval is {interval}."
+    if comparison.is_settled or comparison.gain_ruled_out:
+        return f"That holds whatever the search's luck ({interval})."
+    return f"With the search's luck too, the interval is {interval}."
 
 
 def describe_pooled(pooled: Pooled) -> str:
@@ -46,29 +71,37 @@ def describe_disagreement(pooled: Pooled) -> str:
 
 def describe_standing(system: str, comparisons: Sequence[Comparison], most: int | None = None) -> str:
     """How a system stands to each of the others on one measure, as in "better than a, and worse than b"."""
-    higher, lower = OF_CONFIDENCE.values() if any(c.metric == "confidence" for c in comparisons) else OF_CONFIDENCE
+    is_of_confidence = any(comparison.metric == "confidence" for comparison in comparisons)
+    higher, lower = ("sharper", "softer") if is_of_confidence else ("better", "worse")
     relations = [f"{higher} than", f"{lower} than", "equivalent to", "inconclusive against"]
     others: dict[str, list[str]] = {relation: [] for relation in relations}
     for comparison in comparisons:
-        if system in (comparison.a, comparison.b):
-            relation = "equivalent to" if comparison.equivalent else "inconclusive against"
-            if comparison.loser:
-                relation = f"{lower if comparison.loser == system else higher} than"
-            others[relation].append(comparison.rival_of(system))
+        if system not in (comparison.a, comparison.b):
+            continue
+        relation = "equivalent to" if comparison.equivalent else "inconclusive against"
+        if comparison.loser:
+            relation = f"{lower if comparison.loser == system else higher} than"
+        rival = comparison.rival_of(system)
+        others[relation].append(name_in(comparison, rival) if comparison.is_settled else rival)
     return ", and ".join(f"{relation} {listed(names, most)}" for relation, names in others.items() if names)
 
 
 def describe_bound(comparison: Comparison) -> str:
     """What an open comparison does rule out. It must rule out a gain."""
     system = str(comparison.gain_ruled_out)
-    return f"A lead of {points(comparison.tolerance)} for {system} over {comparison.rival_of(system)} is ruled out"
+    bounded, rival = name_in(comparison, system), name_in(comparison, comparison.rival_of(system))
+    return f"A lead of {points(comparison.tolerance)} for {bounded} over {rival} is ruled out"
 
 
 def describe_interval(comparison: Comparison, sign: int = 1) -> str:
     """Its interval; with a sign of -1, that of b minus a."""
-    ends = sorted(sign * end for end in comparison.interval or ())
     corrected = "corrected " if comparison.level < ALPHA else ""
-    return f"{corrected}95% interval {' to '.join(METRICS[comparison.metric].amount(end, '+') for end in ends)}"
+    return f"{corrected}95% interval {describe_ends(comparison, sign)}"
+
+
+def describe_ends(comparison: Comparison, sign: int = 1) -> str:
+    ends = sorted(sign * end for end in comparison.interval or ())
+    return " to ".join(METRICS[comparison.metric].amount(end, "+") for end in ends)
 
 
 def _finding(comparison: Comparison, where: str) -> str:
@@ -78,11 +111,12 @@ def _finding(comparison: Comparison, where: str) -> str:
         figures += [describe_interval(comparison), describe_p(comparison.p)]
     on_measure = f"on {measure.label} ({', '.join(figures)})"
     within = f"equivalent within {points(comparison.tolerance)}"
+    first, second = opening(comparison, a), name_in(comparison, b)
     if comparison.loser:
         aside = f", but the two are {within}" if comparison.equivalent else ""
-        return f"{a} is {verdict_word(comparison)} than {b} {on_measure}{aside}."
+        return f"{first} is {verdict_word(comparison)} than {second} {on_measure}{aside}."
     if comparison.equivalent:
-        return f"{a} and {b} are {within} {on_measure}."
+        return f"{first} and {second} are {within} {on_measure}."
     if comparison.gain_ruled_out:
         return f"{describe_bound(comparison)}. Beyond that, {a} against {b} is inconclusive {on_measure}."
     return f"{a} against {b} is inconclusive {on_measure}."
@@ -107,20 +141,22 @@ def _why_open(comparison: Comparison) -> str:
         sentences = ["This data is too little to detect any difference."]
     sentences.append(f"The largest part of the uncertainty comes from {SOURCES[comparison.limited_by]}.")
     if comparison.needs:
-        sentences.append(describe_needs(comparison.needs))
+        sentences.append(describe_needs(comparison.needs, comparison.metric))
     return " ".join(sentences)
 
 
-def describe_needs(needs: Needs, whose: str = "") -> str:
-    gap = f"a gap of {points(needs.gap)}{whose}"
+def describe_gap(needs: Needs, metric: str) -> str:
+    return f"a gap of {points(needs.gap) if METRICS[metric].in_points else f'{needs.gap:.2g}'}"
+
+
+def describe_needs(needs: Needs, metric: str, whose: str = "") -> str:
+    gap = describe_gap(needs, metric) + whose
     if needs.problems:
         and_seeds = f", and {needs.seeds:,} seeds" if needs.seeds else ""
         larger = f"about {needs.problems:,} test problems{and_seeds}"
         return f"On these problems no number of seeds would show {gap}: it needs {larger}."
     if needs.seeds:
         return f"To show {gap}, it needs about {needs.seeds:,} seeds."
-    if needs.steadier_search:
-        return f"With this search no number of seeds would show {gap}: it needs more trials, or fixed settings."
     return f"To show {gap}, it needs more than {MOST_SEEDS:,} seeds."
 
 

@@ -9,9 +9,10 @@ TERMS = {
     r"\b[Ss]eeds?\b": "A seed is one run's luck: it sets the data's order, the dropout and any random head.",
     r"[Pp]air accuracy": "Pair accuracy is how often the better of two hypotheses gets the higher score.",
     r"95% interval": (
-        "An interval allows for the luck of the test problems, the seeds and any search. "
+        "An interval allows for the luck of the test problems and the seeds. "
         "It does not cover the luck of the training set."
     ),
+    r"\brecipes?\b": "A recipe is a loss with its tuned settings. Another search could have chosen others.",
     "orrected": "A corrected interval is wider, to allow for several pairs of systems or several looks.",
     r"\blooks?\b": "A look is one test of the study's question, after a round of seeds.",
     "[Cc]onfidence|sharper|softer": "Confidence is the probability of the preferred order. Sharper scores have more.",

@@ -104,7 +104,7 @@ def _finals(study: Study) -> str:
         troubles = f"Of these {len(finals)} runs, {collapsed} collapsed and were kept, and {failed} failed."
     return (
         f"Each trained system was fitted to all training problems under the same {seeds}. {troubles} "
-        "No choice was made by a test score."
+        "No setting or seed was chosen by a test score."
     )
 
 
@@ -123,14 +123,20 @@ def _compute(study: Study) -> str:
 def _test(evidence: Evidence, study: Study) -> str:
     if not evidence.within(study):
         return ""
-    terms = ["the test problems", "the seeds (paired between systems)"]
-    if len(study.trials) > len(study.search.winners):
-        terms.append("the search (by resampling its trials)")
+    with_luck = ""
+    if any(comparison.whatever_the_search for comparison in evidence.within(study)):
+        with_luck = (
+            " That compares the recipes as they were tuned. For a claim that holds whatever the search, a third term "
+            "comes from resampling the trials."
+        )
     has_both = len({system.recipe.is_used_as_it_is for system in study.info.systems.values()}) > 1
-    apart = ", and separately over those with an untrained system" if has_both else ""
+    apart = ""
+    if has_both:
+        apart = ". The system that won in validation is tested against the untrained one alone, and the others together"
     return (
-        f"Differences are tested with a two-sided t test at 5%.{_looks(study)} The variance is the sum of terms for "
-        f"{listed(terms)}, with Welch-Satterthwaite degrees of freedom. No term covers the choice of training data. "
+        f"Differences are tested with a two-sided t test at 5%.{_looks(study)} The variance has terms for the test "
+        "problems and the seeds (paired between systems), with their shared noise counted once, and "
+        f"Welch-Satterthwaite degrees of freedom.{with_luck} No term covers the choice of training data. "
         f"p-values and intervals are Holm-corrected over the pairs of systems{apart}. Two systems count as equivalent "
         f"if the interval of their difference lies within {evidence.tolerance:g} points of zero."
     )

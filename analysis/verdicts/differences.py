@@ -23,6 +23,7 @@ def differences(a: SystemScores, b: SystemScores, tolerance: float) -> Iterator[
     if not shared:
         return
     a, b = shared
+    searches = [system.search for system in (a, b) if system.search]
     for metric in METRICS:
         if _are_judged_on(metric, a, b):
             of_a, of_b = (float(system.sample(metric).seeds.mean()) for system in (a, b))
@@ -33,6 +34,7 @@ def differences(a: SystemScores, b: SystemScores, tolerance: float) -> Iterator[
                 means=(of_a, of_b),
                 difference=of_a - of_b,
                 estimate=_estimate(a, b, metric),
+                search_luck=luck_of(searches, metric),
                 problems=len(a.measured_by(metric).problems),
                 paired=a.shares_seeds_with(b),
                 limited_by="problems" if a.sample(metric).groups < 2 else "seeds",
@@ -55,11 +57,9 @@ def _are_judged_on(metric: str, a: SystemScores, b: SystemScores) -> bool:
 def _estimate(a: SystemScores, b: SystemScores, metric: str) -> Estimate | None:
     if a.has_one_seed or b.has_one_seed or a.sample(metric).groups < 2:
         return None
-    searches = [system.search for system in (a, b) if system.search]
     return estimate_difference(
         a.sample(metric),
         b.sample(metric),
         paired=a.shares_seeds_with(b),
-        search=luck_of(searches, metric),
         widest=METRICS[metric].widest,
     )

@@ -40,6 +40,7 @@ class Evidence(Findings):
     score_warnings: list[Notice]  # what qualifies the final scores
     baseline: str | None
     metric: str  # the primary measure, which the answer goes by
+    asked_metric: str | None  # None if the data decided it
     tolerance: float  # in points
 
     def label(self, study: Study, text: str) -> str:
@@ -85,6 +86,13 @@ class Evidence(Findings):
     def has_one_accuracy(self) -> bool:
         """Whether accuracy is pair accuracy, as it is where each problem has two hypotheses."""
         return not any(system.has_many_hypotheses for test_set in self.test_sets for system in test_set.systems)
+
+    @property
+    def redundant_metric(self) -> str | None:
+        """The accuracy that would only repeat the other, if one would."""
+        if not self.has_one_accuracy:
+            return None
+        return "pair_accuracy" if self.metric == "accuracy" else "accuracy"
 
     def name_of(self, metric: str) -> str:
         return "accuracy" if metric == "pair_accuracy" and self.has_one_accuracy else METRICS[metric].label

@@ -9,11 +9,13 @@ from scipy.special import stdtr, stdtrit
 
 from analysis.measures.pairs import Floats
 from analysis.measures.samples import Sample, Term
-from analysis.measures.search import NO_LUCK
 
 ALPHA = 0.05
 POWER = 0.8
 ROUNDING = 1e-9  # a smaller difference is arithmetic, not evidence
+
+
+NO_LUCK = Term(0.0, 1)
 
 
 class SeedSpread(NamedTuple):
@@ -22,6 +24,11 @@ class SeedSpread(NamedTuple):
     variance: float
     noise: float
     seeds: int
+
+    @property
+    def at_least_noise(self) -> float:
+        """A few seeds may by luck differ less than their answers' noise alone would make them."""
+        return max(self.variance, self.noise)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,9 +43,20 @@ class Estimate:
     widest: float = np.inf  # the largest that it can be, either way
 
     @property
+    def lasting_variance(self) -> float:
+        """The problems' term as it would be with endless seeds."""
+        return max(0.0, self.problem_variance - sum(spread.noise for spread in self.seed_spreads))
+
+    @property
+    def seed_variance(self) -> float:
+        """All that more seeds would average out."""
+        return sum(spread.at_least_noise for spread in self.seed_spreads)
+
+    @property
     def terms(self) -> list[Term]:
-        of_seeds = [Term(spread.variance, spread.seeds - 1) for spread in self.seed_spreads]
-        return [Term(self.problem_variance, self.groups - 1), *of_seeds, self.search]
+        """Each answer's own noise shows among the problems and among the seeds, and counts once, with the seeds."""
+        of_seeds = [Term(spread.at_least_noise, spread.seeds - 1) for spread in self.seed_spreads]
+        return [Term(self.lasting_variance, self.groups - 1), *of_seeds, self.search]
 
     @property
     def error(self) -> float:
@@ -92,9 +110,7 @@ def estimate_mean(sample: Sample) -> Estimate:
     )
 
 
-def estimate_difference(
-    a: Sample, b: Sample, *, paired: bool = False, search: Term = NO_LUCK, widest: float = np.inf
-) -> Estimate:
+def estimate_difference(a: Sample, b: Sample, *, paired: bool = False, widest: float = np.inf) -> Estimate:
     """The mean of a minus that of b. `paired` says that their seeds are the same, row by row."""
     if paired:
         spreads = _seed_spreads(Sample(a.seeds - b.seeds, a.deviations - b.deviations, a.groups))
@@ -106,7 +122,6 @@ def estimate_difference(
         groups=a.groups,
         problem_variance=shown + a.hidden_variance + b.hidden_variance,
         seed_spreads=spreads,
-        search=search,
         widest=widest,
     )
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from analysis.measures.search import Search
 from analysis.record.scores import OUTCOMES
 from analysis.verdicts.systems import SystemScores
 from trainables.shared.errors import InputError, did_you_mean
@@ -24,6 +25,7 @@ class Family(NamedTuple):
 def pair_up(systems: Sequence[SystemScores], baseline: str | None, *, leader_by: str | None = None) -> list[Family]:
     """The pairs within each study, and then all the others. Those with an untrained system cost the rest no power.
 
+    Whether training helped is a test of its own, of the system that won in validation.
     With a baseline, each system is paired with it alone. Otherwise one without a study is paired with every other, or
     only with the leader by some measure.
     """
@@ -31,14 +33,29 @@ def pair_up(systems: Sequence[SystemScores], baseline: str | None, *, leader_by:
         pairs = [(a, b) for a, b in combinations(systems, 2) if a.study == b.study or not (a.study and b.study)]
     else:
         pairs = [(a, b) for a in systems for b in systems if b.name == baseline != a.name]
-    by_study: dict[tuple[str, bool] | None, list[tuple[SystemScores, SystemScores]]] = {}
+    favourites = {study: validation_favourite(systems, study) for study in {system.trained_in for system in systems}}
+    by_study: dict[tuple[str, bool, bool], list[tuple[SystemScores, SystemScores]]] = {}
+    others = []
     for a, b in pairs:
-        is_within = a.study == b.study and a.trained_in == b.trained_in != ""
-        family = (a.trained_in, a.is_untrained or b.is_untrained) if is_within else None
-        by_study.setdefault(family, []).append((a, b))
-    others = by_study.pop(None, [])
+        if not a.trained_in or (a.study, a.trained_in) != (b.study, b.trained_in):
+            others.append((a, b))
+            continue
+        has_untrained = a.is_untrained or b.is_untrained
+        tests_training = has_untrained and favourites[a.trained_in] in (a, b)
+        by_study.setdefault((a.trained_in, has_untrained, tests_training), []).append((a, b))
     kept = _with_leaders(others, systems, leader_by) if leader_by and baseline is None else Family(others)
     return [*map(Family, by_study.values()), kept]
+
+
+def validation_favourite(systems: Sequence[SystemScores], study: str) -> SystemScores | None:
+    """Of a study's trained systems, the one that did best in validation, or without a search the first."""
+    trained = [system for system in systems if system.trained_in == study and not system.is_untrained]
+    searches = [system.search for system in trained if system.search]
+    if not searches:
+        return trained[0] if trained else None
+    trials = sorted((trial for search in searches for trial in search.trials), key=lambda trial: trial.number)
+    best = next(iter(Search(searches[0].metric, trials).winners))
+    return next(system for system in trained if system.name == best)
 
 
 def check_baseline(baseline: str | None, names: Sequence[str]) -> None:

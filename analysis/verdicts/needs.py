@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from analysis.verdicts.intervals import Estimate, SeedSpread
+from analysis.verdicts.intervals import ROUNDING, Estimate, SeedSpread
 
 Luck = Literal["problems", "seeds", "search", "test sets"]
 
@@ -16,12 +16,11 @@ DRIFT = 2  # how far more seeds may yet move a difference, in standard errors of
 
 
 class Needs(NamedTuple):
-    """A study that would detect `gap` four times in five. What can stay as it is, is None."""
+    """A study that would detect `gap` four times in five. What can stay as it is, is None, and both if none will do."""
 
     gap: float
     seeds: int | None = None
     problems: int | None = None
-    steadier_search: bool = False  # then no number of seeds or problems will do
 
     @property
     def seeds_suffice(self) -> bool:
@@ -29,10 +28,12 @@ class Needs(NamedTuple):
 
 
 def largest_source(estimate: Estimate) -> Luck:
-    """Where most of the variance comes from. Noise that more seeds would average out counts towards the seeds."""
-    lasting = _lasting_variance(estimate)
-    of_seeds = sum(spread.variance for spread in estimate.seed_spreads) + estimate.problem_variance - lasting
-    variances: dict[Luck, float] = {"problems": lasting, "seeds": of_seeds, "search": estimate.search.variance}
+    """Where most of the variance comes from."""
+    variances: dict[Luck, float] = {
+        "problems": estimate.lasting_variance,
+        "seeds": estimate.seed_variance,
+        "search": estimate.search.variance,
+    }
     return max(variances, key=variances.__getitem__)
 
 
@@ -48,14 +49,16 @@ def seeds_could_settle(estimate: Estimate, *, tolerance: float, alpha: float) ->
 def find_needs(estimate: Estimate, *, tolerance: float, alpha: float, problems: int) -> Needs | None:
     """What would settle a comparison: more seeds, or else more test problems, or else both. None if it has enough."""
     gap = tolerance
-    if estimate.detectable(alpha) <= gap:
-        # The difference lies between zero and the tolerance, and must be told from the farther of the two.
+    if not tolerance or estimate.detectable(alpha) <= gap:
+        # The difference must be told from zero or from the tolerance, whichever is the farther.
         gap = max(abs(estimate.value), tolerance - abs(estimate.value))
-    if estimate.detectable(alpha) <= gap:
+    if gap < ROUNDING or estimate.detectable(alpha) <= gap:
         return None
 
+    cautious = _cautious(estimate)
+
     def is_enough(seeds: int, groups: int) -> bool:
-        return _grown(estimate, seeds, groups).detectable(alpha) <= gap
+        return _grown(cautious, seeds, groups).detectable(alpha) <= gap
 
     def as_problems(groups: int) -> int:
         return _round_up(problems * groups / estimate.groups)
@@ -72,28 +75,30 @@ def find_needs(estimate: Estimate, *, tolerance: float, alpha: float, problems: 
     enough_seeds = _first(more_seeds, lambda n: is_enough(n, estimate.groups * n // seeds))
     if enough_seeds:
         return Needs(gap, seeds=enough_seeds, problems=as_problems(estimate.groups * enough_seeds // seeds))
-    # What is left is the search, or else a spread between seeds that even MOST_SEEDS would not average out.
-    at_most = _grown(estimate, MOST_SEEDS, estimate.groups * MOST_SEEDS // seeds)
-    return Needs(gap, steadier_search=largest_source(at_most) == "search")
+    return Needs(gap)
 
 
-def _lasting_variance(estimate: Estimate) -> float:
-    """The problems' term as it would be with endless seeds."""
-    return max(0.0, estimate.problem_variance - sum(spread.noise for spread in estimate.seed_spreads))
+def _cautious(estimate: Estimate) -> Estimate:
+    """The estimate with each variance one standard error higher. Sized by the plain one, a study often falls short."""
+
+    def raised(variance: float, draws: int) -> float:
+        return variance * (1 + math.sqrt(2 / (draws - 1)))
+
+    spreads = [spread._replace(variance=raised(spread.variance, spread.seeds)) for spread in estimate.seed_spreads]
+    return replace(estimate, problem_variance=raised(estimate.problem_variance, estimate.groups), seed_spreads=spreads)
 
 
 def _grown(estimate: Estimate, seeds: int, groups: int) -> Estimate:
     """The estimate to expect from at least so many seeds, on so many test groups."""
     by_groups = estimate.groups / groups
-    lasting = _lasting_variance(estimate)
     spreads = []
     for spread in estimate.seed_spreads:
         by_seeds = min(1, spread.seeds / seeds)
-        noise = min(spread.noise, spread.variance)
-        variance = spread.variance - noise + noise * by_groups
-        spreads.append(SeedSpread(variance * by_seeds, spread.noise * by_seeds * by_groups, max(seeds, spread.seeds)))
-    noise = min(sum(spread.noise for spread in spreads), (estimate.problem_variance - lasting) * by_groups)
-    return replace(estimate, groups=groups, problem_variance=lasting * by_groups + noise, seed_spreads=spreads)
+        noise = spread.noise * by_seeds * by_groups
+        on_all_problems = max(0.0, spread.variance - spread.noise) * by_seeds
+        spreads.append(SeedSpread(on_all_problems + noise, noise, max(seeds, spread.seeds)))
+    of_problems = estimate.lasting_variance * by_groups + sum(spread.noise for spread in spreads)
+    return replace(estimate, groups=groups, problem_variance=of_problems, seed_spreads=spreads)
 
 
 def _first(sizes: range, is_enough: Callable[[int], bool]) -> int | None:

@@ -81,7 +81,7 @@ def _pool_pair(a: str, b: str, test_sets: Sequence[TestSet], tolerance: float) -
     by_metric: dict[str, dict[str, list[Comparison]]] = {}
     for test_set in test_sets:
         for pair in _pairs_called(a, b, test_set.systems):
-            for comparison in differences(*pair, tolerance):
+            for comparison in map(Comparison.with_search_luck, differences(*pair, tolerance)):
                 if _error(comparison) >= ROUNDING:
                     by_metric.setdefault(comparison.metric, {}).setdefault(test_set.name, []).append(comparison)
     return [_pool(a, b, by_test_set) for by_test_set in by_metric.values() if len(by_test_set) > 1]

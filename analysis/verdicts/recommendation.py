@@ -1,10 +1,12 @@
-"""Which of a study's models to take. No test score plays a part, so that the model's own stays a fair estimate."""
+"""Which of a study's systems to take. A settled verdict says which, and otherwise validation does."""
 
+from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
 from analysis.record.folder import exported_fit
 from analysis.record.study import Study
+from analysis.verdicts.evidence import Evidence
 
 
 class Reason(Enum):
@@ -12,8 +14,10 @@ class Reason(Enum):
     FAVOURITE_NOT_SAVED = auto()
     FAVOURITE_COLLAPSED = auto()
     ONLY_SYSTEM = auto()
+    WON_THE_TEST = auto()
     UNTRAINED_UNBEATEN = auto()
     BEST_IN_VALIDATION = auto()
+    TIED_IN_VALIDATION = auto()
     LISTED_FIRST = auto()
 
 
@@ -25,10 +29,28 @@ class Recommendation(NamedTuple):
     favourite: str
 
 
-def recommend(study: Study) -> Recommendation | None:
-    """None if the study has saved no model."""
-    models, winners = study.models, study.search.winners
-    ranked = study.search.rank_systems(study.info.systems)
+def rank_systems(evidence: Evidence, study: Study) -> list[str]:
+    """A study's systems, with the one to take first. One that lost on the test gives way to one that beat it."""
+    left = study.search.rank_systems(study.info.systems)
+    ranked = []
+    while left:
+        best = left[0]
+        while stronger := _beaten_by(evidence, study, best, among=left):
+            best = stronger[0]
+        ranked.append(best)
+        left.remove(best)
+    return ranked
+
+
+def _beaten_by(evidence: Evidence, study: Study, system: str, *, among: Sequence[str]) -> list[str]:
+    verdicts = evidence.within(study, evidence.metric)
+    winners = {comparison.winner for comparison in verdicts if comparison.loser == evidence.label(study, system)}
+    return [name for name in among if evidence.label(study, name) in winners]
+
+
+def recommend(evidence: Evidence, study: Study) -> Recommendation | None:
+    """The model to take, or None if the study has saved none."""
+    models, ranked = study.models, rank_systems(evidence, study)
     saved = [system for system in ranked if system in models]
     if not saved:
         return None
@@ -42,12 +64,20 @@ def recommend(study: Study) -> Recommendation | None:
         reason = Reason.FAVOURITE_NOT_SAVED
     elif favourite != chosen:
         reason = Reason.FAVOURITE_COLLAPSED
-    elif len(ranked) == 1:
-        reason = Reason.ONLY_SYSTEM
-    elif not study.info.systems[chosen].is_trained and chosen in winners:
-        reason = Reason.UNTRAINED_UNBEATEN
-    elif winners:
-        reason = Reason.BEST_IN_VALIDATION
     else:
-        reason = Reason.LISTED_FIRST
+        reason = _why_favourite(study, favourite)
     return Recommendation(chosen, reason, favourite)
+
+
+def _why_favourite(study: Study, favourite: str) -> Reason:
+    search, systems = study.search, study.info.systems
+    if len(systems) == 1:
+        return Reason.ONLY_SYSTEM
+    if favourite != search.rank_systems(systems)[0]:
+        return Reason.WON_THE_TEST
+    if favourite not in search.winners:
+        return Reason.LISTED_FIRST
+    if not systems[favourite].is_trained:
+        return Reason.UNTRAINED_UNBEATEN
+    values = [search.value(winner) for winner in search.winners.values()]
+    return Reason.TIED_IN_VALIDATION if values.count(values[0]) > 1 else Reason.BEST_IN_VALIDATION

@@ -32,7 +32,7 @@ def _read_search(rows: pd.DataFrame) -> Search:
     # A trial that failed, or is still running, lacks some of its scores.
     trial = as_text(rows["trial"]).to_numpy()
     sizes = pd.to_numeric(rows["score"], errors="coerce").groupby(trial).transform("count").to_numpy()
-    trials_as_seeds = rows.assign(seed=trial, phase=Phase.FINAL.value, test="")[sizes == sizes.max()]
+    trials_as_seeds = rows.assign(seed=trial, phase=Phase.FINAL.value, test="", group="")[sizes == sizes.max()]
     [system] = split_systems(clean_scores(trials_as_seeds))
     if METRICS[metric].needs == "votes" and not system.has_votes:
         raise InputError(f"there are no votes, which {metric} needs")

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from analysis.measures.accuracy import best_is_tied, is_top, top_credit
 from analysis.measures.kinds import Judgments
-from analysis.measures.metrics import MERITS, METRICS
+from analysis.measures.metrics import METRICS, PRIMARY
 from analysis.measures.pairs import Floats
 from analysis.measures.scored import Grouping, Mask, Scored
 from analysis.measures.search import Search
@@ -152,7 +152,7 @@ class SystemScores(Scored):
     @property
     def primary_metrics(self) -> list[str]:
         """The measures that an answer about it can go by."""
-        return [name for name in MERITS if self.is_judged_on(name) and not METRICS[name].only_if_searched]
+        return [name for name in PRIMARY if self.is_judged_on(name)]
 
     def is_judged_on(self, metric: str) -> bool:
         return metric in self.metrics and (self.has_confidence or not METRICS[metric].of_calibration)

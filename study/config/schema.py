@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ModelWrapValidatorHandler, field_validator, model_validator
 
-from analysis.measures.metrics import SEARCHABLE
+from analysis.measures.metrics import PRIMARY, SEARCHABLE
 from analysis.record.schema import REFIT
 from analysis.verdicts.question import TOLERANCE
 from study.config.space import parse_space
@@ -24,6 +24,12 @@ UNTRAINED = "untrained"
 MOST_SEEDS = 10_000
 
 
+def _one_of(measures: list[str], metric: str) -> str:
+    if metric.lower() not in measures:
+        raise InputError(f"it must be one of {', '.join(measures)}, not {metric!r}")
+    return metric.lower()
+
+
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -31,7 +37,7 @@ class Section(BaseModel):
 class Search(Section):
     trials: int = Field(default=8, ge=0, le=10_000)
     folds: int = Field(default=3, ge=1)
-    metric: str = "pair_accuracy"
+    metric: str = "scaled_nll"
     minutes: float | None = Field(default=None, gt=0)
     seed: int = Field(default=0, ge=0, le=1_000_000)
     space: dict[str, Range | list[Any]] = {}
@@ -39,9 +45,7 @@ class Search(Section):
     @field_validator("metric")
     @classmethod
     def _check_metric(cls, metric: str) -> str:
-        if metric.lower() not in SEARCHABLE:
-            raise InputError(f"it must be one of {', '.join(SEARCHABLE)}, not {metric!r}")
-        return metric.lower()
+        return _one_of(SEARCHABLE, metric)
 
     @field_validator("space", mode="before")
     @classmethod
@@ -119,6 +123,7 @@ class Config(Section):
     recipe: Recipe = Recipe()
     search: Search = Search()
     final: Final = Final()
+    metric: str | None = None  # the primary measure; by default, the data decides
     tolerance: float = Field(default=TOLERANCE, gt=0, lt=100)  # in points
     workers: Workers = Workers()
     tracker: Literal["mlflow", "wandb"] | None = None
@@ -152,6 +157,11 @@ class Config(Section):
         sources = {name: known[name] for name in files if name in known}
         sources |= dict(read_own_loss(f"{file}:{name}") for name, file in files.items() if file)
         return tree | {"systems": systems, "loss_sources": sources}
+
+    @field_validator("metric")
+    @classmethod
+    def _check_metric(cls, metric: str | None) -> str | None:
+        return metric and _one_of(PRIMARY, metric)
 
     @field_validator("tests", mode="before")
     @classmethod

@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
+from analysis.record.folder import read_manifest
 from analysis.record.schema import Manifest
 from study.config.faults import explain
 from study.config.keys import DOT, NAMED_SECTIONS, NULLS, RANGE_PART, Settings, check_keys, flatten, unflatten
@@ -17,13 +18,13 @@ from trainables.shared import upgrade
 from trainables.shared.errors import InputError, blaming, did_you_mean
 from trainables.shared.text import read_text
 
-Source = str | Mapping[str, Any] | None  # a preset's name, a file's, or the settings themselves
+Source = str | Mapping[str, Any] | None  # a preset's name, a file's or a study's, or the settings themselves
 
 PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets").glob("*.yaml"))}
 DEEPEST, MOST_VALUES = 20, 10_000  # of a config's YAML
 DEFAULT_SPACE = {
-    "learning_rate": {"low": 1e-5, "high": 1e-4, "log": True},
-    "margin": {"low": 0.05, "high": 5, "log": True},
+    "learning_rate": {"low": 1e-5, "high": 2e-4, "log": True},
+    "margin": {"low": 0.1, "high": 1.5, "log": True},
 }
 
 
@@ -97,7 +98,7 @@ def _read(source: Source) -> Settings:
     if not path.exists():
         hint = did_you_mean(source, PRESETS)
         raise InputError(f"{source} is neither a file nor a preset ({', '.join(PRESETS)}).{hint}")
-    tree = _parse(read_text(path), source)
+    tree = read_manifest(path).to_config() if path.is_dir() else _parse(read_text(path), source)
     if not isinstance(tree, dict):
         raise InputError(f"{source} must hold YAML keys and values, such as `data: copa`")
     if "format_version" in tree:  # a report wrote it, and its space is whole

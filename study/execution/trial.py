@@ -48,7 +48,7 @@ def _logged_value(job: Job, fits: list[Fit], store: Store, metric: str) -> float
     values = []
     for fit in fits:
         if job.phase is Phase.FINAL and store.has(fit.id) and not store.record(fit.id).error:
-            scored = join_scores([read_fit(store.folder, fit.id)], {})
+            scored = join_scores([read_fit(store.folder, fit.id)])
             if scored.can_measure(metric):
                 values.append(scored.by_seed(metric)[0])
     return fmean(values) if values else math.nan

@@ -57,9 +57,21 @@ def check_leaks(data: Dataset, config: Config, begun: Collection[str]) -> None:
             )
 
 
-def check_metric(metric: str, data: Dataset) -> None:
-    if METRICS[metric].needs == "votes" and not all(problem.votes for problem in data.train):
-        raise InputError(f"search.metric: {metric} needs people's votes, which {data.name} lacks; see columns.votes")
+def check_metrics(config: Config, data: Dataset) -> None:
+    """Refuses a measure that the data cannot give: the search's on the training split, or the answer's on the test."""
+    has_votes = all(problem.votes for problem in data.train)
+    if config.search.trials and METRICS[config.search.metric].needs == "votes" and not has_votes:
+        lacks = f"people's votes, which {data.name} lacks; see columns.votes"
+        raise InputError(f"search.metric: {config.search.metric} needs {lacks}")
+    test_has = {
+        None: True,
+        "votes": all(problem.votes for problem in data.test),
+        "many hypotheses": any(len(problem.grades) > 2 and problem.is_ordered for problem in data.test),
+        "many grades": len({grade for problem in data.test for grade in problem.grades}) > 2,
+    }
+    needs = METRICS[config.metric].needs if config.metric else None
+    if not test_has[needs]:
+        raise InputError(f"metric: {config.metric} needs {needs}, which the test problems of {data.name} lack")
 
 
 def with_untrained(config: Config, known: Mapping[str, str]) -> Config:

@@ -17,7 +17,7 @@ from study.planning.checks import (
     check_folds,
     check_installed,
     check_leaks,
-    check_metric,
+    check_metrics,
     inspect_backbone,
     resolve_systems,
     unsearched_options,
@@ -97,7 +97,7 @@ def make_plan(request: Request, cluster: Cluster) -> Plan:
     check_installed(config.tracker)
     if config.search.trials:
         check_folds(study.data, config.search.folds)
-        check_metric(config.search.metric, study.data)
+    check_metrics(config, study.data)
     data = borrow(study.data, config, request.data_dir)
     check_leaks(data, config, begun=saved.data.checksums.values() if saved else ())
 

@@ -42,7 +42,7 @@ def describe_power(groups: int, looks: Looks, systems: int, trials: int) -> str:
     size = f"with {count(seeds, 'seed')}, a test split of {count(groups, 'group')} can detect"
     if steady >= 50:
         return f"{size} next to no gap"
-    search = "; the search's luck adds to that" if trials > 1 else ""
+    search = "; that is between the tuned recipes" if trials > 1 else ""
     return (
         f"{size} a gap of roughly {steady:.2g} points four times in five if training is steady,\n"
         f"or {min(unsteady, 99):.2g} if it is as unsteady as BERT-base at the paper's settings{search}"

@@ -40,10 +40,13 @@ def plan_looks(protocol: Protocol, begun: Manifest | None, stored_seeds: int, *,
         searches_more = _has_new_budget(seen.config, config) and (is_searching or begun != seen)
         total = seen.looks + _added_looks(seen, protocol, searches_more=searches_more)
     seeds, *later = [seeds for seeds in rounds if seeds >= stored_seeds] or rounds[-1:]
-    if begun and begun.finished and begun.looks == total and begun.config.tolerance in (None, config.tolerance):
-        # It has taken its last look at this very question.
+    if begun and begun.finished and begun.looks == total and _asks_the_same(begun.config, config):
         return Looks(total, begun.seeds if begun.seeds in (seeds, *later) else seeds, [])
     return Looks(total, seeds, later)
+
+
+def _asks_the_same(before: SavedConfig, after: SavedConfig) -> bool:
+    return before.metric == after.metric and before.tolerance in (None, after.tolerance)
 
 
 def _last_seen(begun: Manifest | None) -> Manifest | None:

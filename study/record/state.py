@@ -1,7 +1,7 @@
 """Where a study stands, and what is still to run. All of it derives from the folder."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from analysis.record.folder import read_records, read_trials, stored_fits
 from analysis.record.schema import Earlier, Manifest, Phase
@@ -11,6 +11,9 @@ from study.record.protocol import Fit, Job, Protocol, Setting
 from study.record.store import Store
 from study.record.trials import Trials
 from trainables.data.catalog import Dataset
+
+if TYPE_CHECKING:
+    from analysis.verdicts.evidence import Evidence
 
 
 class FitCounts(NamedTuple):
@@ -36,6 +39,8 @@ class StudyState:
         self.trials = Trials(protocol, store)
         saved, records = store.manifest(), read_records(store.folder)
         self.finals = saved.finals if saved else {}
+        # The systems to refit first: the one that the folder has chosen, until the last look ranks them.
+        self.favourites = [fit.system for fit in records if saved and fit.id == saved.refit]
         begun = store.begun() if records else None
         self.looks = plan_looks(protocol, begun, count_seeds(records), is_searching=self.is_searching())
 
@@ -82,13 +87,21 @@ class StudyState:
         """Takes each look whose fits are stored, until one ends the study. Returns whether there are fits to run."""
         self.begin_finals()
         while self.looks.later and not self.count_fits().final:
-            self.looks = self.looks.go_on() if self._wants_seeds() else self.looks.stop()
+            self.looks = self.looks.go_on() if self._evidence().wants_seeds else self.looks.stop()
             self.begin_finals()
         if not self.count_fits().final:
             self._begin_refit()
         return self.fits_left() > 0
 
     def _begin_refit(self) -> None:
+        if not self.config.final.refit:
+            return
+        from analysis.verdicts.recommendation import rank_systems
+
+        saved = self.store.manifest()
+        if not (saved and saved.finished and self.favourites):  # a finished study keeps its refit
+            evidence = self._evidence()
+            self.favourites = rank_systems(evidence, *evidence.studies)
         job = self.refit_job()
         if job:
             refit = self.protocol.refit(job.setting)
@@ -97,12 +110,12 @@ class StudyState:
             self.store.update_manifest(refit=refit.id)
 
     def refit_job(self) -> Job | None:
-        """The refit of the best trained system in validation. One whose finals all went wrong is passed over."""
+        """The refit of the trained system to take. One whose finals all went wrong is passed over."""
         if not self.config.final.refit:
             return None
         systems = self.protocol.systems
         winners = {winner.system: winner for winner in self.trials.expected_winners()}
-        ranked = self.trials.search.rank_systems(systems)
+        ranked = [*self.favourites, *self.trials.search.rank_systems(systems)]
         trained = [winners[name] for name in ranked if name in winners and systems[name].is_trained]
         sound = [winner for winner in trained if not all(map(self._went_wrong, self.final_fits(winner)))]
         candidates = sound or trained
@@ -120,11 +133,12 @@ class StudyState:
             return True
         return not self.store.record(refit.id).error and not find_weights(self.store, refit)
 
-    def _wants_seeds(self) -> bool:
+    def _evidence(self) -> "Evidence":
+        """What the stored finals say."""
         from analysis.gathering.gather import combine  # late, so that the plan need not wait for it
         from analysis.record.study import Study
 
-        return combine([Study.read(self.store.folder, with_extension=True)]).wants_seeds
+        return combine([Study.read(self.store.folder, with_extension=True)])
 
     def begin_finals(self) -> dict[str, list[Fit]]:
         """Records which fits are now the finals, which supersedes all other finals, and returns them by system."""

@@ -1,6 +1,7 @@
 # Are margin-trained scores closer to people's? Each problem has 100 votes.
 data: chaosnli
 losses: [margin, cross_entropy, pointwise]
+metric: js_distance
 recipe:
   backbone: cross-encoder/nli-deberta-v3-base  # trained on NLI, it learns this task from a thousand problems
   learning_rate: 4e-5
@@ -11,6 +12,6 @@ search:
   folds: 1
   space:
     learning_rate: {low: 1.5e-5, high: 8e-5, log: true}
-    margin: {low: 0.3, high: 8, log: true}
+    margin: {low: 0.1, high: 1.5, log: true}
 final:
-  looks: [5, 10]
+  looks: [5, 10, 20]

@@ -1,13 +1,14 @@
-# The full search on BERT-base, sized for GPUs: 750 search fits, and 15 to 120 finals.
+# The full search on BERT-base, sized for GPUs: 120 search fits, and 15 to 120 finals.
 data: copa
 losses: [margin, cross_entropy, pointwise]
 recipe:
   backbone: google-bert/bert-base-uncased
+  learning_rate: 9e-5
 search:
-  trials: 25
-  folds: 10
+  trials: 8
+  folds: 5
   space:
-    learning_rate: {low: 1e-5, high: 1e-4, log: true}
-    margin: {low: 0.05, high: 5, log: true}
+    learning_rate: {low: 4e-5, high: 2e-4, log: true}
+    margin: {low: 0.1, high: 1.5, log: true}
 final:
   looks: [5, 10, 20, 40]

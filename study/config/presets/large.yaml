@@ -8,6 +8,6 @@ search:
   folds: 3
   space:
     learning_rate: {low: 3e-6, high: 2e-5, log: true}
-    margin: {low: 0.3, high: 8, log: true}
+    margin: {low: 0.1, high: 1.5, log: true}
 final:
   looks: [5, 10, 20]

@@ -14,6 +14,5 @@ search:
   folds: 1
   space:  # used only once search.trials is raised
     learning_rate: {low: 3e-6, high: 5e-5, log: true}
-    margin: {low: 0.05, high: 5, log: true}
 final:
   seeds: 5

@@ -16,6 +16,5 @@ search:
   folds: 10
   space:  # used only once search.trials is raised
     learning_rate: {low: 1e-5, high: 6e-5, log: true}
-    margin: {low: 0.05, high: 5, log: true}
 final:
   seeds: 10

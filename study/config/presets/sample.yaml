@@ -9,6 +9,6 @@ search:
   folds: 2
   space:
     learning_rate: {low: 5e-5, high: 2e-4, log: true}
-    margin: {low: 0.5, high: 8, log: true}
+    margin: {low: 0.1, high: 1.5, log: true}
 final:
   seeds: 3
