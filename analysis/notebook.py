@@ -27,7 +27,7 @@ class Sentences(list[str]):
 
 
 def open_study(name: str | Study | None = None, *, recorded: str = "copa", graded: bool = False) -> Evidence:
-    """Opens the named study, else the latest under runs/, else a recorded one, and prints which.
+    """Opens the study that `name` gives, else the latest under runs/, else the one called `recorded`. It prints which.
 
     With `graded`, the latest is the latest whose data has more than two grades.
     """
@@ -40,10 +40,8 @@ def open_study(name: str | Study | None = None, *, recorded: str = "copa", grade
     elif latest := _latest(graded):
         folder, which = latest, f"your latest study{with_grades}, runs/{latest.name}"
     else:
-        folder, which = (
-            RECORDED / recorded,
-            f"the project's recorded study {recorded}, since runs/ holds none{with_grades}",
-        )
+        folder = RECORDED / recorded
+        which = f"the project's recorded study {recorded}, since runs/ holds none{with_grades}"
     evidence = gather([folder])
     [study] = evidence.studies
     print(printable(f"Opened {which}: {study.backbone} on {study.info.data.name}."))
@@ -82,6 +80,7 @@ def _has_grades(folder: Path) -> bool:
 
 
 def verdict(evidence: Evidence, *metrics: str) -> Sentences:
+    """The comparisons on these measures in words, or by default those on the paper's claims."""
     needs = METRICS[metrics[0]].needs if metrics else None
     why = {None: NO_CONFIDENCE, "votes": "the data has no votes"}.get(needs, NO_GRADES)
     return Sentences(
@@ -92,5 +91,6 @@ def verdict(evidence: Evidence, *metrics: str) -> Sentences:
 
 
 def recommendation(evidence: Evidence) -> Sentences:
+    """The best settings and the model to take, in words."""
     why = "the study has neither a search nor a saved model"
     return Sentences(recommendations(evidence), title="The recommendation", why_empty=why)

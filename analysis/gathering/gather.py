@@ -23,7 +23,8 @@ def gather(
     paths: Sequence[Path], *, baseline: str | None = None, tolerance: float | None = None, metric: str | None = None
 ) -> Evidence:
     """Reads and compares study folders and files of scores. By default, the question is the studies' own."""
-    paths = list({path.resolve(): path for given in paths for path in _samples_in(given) or [given]}.values())
+    expanded = [path for given in paths for path in _samples_in(given) or [given]]
+    paths = list({path.resolve(): path for path in expanded}.values())  # each once
     folders = [path for path in paths if path.is_dir()]
     studies = [Study.read(folder, name=name) for folder, name in zip(folders, _names(folders), strict=True)]
     by_norm = metric == ACC_NORM
@@ -68,11 +69,9 @@ def combine(
 
 def _samples_in(folder: Path) -> list[Path]:
     """The samples that lm-evaluation-harness has logged in a folder that is no study's."""
-    return (
-        []
-        if (folder / "study.json").exists()
-        else sorted([*folder.glob("samples_*.jsonl"), *folder.glob("*/samples_*.jsonl")])
-    )
+    if (folder / "study.json").exists():
+        return []
+    return sorted([*folder.glob("samples_*.jsonl"), *folder.glob("*/samples_*.jsonl")])
 
 
 def _names(folders: Sequence[Path]) -> list[str | None]:

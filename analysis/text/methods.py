@@ -114,10 +114,8 @@ def _compute(study: Study) -> str:
         return ""
     devices, precisions = (listed(list(fits[column].dropna().unique())) for column in ("device", "precision"))
     libraries = listed([f"{name} {version}" for name, version in versions.items() if name != "python"])
-    return (
-        f"The study's {count(len(fits), 'run')} took {duration(fits['seconds'].sum())} of workers' time on {devices}"
-        f"{f' in {precisions}' if precisions else ''}{f', with {libraries}' if libraries else ''}."
-    )
+    took = f"The study's {count(len(fits), 'run')} took {duration(fits['seconds'].sum())} of workers' time on {devices}"
+    return took + (f" in {precisions}" if precisions else "") + (f", with {libraries}" if libraries else "") + "."
 
 
 def _test(evidence: Evidence, study: Study) -> str:

@@ -13,8 +13,11 @@ from analysis.verdicts.systems import SystemScores
 def compare(family: Family, tolerance: float) -> list[Comparison]:
     """A verdict per pair of systems and measure. The tolerance is in points."""
     found = [comparison for a, b in family.pairs for comparison in differences(a, b, tolerance)]
-    by_metric = ([comparison for comparison in found if comparison.metric == metric] for metric in METRICS)
-    return [comparison for on_metric in by_metric for comparison in judge(on_metric, family.passed_over)]
+    judged = []
+    for metric in METRICS:
+        on_metric = [comparison for comparison in found if comparison.metric == metric]
+        judged += judge(on_metric, family.passed_over)
+    return judged
 
 
 def differences(a: SystemScores, b: SystemScores, tolerance: float) -> Iterator[Comparison]:

@@ -36,9 +36,10 @@ def _share_problems(a: SystemScores, b: SystemScores) -> bool:
 def _names(firsts: Sequence[SystemScores]) -> list[str]:
     """Each test set's own name, or else a longer one that tells it from the others."""
     uses = Counter(system.test for system in firsts)
-    return [
-        system.test
-        if system.test and uses[system.test] == 1
-        else f"{system.test or 'problems'} of {system.trained_in or system.name}"
-        for system in firsts
-    ]
+    names = []
+    for system in firsts:
+        is_telling = system.test and uses[system.test] == 1
+        names.append(
+            system.test if is_telling else f"{system.test or 'problems'} of {system.trained_in or system.name}"
+        )
+    return names

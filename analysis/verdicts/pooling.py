@@ -65,7 +65,9 @@ def pool(test_sets: Sequence[TestSet], baseline: str | None, tolerance: float) -
 
 def _families(test_sets: Sequence[TestSet], baseline: str | None) -> list[list[tuple[str, str]]]:
     """The pairs of names that are corrected together. As in a study, those with an untrained system stand apart."""
-    uses = Counter(name for each in test_sets for name in dict.fromkeys(s.short_name for s in each.systems))
+    uses: Counter[str] = Counter()
+    for test_set in test_sets:
+        uses.update(list(dict.fromkeys(system.short_name for system in test_set.systems)))
     names = [name for name in uses if uses[name] > 1]
     systems = [system for each in test_sets for system in each.systems]
     against = next((system.short_name for system in systems if system.name == baseline), None)
@@ -74,7 +76,8 @@ def _families(test_sets: Sequence[TestSet], baseline: str | None) -> list[list[t
     else:
         pairs = list(combinations(names, 2)) if len(names) <= MOST_NAMES else []
     untrained = {system.short_name for system in systems if system.is_untrained}
-    return [[pair for pair in pairs if untrained.isdisjoint(pair) == are_trained] for are_trained in (True, False)]
+    of_trained = [pair for pair in pairs if untrained.isdisjoint(pair)]
+    return [of_trained, [pair for pair in pairs if pair not in of_trained]]
 
 
 def _pool_pair(a: str, b: str, test_sets: Sequence[TestSet], tolerance: float) -> list[Pooled]:

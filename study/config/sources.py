@@ -33,14 +33,7 @@ def load_config(source: Source, changes: Settings, *, saved: Manifest | None = N
 
     A preset shapes only a new study, so a saved one takes nothing from the preset that it began with.
     """
-    is_its_preset = saved is not None and preset_of(source) is not None and source == saved.preset
-    given = {} if is_its_preset else _read(source)
-    if saved and (is_its_preset or not preset_of(source)):
-        listed = {key.partition(".")[0] for key in given}.intersection(NAMED_SECTIONS)  # a file lists them all
-        settings = {key: value for key, value in _saved(saved).items() if key.partition(".")[0] not in listed}
-    else:
-        settings = dict(flatten(DEFAULT_SPACE, "search.space."))
-    settings = _overlay(settings, given)
+    settings = _under_the_changes(source, saved)
     _check_dropped(changes, _read(source) | settings, may_be_gone=saved is not None)
     settings = _overlay(settings, changes)
     settings = {key: None if value in NULLS else value for key, value in settings.items()}
@@ -48,13 +41,35 @@ def load_config(source: Source, changes: Settings, *, saved: Manifest | None = N
         config = Config.model_validate(unflatten(settings))
     except ValidationError as error:
         raise InputError(explain(error)) from error
+    _check_runs(config)
+    return config
+
+
+def _under_the_changes(source: Source, saved: Manifest | None) -> Settings:
+    preset = preset_of(source)
+    if saved and preset and preset == saved.preset:
+        return _saved(saved)
+    given = _read(source)
+    if preset or not saved:
+        return _overlay(dict(flatten(DEFAULT_SPACE, "search.space.")), given)
+    listed = set(map(_section, given)).intersection(NAMED_SECTIONS)  # a file that lists systems or tests lists all
+    kept = {key: value for key, value in _saved(saved).items() if _section(key) not in listed}
+    return _overlay(kept, given)
+
+
+def _section(key: str) -> str:
+    return key.partition(".")[0]
+
+
+def _check_runs(config: Config) -> None:
+    """Refuses a study with no fit, or with a choice that only a search could make and no search."""
     systems = config.contenders.values()
-    if not config.final.seeds and not (config.search.trials and any(system.is_trained for system in systems)):
+    searches = config.search.trials and any(system.is_trained for system in systems)
+    if not config.final.seeds and not searches:
         raise InputError("there is nothing to run: final.seeds is 0, and so is search.trials or recipe.epochs")
     for name in ("backbone", "input_format", *BORROWING):
         if not config.search.trials and any(name in system.space for system in systems):
             raise InputError(f"search.space.{name} needs a search, but search.trials is 0; set recipe.{name}")
-    return config
 
 
 def preset_of(source: Source) -> str | None:
@@ -160,6 +175,14 @@ def _check_dropped(changes: Settings, settings: Settings, *, may_be_gone: bool) 
                 raise InputError(f"there is no {key} to drop.{hint}".replace(DOT, "."))
 
 
+def _key_in_the_space(key: str) -> str | None:
+    """For a key that fixes a recipe field, the key that would search it."""
+    if key.startswith("recipe."):
+        return key.replace("recipe.", "search.space.", 1)
+    of_a_system = re.fullmatch(r"(systems\.[^.]+)\.(\w+)", key)
+    return f"{of_a_system[1]}.space.{of_a_system[2]}" if of_a_system else None
+
+
 def _overlay(base: Settings, layer: Settings) -> Settings:
     """Lays settings over earlier ones. Setting a recipe field takes it out of the search, unless they search it too."""
 
@@ -171,9 +194,8 @@ def _overlay(base: Settings, layer: Settings) -> Settings:
             return False
         if {new, old} == {"final.seeds", "final.looks"}:
             return layer[new] not in NULLS
-        fixed = re.sub(r"^(systems\.[^.]+\.)(?=\w+$)", r"\1space.", re.sub(r"^recipe\.", "search.space.", new))
-        if fixed != new:
-            return dimension(old) == fixed and fixed not in map(dimension, layer)
+        if searched := _key_in_the_space(new):
+            return dimension(old) == searched and searched not in map(dimension, layer)
         if new.endswith(".low") and new.removesuffix("low") + "high" in layer:  # a whole range, with its own scale
             return dimension(old) == dimension(new)
         return old.startswith(f"{new}.") or new.startswith(f"{old}.")  # choices for a range, or the reverse

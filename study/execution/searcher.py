@@ -32,8 +32,11 @@ def make_sampler(seed: int) -> optuna.samplers.TPESampler:
 def _untried_point(space: Space, tried: Sequence[Point], seed: int) -> Point | None:
     """A random point, or None if the space seems to be used up."""
     study = optuna.create_study(sampler=optuna.samplers.RandomSampler(seed + len(tried)))
-    drawn = (study.ask(distributions(space)).params for _ in range(MOST_DRAWS if space else 0))
-    return next((point for point in drawn if point not in tried), None)
+    for _ in range(MOST_DRAWS if space else 0):
+        point = study.ask(distributions(space)).params
+        if point not in tried:
+            return point
+    return None
 
 
 def _mode(metric: str) -> str:

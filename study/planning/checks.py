@@ -1,7 +1,7 @@
 """Trying the folder, the data, the user's losses and the backbones once, so that faults show before any fit."""
 
 import importlib.util
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +17,7 @@ from trainables.data.catalog import Dataset
 from trainables.data.relatives import occur_in
 from trainables.data.splits import split
 from trainables.losses import LOSSES
+from trainables.recipe import Recipe
 from trainables.scorers import INPUT_FORMATS
 from trainables.shared.errors import InputError, blaming
 from trainables.shared.files import OwnFiles, Writer
@@ -80,43 +81,46 @@ def with_untrained(config: Config, known: Mapping[str, str]) -> Config:
         return config
     recipe, systems = config.untrained_recipe, config.contenders.values()
     has_one = any(system.recipe.is_used_as_it_is or system.name.casefold() == UNTRAINED for system in systems)
-    is_possible = not has_one and config.sees_premise and recipe.backbone in config.backbones
+    is_wanted = not has_one and config.sees_premise and recipe.backbone in config.backbones
+    return config.model_copy(update={"untrained": is_wanted and _has_trained_head(recipe, known)})
+
+
+def _has_trained_head(recipe: Recipe, known: Mapping[str, str]) -> bool:
+    reader = INPUT_FORMATS[recipe.input_format].reader
     try:
-        if is_possible:
-            reader = INPUT_FORMATS[recipe.input_format].reader
-            reader(recipe.backbone, max_length=recipe.max_length, revision=known.get(recipe.backbone), trained=True)
-    except InputError:  # it has no trained head; any other fault shows when it is loaded for training
-        is_possible = False
-    return config.model_copy(update={"untrained": is_possible})
+        reader(recipe.backbone, max_length=recipe.max_length, revision=known.get(recipe.backbone), trained=True)
+    except InputError:  # any other fault shows when it is loaded for training
+        return False
+    return True
 
 
-def unsearched_options(systems: Iterable[System], trials: int) -> Iterator[str]:
+def unsearched_options(system: System) -> Iterator[str]:
     """A remark on each number that a loss of the user's could have tuned, as the margin loss has ξ."""
-    for system in systems:
-        if trials and system.is_trained and system.loss not in LOSSES:
-            from trainables.training.own_loss import default_options
+    if not system.is_trained or system.loss in LOSSES:
+        return
+    from trainables.training.own_loss import default_options
 
-            for option, value in default_options(system.recipe).items():
-                name = f"{system.loss}.{option}"
-                if (
-                    type(value) in (int, float)
-                    and option not in system.recipe.loss_options
-                    and name not in system.space
-                ):
-                    span = (
-                        f"{{low: {value / 10:g}, high: {value * 10:g}, log: true}}"
-                        if value > 0
-                        else "{low: A, high: B}"
-                    )
-                    values = span if type(value) is float else f"[{value}, {value + 1}]"
-                    yield f"{name} stays at {value:g}. To tune it too, add 'search.space.{name}={values}'."
+    for option, value in default_options(system.recipe).items():
+        name = f"{system.loss}.{option}"
+        is_decided = option in system.recipe.loss_options or name in system.space
+        if type(value) in (int, float) and not is_decided:
+            yield f"{name} stays at {value:g}. To tune it too, add 'search.space.{name}={_values_around(value)}'."
+
+
+def _values_around(value: float) -> str:
+    if isinstance(value, int):
+        return f"[{value}, {value + 1}]"
+    return f"{{low: {value / 10:g}, high: {value * 10:g}, log: true}}" if value > 0 else "{low: A, high: B}"
 
 
 def resolve_systems(config: Config) -> dict[str, System]:
     """The systems as a study records them. Each loss of the user's is tried, and without trials nothing is searched."""
-    systems = config.contenders.values()
-    checked = (system if system.loss in LOSSES else _with_first_options(system) for system in systems)
-    return {system.name: system if config.search.trials else replace(system, space={}) for system in checked}
+    systems = {}
+    for name, system in config.contenders.items():
+        if system.loss not in LOSSES:
+            system = _with_first_options(system)
+        systems[name] = system if config.search.trials else replace(system, space={})
+    return systems
 
 
 def _with_first_options(system: System) -> System:
@@ -176,12 +180,12 @@ class _Use(NamedTuple):
 def _uses(backbone: str, config: Config) -> set[_Use]:
     uses = set()
     for system in config.contenders.values():
-        if backbone in system.choices("backbone"):
-            lengths = system.space.get("max_length") if config.search.trials else None
-            shortest = lengths.low if isinstance(lengths, Range) else min(lengths or [system.recipe.max_length])
-            uses |= {
-                _Use(name, int(shortest), system.recipe.is_used_as_it_is) for name in system.choices("input_format")
-            }
+        if backbone not in system.choices("backbone"):
+            continue
+        lengths = system.space.get("max_length") if config.search.trials else None
+        shortest = lengths.low if isinstance(lengths, Range) else min(lengths or [system.recipe.max_length])
+        for input_format in system.choices("input_format"):
+            uses.add(_Use(input_format, int(shortest), system.recipe.is_used_as_it_is))
     return uses
 
 

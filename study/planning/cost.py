@@ -33,23 +33,29 @@ class Cost:
         recipe, train = fit.recipe, self.data.train
         if fit.phase is Phase.INTERMEDIATE:
             train = self.data.borrowed[f"intermediate={recipe.intermediate}"]
-            problems, scored = min(len(train), recipe.intermediate_size), 0.0
-        elif fit.phase is Phase.REFIT:
-            problems, scored = len(train) + len(self.data.test), 0.0
-        elif fit.split == ON_TEST_SETS:
-            problems, scored = len(train), self._test_pairs
-        else:
-            held_out = len(train) // parts(fit.split.folds)
-            problems, scored = len(train) - held_out, held_out * _mean_hypotheses(train) * max(1, recipe.epochs)
-        problems = math.ceil(problems * recipe.train_share) + len(
-            self.data.borrowed.get(f"extra_data={recipe.extra_data}", [])
-        )
-        trained = recipe.epochs * problems * min(_mean_hypotheses(train), recipe.max_hypotheses)
+        own_problems, scored_pairs = self._sizes(fit, train)
+        extra = self.data.borrowed.get(f"extra_data={recipe.extra_data}", [])
+        problems = math.ceil(own_problems * recipe.train_share) + len(extra)
+
         steps = recipe.epochs * math.ceil(problems / recipe.batch_size)
-        passes = 3 * trained + scored  # the backward pass is twice the forward one
-        passes += _head_pairs(recipe, problems, train)
-        passes *= _mean_length(train) / _mean_length(self.data.train)  # intermediate data has a length of its own
-        return LOAD_SECONDS + steps * STEP_SECONDS + passes * self.pair_seconds.get(recipe.backbone, 0)
+        trained_pairs = recipe.epochs * problems * min(_mean_hypotheses(train), recipe.max_hypotheses)
+        # The backward pass is twice the forward one.
+        passes = 3 * trained_pairs + scored_pairs + _head_pairs(recipe, problems, train)
+        relative_length = _mean_length(train) / _mean_length(self.data.train)  # intermediate data has its own
+        pair_seconds = relative_length * self.pair_seconds.get(recipe.backbone, 0)
+        return LOAD_SECONDS + steps * STEP_SECONDS + passes * pair_seconds
+
+    def _sizes(self, fit: Fit, train: list[Problem]) -> tuple[int, float]:
+        """How many problems a fit may train on, and how many pairs it scores."""
+        if fit.phase is Phase.INTERMEDIATE:
+            return min(len(train), fit.recipe.intermediate_size), 0
+        if fit.phase is Phase.REFIT:
+            return len(train) + len(self.data.test), 0
+        if fit.split == ON_TEST_SETS:
+            return len(train), self._test_pairs
+        held_out = len(train) // parts(fit.split.folds)
+        times_scored = max(1, fit.recipe.epochs)
+        return len(train) - held_out, held_out * _mean_hypotheses(train) * times_scored
 
     @cached_property
     def _test_pairs(self) -> float:

@@ -49,19 +49,25 @@ def _changed_settings(protocol: Protocol, saved: Manifest, fits: Sequence[FitRec
         if getattr(old, key) != getattr(new, key):
             yield f"search.{key} is {getattr(old, key)} there, and {getattr(new, key)} here"
     begun = {fit.system for fit in fits}
-    for name in (name for name in saved.systems if name in begun and name in protocol.systems):
-        earlier, system = saved.systems[name], protocol.systems[name]
-        if earlier.loss == system.loss and earlier.recipe.loss_source != system.recipe.loss_source:
-            yield f"the loss {system.loss} has been edited since {name} was trained there"
-        before = _settings(earlier, saved.revisions, saved.data.checksums, with_space=name in searched)
-        after = _settings(system, protocol.revisions, protocol.checksums, with_space=name in searched)
-        for key in sorted(before | after):
-            there, here = before.get(key, "not set"), after.get(key, "not set")
-            if there != here:
-                if key == "recipe.backbone":
-                    there, here = f"{earlier.recipe.backbone} ({there})", f"{system.recipe.backbone} ({here})"
-                whose = f"for {name}, " if saved.config.systems or protocol.config.systems else ""
-                yield f"{whose}{key} is {there} there, and {here} here"
+    for name in saved.systems:
+        if name in begun and name in protocol.systems:
+            yield from _changed_system(name, protocol, saved, with_space=name in searched)
+
+
+def _changed_system(name: str, protocol: Protocol, saved: Manifest, *, with_space: bool) -> Iterator[str]:
+    earlier, system = saved.systems[name], protocol.systems[name]
+    if earlier.loss == system.loss and earlier.recipe.loss_source != system.recipe.loss_source:
+        yield f"the loss {system.loss} has been edited since {name} was trained there"
+    before = _settings(earlier, saved.revisions, saved.data.checksums, with_space=with_space)
+    after = _settings(system, protocol.revisions, protocol.checksums, with_space=with_space)
+    whose = f"for {name}, " if saved.config.systems or protocol.config.systems else ""
+    for key in sorted(before | after):
+        there, here = before.get(key, "not set"), after.get(key, "not set")
+        if there == here:
+            continue
+        if key == "recipe.backbone":
+            there, here = f"{earlier.recipe.backbone} ({there})", f"{system.recipe.backbone} ({here})"
+        yield f"{whose}{key} is {there} there, and {here} here"
 
 
 def _settings(
@@ -76,8 +82,10 @@ def _settings(
 
     fields = {name: value for name, value in system.recipe.to_json().items() if applies(name, system.loss)}
     del fields["loss_source"]
-    options = fields.pop("loss_options").items()
-    fields |= {f"{system.loss}.{name}": value for name, value in options if f"{system.loss}.{name}" not in system.space}
+    for option, value in fields.pop("loss_options").items():
+        name = f"{system.loss}.{option}"
+        if name not in system.space:
+            fields[name] = value
     settings: dict[str, object] = {f"recipe.{name}": value for name, value in fields.items()}
     if with_space:
         settings |= {f"search.space.{name}": values for name, values in system.space.items()}

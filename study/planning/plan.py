@@ -82,9 +82,8 @@ class Plan:
         )
         if not has_fits_to_run:
             return manifest
-        versions = {"python": platform.python_version()} | {
-            name: importlib.metadata.version(name) for name in LIBRARIES
-        }
+        versions = {"python": platform.python_version()}
+        versions |= {name: importlib.metadata.version(name) for name in LIBRARIES}
         hardware = Hardware(device=self.device, workers=self.workers.count, threads=self.workers.cpus)
         return manifest.model_copy(update={"versions": versions, "hardware": hardware})
 
@@ -105,7 +104,8 @@ def make_plan(request: Request, cluster: Cluster) -> Plan:
     known = begun | dict(pin.rsplit("@", 1) for pin in config.revisions)
     config = with_untrained(config, known)
     systems = resolve_systems(config)
-    remarks += dict.fromkeys(unsearched_options(systems.values(), config.search.trials))
+    if config.search.trials:
+        remarks += dict.fromkeys(remark for system in systems.values() for remark in unsearched_options(system))
     backbones = {name: inspect_backbone(name, config, data, known) for name in config.backbones}
     for backbone in backbones.values():
         if backbone.refusals and backbone.revision not in begun.values():
@@ -152,12 +152,11 @@ def _footprint(systems: Collection[System], backbones: Mapping[str, Backbone], d
     """That of the largest fit. A search may try larger batches, which then go in pieces or get more room."""
     hypotheses = fmean(len(problem.hypotheses) for problem in data.train)
     pairs = max(each.recipe.batch_size * min(hypotheses, each.recipe.max_hypotheses) for each in systems)
+    trained = [system for system in systems if system.is_trained]
     return Footprint(
         parameters=max(backbone.parameters for backbone in backbones.values()),
         activations=pairs * max(backbone.operations for backbone in backbones.values()) * BYTES_PER_OPERATION,
-        trains_all=any(
-            each.is_trained and ("lora_rank" in each.space or not each.recipe.lora_rank) for each in systems
-        ),
+        trains_all=any("lora_rank" in system.space or not system.recipe.lora_rank for system in trained),
     )
 
 

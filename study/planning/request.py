@@ -147,9 +147,9 @@ def _load_data(request: Request, config: Config) -> Dataset:
         most_train=config.subsample.train,
         most_test=config.subsample.test,
     )
-    return (
-        data if config.sees_premise else data.noting(Caveat("HYPOTHESIS ONLY", "these scorers never see the premise."))
-    )
+    if config.sees_premise:
+        return data
+    return data.noting(Caveat("HYPOTHESIS ONLY", "these scorers never see the premise."))
 
 
 def _command(source: Source, changes: Settings) -> str:

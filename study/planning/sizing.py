@@ -35,7 +35,8 @@ class Footprint(NamedTuple):
 
     def on_the_host(self, *, with_gpu: bool) -> float:
         """On a CPU, activations take about 8 bytes a parameter. So does handing a model over."""
-        return 0.4 * GB + self.parameters * (8 if with_gpu else 24 if self.trains_all else 12)
+        on_a_cpu = 24 if self.trains_all else 12
+        return 0.4 * GB + self.parameters * (8 if with_gpu else on_a_cpu)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -24,7 +24,10 @@ def in_order(store: Store, finals: Sequence[Fit]) -> list[Fit]:
 
 def best_candidate(store: Store, finals: Sequence[Fit]) -> Candidate | None:
     """The first of those whose weights are at hand."""
-    return next((_as_candidate(store, fit) for fit in in_order(store, finals) if find_weights(store, fit)), None)
+    for fit in in_order(store, finals):
+        if find_weights(store, fit):
+            return _as_candidate(store, fit)
+    return None
 
 
 def _as_candidate(store: Store, fit: Fit) -> Candidate:

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from analysis import load
 from analysis.record.damage import damaged_files, holds_model
 from analysis.record.folder import exported_fit
 from analysis.record.schema import REFIT
+from analysis.record.study import Study
 from study.record.candidates import best_candidate, find_weights, in_order, model_folder
 from study.record.card import describe_model
 from study.record.protocol import Fit
@@ -21,19 +21,17 @@ def export_models(state: StudyState, data: Dataset) -> None:
     """Puts each system's model in place, and then deletes the waiting ones. It can be cut short and run again."""
     store = state.store
     by_system = {winner.system: state.final_fits(winner) for winner in state.trials.winners()}
-    finals = {system: fits[best.seed] for system, fits in by_system.items() if (best := best_candidate(store, fits))}
-    job = state.refit_job()
-    refit = state.protocol.refit(job.setting) if job else None
-    refits = {REFIT: refit} if refit and find_weights(store, refit) else {}
-    new = {name: fit for name, fit in (finals | refits).items() if not _is_in_place(store, name, fit)}
+    to_export = _fits_to_export(state, by_system)
+    new = {name: fit for name, fit in to_export.items() if not _is_in_place(store, name, fit)}
     for fit in new.values():
         if not store.has_weights(fit.id):  # they are in another system's model, which may be replaced
             store.save_weights(fit.id, _read_weights(store, fit))
-    study = load(store.folder)
+    study = Study.read(store.folder)
     refusals = []
     for name, fit in new.items():
         # A refit scores nothing, so a final of its system speaks for it, even one whose weights are gone.
-        tested = finals.get(fit.system) or next(iter(in_order(store, by_system[fit.system])), None)
+        scored = in_order(store, by_system[fit.system])
+        tested = to_export.get(fit.system, scored[0] if scored else None)
         description = describe_model(fit, tested, study, data, state.config)
         try:
             _replace_model(model_folder(store, name), _read_weights(store, fit) | description)
@@ -42,6 +40,19 @@ def export_models(state: StudyState, data: Dataset) -> None:
     if refusals:
         raise InputError("\n".join([*refusals, "The same command then exports it."]))
     store.delete_weights()
+
+
+def _fits_to_export(state: StudyState, finals: dict[str, list[Fit]]) -> dict[str, Fit]:
+    """The fits whose weights are at hand, by the names of their models' folders."""
+    fits = {}
+    for system, of_system in finals.items():
+        if best := best_candidate(state.store, of_system):
+            fits[system] = of_system[best.seed]
+    if job := state.refit_job():
+        refit = state.protocol.refit(job.setting)
+        if find_weights(state.store, refit):
+            fits[REFIT] = refit
+    return fits
 
 
 def _is_in_place(store: Store, name: str, fit: Fit) -> bool:
@@ -59,6 +70,8 @@ def _replace_model(folder: Path, files: dict[str, bytes]) -> None:
         raise InputError(f"{folder} holds a model that the study did not export. Move that away.")
     model = OwnFiles(folder, Writer.MODEL)
     # Cut-off weights hold no work of the user's, but JSON that does not parse may be their edit.
-    damaged = damaged_files(folder, model.names())
-    model.claim(path.name for path in damaged if path.suffix != ".json" or not path.exists() or not path.stat().st_size)
+    for path in damaged_files(folder, model.names()):
+        may_be_edited = path.suffix == ".json" and path.exists() and path.stat().st_size > 0
+        if not may_be_edited:
+            model.claim([path.name])
     model.replace_all(files)

@@ -19,6 +19,7 @@ from trainables.system import Space, System, in_common
 
 SHOWN_ELSEWHERE = ("backbone", "loss", "precision")
 SHOWN_IF_SET = ("optimizer", "max_hypotheses", "input_format", "head")  # only if they differ from their defaults
+OF_UNTRAINED = "the backbone is also scored as it is; untrained=false leaves that out"
 INDENT = " " * 10
 
 
@@ -36,9 +37,7 @@ def show_plan(plan: Plan, state: StudyState) -> None:
         "Backbone": ", ".join(config.backbones),
         "Losses": "" if config.systems else ", ".join(config.losses),
         "Systems": "\n".join(_system(plan, plan.protocol.systems[name]) for name in config.systems),
-        "Untrained": "the backbone is also scored as it is; untrained=false leaves that out"
-        if config.untrained
-        else "",
+        "Untrained": OF_UNTRAINED if config.untrained else "",
         "Recipe": _recipe(plan),
         "Search": _search(plan),
         "Finals": _finals(looks, config),
@@ -103,17 +102,19 @@ def _shared_space(plan: Plan) -> Space:
 
 def _recipe(plan: Plan) -> str:
     usual = Recipe().to_json()
-    shown = {
-        name: value
-        for name, value in _shared_settings(plan).items()
-        if name not in SHOWN_ELSEWHERE and not (name in SHOWN_IF_SET and value == usual[name])
-    }
+    shown = {}
+    for name, value in _shared_settings(plan).items():
+        goes_without_saying = name in SHOWN_IF_SET and value == usual[name]
+        if name not in SHOWN_ELSEWHERE and not goes_without_saying:
+            shown[name] = value
     return describe_settings(shown) if shown else ""
 
 
 def _system(plan: Plan, system: System) -> str:
     """What a system has of its own."""
-    shared = _shared_settings(plan) | ({"backbone": system.recipe.backbone} if len(plan.config.backbones) == 1 else {})
+    shared = _shared_settings(plan)
+    if len(plan.config.backbones) == 1:
+        shared["backbone"] = system.recipe.backbone
     own = {name: value for name, value in system.fixed.items() if (name, value) not in shared.items()}
     if not system.is_trained:
         return f"{system.name}: {describe_settings(own)}; not trained, so it needs no search and only one seed"
@@ -139,9 +140,9 @@ def _finals(looks: Looks, config: Config) -> str:
     text = f"{count(looks.seeds, 'seed')} per {_unit(config)}"
     if looks.later:
         text += f", then {listed(list(map(str, looks.later)))}, until the answer is settled"
-    return text + (
-        f"\nthe study has {looks.total} looks in all, so each tests at 5%/{looks.total}" if looks.total > 1 else ""
-    )
+    if looks.total > 1:
+        text += f"\nthe study has {looks.total} looks in all, so each tests at 5%/{looks.total}"
+    return text
 
 
 def _workers(workers: Allocation) -> str:

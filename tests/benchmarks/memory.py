@@ -12,7 +12,7 @@ from tests.benchmarks.synthetic import PUBLISHED, problems, save_model
 
 
 def work(backbone, precision, fits):
-    from study.execution.worker import run_fit
+    from study.execution.fitting import run_fit
     from study.record.protocol import Fit
 
     recipe, peaks = replace(PUBLISHED, backbone=backbone, epochs=1, precision=precision), []

@@ -15,7 +15,7 @@ from analysis.record.study import RECORDED
 from study.cluster.connect import Cluster
 from study.cluster.nodes import Node
 from study.config.sources import load_config
-from study.execution.worker import run_fit
+from study.execution.fitting import run_fit
 from study.planning.borrowing import problems_of
 from study.running import run_request
 from tests.docs.rebuild import ROOT

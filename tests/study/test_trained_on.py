@@ -9,7 +9,7 @@ import pytest
 import analysis
 from analysis.gathering.gather import gather
 from analysis.gathering.summary import to_json
-from study.execution.worker import run_fit
+from study.execution.fitting import run_fit
 from study.planning.borrowing import problems_of
 from study.ranking import Ranker
 from study.record.export import export_models
@@ -63,7 +63,7 @@ def test_a_report_counts_none_of_a_models_training_problems(bert, tmp_path):
     state = begin_study(plan := toy_plan(tmp_path / "study", *settings, data=data))
     [final] = state.begin_finals()["margin"]
     for each in (final, plan.protocol.refit(state.winners()[0])):
-        state.store.save_fit(run_fit(each, *problems_of(each, data, 1)))
+        state.store.save_fit(run_fit(each, *problems_of(each, data)))
     export_models(state, data)
 
     def score(model):

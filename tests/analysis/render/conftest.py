@@ -4,7 +4,7 @@ import pytest
 
 from analysis.gathering.gather import gather
 from analysis.render.page import write_report
-from study.execution.worker import run_fit
+from study.execution.fitting import run_fit
 from study.planning.borrowing import problems_of
 from study.record.export import export_models
 from tests.simulated import begin_study, calibrated_gaps, simulate, table, toy_plan

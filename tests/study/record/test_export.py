@@ -20,7 +20,7 @@ from analysis.record.schema import Phase
 from analysis.text.advice import recommendations
 from analysis.text.warnings import all_warnings
 from study import score
-from study.execution.worker import run_fit
+from study.execution.fitting import run_fit
 from study.ranking import Ranker
 from study.record.candidates import Candidate
 from study.record.export import export_models

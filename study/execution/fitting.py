@@ -1,0 +1,103 @@
+"""One fit, from its problems to its scores and weights. Nothing here knows of Ray."""
+
+import math
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+import trainables
+from analysis.measures.accuracy import pairs_right
+from analysis.measures.pairs import count_pairs
+from analysis.record.schema import Outcome, Phase
+from study.memory import release_freed_memory
+from study.record.candidates import Candidate
+from study.record.protocol import Fit
+from study.record.store import Finished, score_columns
+from trainables.problem import Problem
+from trainables.scorers.scorer import Scorer
+from trainables.shared.hardware import choose_device, device_name, has_native_bf16
+from trainables.training.parallel import Wrap, shared_score
+
+
+def run_fit(
+    fit: Fit,
+    train: Sequence[Problem],
+    held_out: Mapping[str, Sequence[Problem]],
+    *,
+    best: Candidate | None = None,
+    examples: Sequence[Problem] = (),
+    on_step: Callable[[int, int], None] | None = None,
+    on_batch: Callable[[], None] = lambda: None,
+    ddp: Wrap | None = None,
+) -> Finished:
+    """Trains on `train`, and scores each test set of `held_out`.
+
+    Outside the search it scores the `examples` too, and brings its weights along if they beat the `best` so far.
+    `on_step`, `on_batch` and `ddp` are as for `trainables.fit`.
+    """
+    release_freed_memory()
+    start = time.perf_counter()
+    facts: dict[str, Any] = {"error": None, "device": device_name(choose_device()), "threads": torch.get_num_threads()}
+    problems = [problem for test in held_out.values() for problem in test]
+    by_epoch = []
+
+    def outcome(**more: Any) -> Outcome:
+        return Outcome(**facts | more, seconds=time.perf_counter() - start)
+
+    def score(scorer: Scorer) -> list[float]:
+        with scorer.model.register_forward_hook(lambda *_: on_batch()):
+            scored = shared_score(scorer, problems) if ddp else scorer.score(problems)
+        return [float(score) for problem in scored for score in problem]
+
+    def validate(scorer: Scorer) -> None:
+        """In bf16 if training is, or this would cost as much as training."""
+        device = scorer.model.device
+        in_bf16 = scorer.history.precision == "bf16" and has_native_bf16(device)
+        with torch.autocast(device.type, torch.bfloat16, in_bf16):
+            by_epoch.append(_pair_accuracy(problems, score(scorer)))
+
+    try:
+        scorer = trainables.fit(
+            fit.recipe,
+            train,
+            fit.seed,
+            revision=fit.revision,
+            on_step=on_step,
+            on_batch=on_batch,
+            on_epoch=validate if fit.phase is Phase.SEARCH else None,
+            ddp=ddp,
+        )
+        facts |= _history(fit, scorer)
+        scores = score(scorer)
+        if not all(map(math.isfinite, scores)):
+            raise FloatingPointError("diverged in its last step: some scores are NaN or infinite")
+    except FloatingPointError as error:
+        return Finished(fit=fit, outcome=outcome(error=str(error)))
+
+    columns = score_columns(held_out, scores)
+    if fit.phase is Phase.SEARCH:
+        if fit.recipe.epochs:
+            by_epoch.append(_pair_accuracy(problems, scores))
+        return Finished(fit=fit, outcome=outcome(by_epoch=by_epoch), scores=columns)
+    of_examples = [example.tolist() for example in scorer.score(examples)]
+    is_best = best is None or Candidate(outcome().collapsed, fit.seed) < best
+    weights = scorer.files() if is_best else {}
+    return Finished(fit=fit, outcome=outcome(examples=of_examples), scores=columns, weights=weights)
+
+
+def _history(fit: Fit, scorer: Scorer) -> dict[str, Any]:
+    """What a fit's record keeps of how it went."""
+    history = scorer.history
+    if not fit.recipe.epochs:
+        return {"turned": history.turned, "ranks_backwards": history.ranks_backwards}
+    return {"curve": history.curve, "train_pair_accuracy": history.train_pair_accuracy, "precision": history.precision}
+
+
+def _pair_accuracy(problems: Sequence[Problem], scores: Sequence[float]) -> float:
+    problem = np.repeat(np.arange(len(problems)), [len(each.grades) for each in problems])
+    grade = np.array([grade for each in problems for grade in each.grades], dtype=float)
+    right, pairs = pairs_right(problem, grade, np.nan_to_num(scores)).sum(), count_pairs(problem, grade).sum()
+    return float(right / max(1, pairs))
