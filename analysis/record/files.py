@@ -73,6 +73,8 @@ def _check(path: Path, table: pd.DataFrame) -> ScoreFile:
     with _naming(path):
         table = _name_columns(table)
         scores = clean_scores(table)
+        if scores.empty and "phase" in table and (table["phase"] == "trained_on").any():
+            raise InputError("it holds no final scores, since its model was trained on all of its problems")
         if scores.empty:
             raise InputError("it holds no final scores")
     like_probabilities = []

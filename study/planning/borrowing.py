@@ -80,6 +80,9 @@ def problems_of(fit: Fit, data: Dataset) -> tuple[list[Problem], dict[str, list[
         others = {data.test_checksums[name]: problems for name, problems in data.other_tests.items()}
     else:
         train, held_out = split(data.train, fold=fit.split.fold, folds=fit.split.folds)
+    if not fit.recipe.epochs:  # it takes its head's direction from these, and may be tested on its own training file
+        scored = [problem for test in (held_out, *others.values()) for problem in test]
+        train = [problem for problem, is_scored in zip(train, occur_in(train, scored), strict=True) if not is_scored]
     train = take_share(train, fit.recipe.train_share)
     if "extra_data" in borrowed:
         train = extend(train, borrowed["extra_data"], held_out=held_out)

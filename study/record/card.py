@@ -47,6 +47,7 @@ def describe_model(fit: Fit, tested: Fit | None, study: Study, data: Dataset, co
         warnings=warnings,
         cut_passages=bool(data.train[0].passage),
         fills_blank=data.fills_blank,
+        turned=record.turned,
         temperature=temperature,
         temperature_source=temperature_source,
         results=_results(fit, on_test, data, collapsed=record.collapsed),

@@ -26,9 +26,14 @@ def measured(study, system):
     return to_json(evidence(study))["systems"][system]
 
 
-def compared(summary, a, b, metric):
-    """The entry of summary.json for a minus b, in whichever order it has them."""
+def as_tuned(entry):
+    return entry | (entry["as_tuned"] or {})
+
+
+def compared(summary, a, b, metric, *, with_search=False):
+    """The entry of summary.json for a minus b, in either order. By default it is of the tuned recipes."""
     [entry] = (each for each in summary["comparisons"] if {each["a"], each["b"]} == {a, b} and each["metric"] == metric)
+    entry = entry if with_search else as_tuned(entry)
     if entry["a"] == a:
         return entry
     verdict = {"better": "worse", "worse": "better"}.get(entry["verdict"], entry["verdict"])

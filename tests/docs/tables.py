@@ -13,6 +13,7 @@ from analysis.record.study import RECORDED
 from analysis.text.wording import describe_settings
 from tests.docs.records import (
     accuracy,
+    as_tuned,
     by_seed,
     compared,
     difference,
@@ -46,7 +47,7 @@ def margin_minus_cross_entropy(study, metric):
 
 def sharpness(study):
     [entry] = (entry for entry in to_json(evidence(study))["confidence"] if (entry["a"], entry["b"]) == LOSSES)
-    return f"{difference(entry)}, {entry['direction']}"
+    return f"{difference(as_tuned(entry))}, {as_tuned(entry)['direction']}"
 
 
 def claims(*studies):
@@ -269,6 +270,16 @@ def chaosnli_differences():
     ]
 
 
+def with_search_luck():
+    rows = []
+    for study in ("copa", "quick", "chaosnli"):
+        summary, row = to_json(evidence(study)), {"With the search's luck": f"`{study}`"}
+        for metric, header in {"accuracy": "Difference in accuracy", "calibration_loss": "In calibration loss"}.items():
+            row[header] = judged(compared(summary, *LOSSES, metric, with_search=True))
+        rows.append(row)
+    return rows
+
+
 def paper_systems():
     return systems_of("paper") | systems_of("heads", ", fitted head") | systems_of("paper-adamw", ", AdamW")
 
@@ -276,6 +287,7 @@ def paper_systems():
 TABLES = {
     "headline": lambda: claims("paper", "heads", "copa"),
     "claims": lambda: claims(*COPA_STUDIES),
+    "search-luck": with_search_luck,
     "paper": lambda: finals(paper_systems()),
     "side-by-side": side_by_side,
     "copa-winners": lambda: winners("copa", "Validation accuracy", percent),

@@ -1,13 +1,14 @@
-from itertools import combinations, product
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 
 import analysis
 from analysis.measures.search import luck_of
 from analysis.measures.tuning import expected_best, importances
-from tests.simulated import search_of, simulate, toy_plan
+from tests.simulated import calibrated_gaps, search_of, simulate, toy_plan
 from trainables.system import Range
 
 SPACE = {"learning_rate": Range(low=1e-5, high=1e-3, log=True), "margin": Range(low=0.05, high=5, log=True)}
@@ -55,7 +56,7 @@ def test_a_winner_at_the_edge_of_its_range_is_flagged(tmp_path, rate, warned):
 
 
 def right_so_often(*counts):
-    """A search whose trials get so many of ten problems right."""
+    """A search whose trials get so many of ten problems right. Each has larger gaps than the one before."""
     return search_of([np.where(np.arange(10) < right, 1.0, -1.0) * (1 + at) for at, right in enumerate(counts)])
 
 
@@ -63,26 +64,32 @@ def test_the_earlier_trial_wins_a_tie():
     assert right_so_often(6, 7, 7, 5).winners["a"].number == 1
 
 
-def every_redraw(search):
-    """The winner's mean confidence, in each of the nⁿ searches that can be drawn from n trials."""
-    draws = product(search.trials, repeat=len(search.trials))
-    winners = [max(drawn, key=lambda trial: (trial.measure("accuracy"), -trial.number)) for drawn in draws]
-    return np.array([winner.measure("confidence") for winner in winners])
+def test_scaled_nll_ignores_the_scale_of_the_scores_and_tells_equal_accuracies_apart():
+    gaps = calibrated_gaps(np.random.default_rng(0), 300)
+    search = search_of([np.sign(gaps), 50 * gaps, gaps], "scaled_nll")
+    coarse, sharp, calibrated = map(search.value, search.trials)
+    assert coarse > sharp == pytest.approx(calibrated)
+    assert search.winners["a"].number in (1, 2)
 
 
-def test_the_luck_of_a_few_trials_is_half_the_variance_over_all_redraws():
-    a, b, short, lone = (
-        right_so_often(6, 7, 7, 5),
-        right_so_often(7, 5, 6, 8),
-        right_so_often(5, 7, 6),
-        right_so_often(5),
-    )
-    of_a, of_b, of_short = map(every_redraw, (a, b, short))
+def test_the_luck_of_a_search_by_hand():
+    # The better half is trials 1 and 2, whose mean confidences are σ(2) and σ(3). Four draws miss trial 1 in (3/4)⁴.
+    a, missed = right_so_often(6, 8, 7, 5), 0.75**4
+    variance = missed * (1 - missed) * (expit(3) - expit(2)) ** 2
+    assert luck_of([a], "confidence") == pytest.approx((variance, 3), rel=0.05)
+    assert luck_of([a, right_so_often(5)], "confidence") == luck_of([a], "confidence")
+    assert luck_of([a, a], "confidence").variance == 0  # two searches of one size draw the same positions
+    assert luck_of([right_so_often(5)], "confidence") is luck_of([], "confidence") is None
 
-    def luck(*searches):
-        return luck_of(searches, "confidence")
 
-    assert luck(a, b) == pytest.approx((np.var(of_a - of_b) / 2, 3), rel=0.1)
-    assert luck(a, short) == pytest.approx(((np.var(of_a) + np.var(of_short)) / 2, 2), rel=0.1)
-    assert luck(a, lone) == luck(a) == pytest.approx((np.var(of_a) / 2, 3), rel=0.1)
-    assert luck(a, a).variance == luck(lone, lone).variance == luck().variance == 0
+def test_a_bad_trial_that_could_not_have_won_adds_no_luck():
+    good = calibrated_gaps(np.random.default_rng(0), (3, 300))
+    mild, wild = (search_of([*good, scale * (good[0] - 1)], "scaled_nll") for scale in (1, 100))
+    assert luck_of([wild], "calibration_loss") == luck_of([mild], "calibration_loss")
+
+
+@pytest.mark.parametrize("measure", ["accuracy", "pair_accuracy"])
+def test_the_luck_in_accuracy_goes_by_what_the_scaled_scores_expect(measure):
+    gaps = calibrated_gaps(np.random.default_rng(0), 5000)
+    [trial] = search_of([7 * gaps]).trials
+    assert trial.scored.expected(measure) == pytest.approx(expit(np.abs(gaps)).mean(), abs=0.01)

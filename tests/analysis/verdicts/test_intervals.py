@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from analysis.measures.samples import Term, sample_by_resampling, sample_of_mean
+from analysis.measures.samples import sample_by_resampling, sample_of_mean
 from analysis.verdicts.intervals import Estimate, SeedSpread, estimate_difference, holm, holm_levels
 from analysis.verdicts.needs import Needs, find_needs, largest_source, seeds_could_settle
 
@@ -57,31 +57,41 @@ def test_seeds_can_settle_unless_what_lasts_is_too_wide(value, lasting, of_seeds
     assert seeds_could_settle(estimate, tolerance=2, alpha=0.05) == expected
 
 
-def needs_of(*, value=0.0, problems=0.0, seeds=0.0, noise=0.0, search=0.0):
+# Sizes take each variance one standard error higher: by this for 5 seeds, and by 1.063 for 500 problems.
+OF_SEEDS = 1 + (2 / 4) ** 0.5
+
+
+def needs_of(*, value=0.0, problems=0.0, seeds=0.0, noise=0.0, tolerance=0.02):
     """Of 5 seeds on 500 problems, with each term given as a standard error."""
     spreads = [SeedSpread(seeds**2, noise**2, 5)] if seeds else []
-    estimate = Estimate(
-        value=value, groups=500, problem_variance=problems**2, seed_spreads=spreads, search=Term(search**2, 5)
-    )
-    return largest_source(estimate), find_needs(estimate, tolerance=0.02, alpha=0.05, problems=500)
+    estimate = Estimate(value=value, groups=500, problem_variance=problems**2, seed_spreads=spreads)
+    return largest_source(estimate), find_needs(estimate, tolerance=tolerance, alpha=0.05, problems=500)
 
 
 def test_what_would_settle_a_question():
     # A paired t test needs 34 seeds for 80% power at half a standard deviation (Cohen's tables).
-    assert needs_of(seeds=0.04 / 5**0.5) == ("seeds", Needs(0.02, seeds=34))
-    # 500 (2.8 * 0.0140 / 0.02)² is 1,921.
-    assert needs_of(problems=0.014) == ("problems", Needs(0.02, problems=2000))
-    assert needs_of(problems=0.001, search=0.02) == ("search", Needs(0.02, steadier_search=True))
+    assert needs_of(seeds=0.04 / (5 * OF_SEEDS) ** 0.5) == ("seeds", Needs(0.02, seeds=34))
+    # 500 (2.8 * 0.0140 / 0.02)² * 1.063 is 2,042.
+    assert needs_of(problems=0.014) == ("problems", Needs(0.02, problems=2100))
     assert needs_of(problems=0.001) == ("problems", None)
 
 
-def test_noise_within_the_problems_term_is_left_to_the_seeds():
-    # 5 (2.8 / 0.02)² * 2 * 0.014² is 38.4, and a little more for t.
-    assert needs_of(problems=0.014, seeds=0.014, noise=0.014) == ("seeds", Needs(0.02, seeds=39))
-    # Without it both must grow, by (2.8 / 0.02)² * (0.02² + 0.014²) = 11.7 times.
-    assert needs_of(problems=0.02, seeds=0.014) == ("problems", Needs(0.02, seeds=59, problems=5900))
+def test_each_answers_noise_counts_once_and_is_left_to_the_seeds():
+    for of_seeds, error in [(0.0, 0.02), (0.02, 0.02), (0.03, 0.03)]:
+        spread = SeedSpread(of_seeds**2, 0.02**2, 5)
+        estimate = Estimate(value=0, groups=500, problem_variance=0.02**2, seed_spreads=[spread])
+        assert (estimate.error, estimate.freedom, largest_source(estimate)) == pytest.approx((error, 4, "seeds"))
+
+
+def test_seeds_and_problems_may_both_have_to_grow():
+    # Both grow by (2.8 / 0.02)² * (1.063 * 0.02² + 1.707 * 0.014²) = 14.9 times, and a little more for t.
+    assert needs_of(problems=0.02, seeds=0.014) == ("problems", Needs(0.02, seeds=76, problems=7600))
 
 
 def test_a_difference_between_zero_and_the_tolerance_is_told_from_the_farther():
-    # 500 (2.8 * 0.007 / 0.012)² is 1,334.
-    assert needs_of(value=0.008, problems=0.007)[1] == (pytest.approx(0.012), None, 1400, False)
+    # 500 (2.8 * 0.007 / 0.012)² * 1.063 is 1,418.
+    assert needs_of(value=0.008, problems=0.007)[1] == (pytest.approx(0.012), None, 1500)
+
+
+def test_a_measure_without_a_tolerance_is_told_from_zero():
+    assert needs_of(value=-0.012, problems=0.007, tolerance=0)[1] == (0.012, None, 1500)

@@ -13,6 +13,7 @@ import analysis
 from analysis import report, summarize
 from analysis.gathering.gather import gather
 from analysis.gathering.summary import to_json
+from analysis.verdicts.searches import read_searches
 from tests.simulated import calibrated_gaps, simulate, table, toy_plan
 
 
@@ -50,21 +51,48 @@ def test_seeds_are_paired_only_within_a_study_and_when_they_are_the_same():
 def test_the_interval_of_paired_seeds_by_hand():
     gaps_a, gaps_b = calibrated_gaps(np.random.default_rng(0), (2, 4, 60))
     differences = (gaps_a > 0).astype(float) - (gaps_b > 0)
-    of_problems, of_seeds = stats.sem(differences.mean(axis=0)) ** 2, stats.sem(differences.mean(axis=1)) ** 2
+    rest = differences - differences.mean(axis=0) - differences.mean(axis=1, keepdims=True) + differences.mean()
+    noise = (rest**2).sum() / (3 * 59) / differences.size
+    of_problems = max(0, stats.sem(differences.mean(axis=0)) ** 2 - noise)
+    of_seeds = max(noise, stats.sem(differences.mean(axis=1)) ** 2)
     freedom = (of_problems + of_seeds) ** 2 / (of_problems**2 / 59 + of_seeds**2 / 3)
     found = first(table("a", gaps_a).assign(study="s"), table("b", gaps_b).assign(study="s"))
     expected = stats.t.interval(0.95, freedom, differences.mean(), np.sqrt(of_problems + of_seeds))
     assert (found["low"], found["high"]) == pytest.approx(expected)
 
 
-def test_a_win_that_hangs_on_one_lucky_trial_is_left_to_the_search():
+def test_a_win_that_hangs_on_one_lucky_trial_is_one_between_recipes():
     a, b = twins(edge=0.1)
-    steady = first(a, b, searched("a", 60, 70, 65), searched("b", 57, 67, 62))
-    assert steady == pytest.approx(first(a, b) | {"sentence": steady["sentence"]})
-    assert steady["verdict"] == "better"
+    fixed = first(a, b)
+    assert (fixed["verdict"], fixed["as_tuned"]) == ("better", None)
+    steady = first(a, b, searched("a", 70, 70, 65), searched("b", 67, 67, 62))
     lucky = first(a, b, searched("a", 55, 70, 55), searched("b", 66, 67, 66))
-    assert (lucky["verdict"], lucky["limited_by"]) == ("inconclusive", "search")
-    assert "it needs more trials, or fixed settings" in lucky["sentence"]
+    assert steady["as_tuned"] == lucky["as_tuned"] == {key: fixed[key] for key in lucky["as_tuned"]}
+    assert list(lucky["as_tuned"]) == ["low", "high", "p", "verdict", "equivalent", "gain_ruled_out"]
+    assert (steady["verdict"], lucky["verdict"], lucky["limited_by"]) == ("better", "inconclusive", "search")
+    assert steady["sentence"].startswith("a is better than b")
+    assert lucky["sentence"].startswith("The a recipe is better than the b recipe")
+    assert "Another search could reverse that" in lucky["sentence"]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_searchs_luck_never_shows_more_than_the_recipes_do(seed):
+    generator = np.random.default_rng(seed)
+    tables = [table(name, calibrated_gaps(generator, (2, 80), generator.uniform(0.5, 2))) for name in "abc"]
+    tables += [searched(name, *generator.integers(60, 64, 9)) for name in "abc"]
+    for found in summarize(pd.concat(tables))["comparisons"]:
+        tuned = found["as_tuned"]
+        assert found["low"] <= tuned["low"] <= tuned["high"] <= found["high"]
+        assert found["verdict"] in ("inconclusive", tuned["verdict"])
+        assert (found["verdict"] != "inconclusive") == (found["p"] < 0.05) == (found["low"] * found["high"] > 0)
+
+
+def test_whether_training_helped_is_one_test_of_the_winner_in_validation():
+    a, b = twins(seeds=4, problems=200)
+    untrained = table("untrained", with_accuracy(60, problems=200), seeds=[""]).assign(study="s")
+    summary = summarize(pd.concat([a, b, a.assign(system="c"), untrained, searched("a", 60), searched("b", 70)]))
+    levels = {each["a"]: each["level"] for each in summary["comparisons"][:6] if each["b"] == "untrained"}
+    assert (levels["b"], min(levels["a"], levels["c"])) == (0.05, 0.025)
 
 
 def test_a_failed_trial_is_left_out_of_the_search():
@@ -75,17 +103,13 @@ def test_a_failed_trial_is_left_out_of_the_search():
 
 
 def test_the_searchs_own_metric_picks_its_winner():
-    """By accuracy the first trial always wins when it is drawn, and by pair accuracy the second."""
-    a, b = twins(edge=1)
-    rankings = {0: [9, 0, 1, 2], 1: [2, 3, 1, 0], 2: [0, 1, 2, 3]}
+    rankings = {0: [9, 0, 1, 2], 1: [2, 3, 1, 0], 2: [0, 1, 2, 3]}  # their pair accuracies are 1/2, 5/6 and 0
     rows = [(trial, at, 3 - at, score) for trial, scores in rankings.items() for at, score in enumerate(scores)]
     trials = pd.DataFrame(rows, columns=["trial", "hypothesis", "grade", "score"])
     trials = trials.assign(system="a", seed=0, problem="p", phase="search")
-    # Their pair accuracies are 1/2, 5/6 and 0. The best is drawn 19 times in 27, the second best 7 times.
-    for metric, best_first in (("accuracy", [1 / 2, 5 / 6, 0]), ("", [5 / 6, 1 / 2, 0])):
-        variance = np.cov(best_first, aweights=[19, 7, 1], ddof=0) / 2
-        found = first(a, b, trials.assign(search_metric=metric))
-        assert found["p"] == pytest.approx(2 * stats.t.sf(found["difference"] / np.sqrt(variance), 2), rel=0.05)
+    for metric, winner in (("accuracy", 0), ("", 1)):
+        searches, _ = read_searches(trials.assign(search_metric=metric), ["a"])
+        assert searches["a"].winners["a"].number == winner
 
 
 def test_search_rows_that_cannot_be_read_cost_only_the_search_term():
@@ -163,8 +187,10 @@ def test_an_open_question_says_what_would_settle_it():
     assert (found["limited_by"], found["equivalent"]) == ("seeds", False)
     assert "To show a gap of 2 points, it needs about" in found["sentence"]
     found = first(table("a", a[:1, :500], seeds=[""]), table("b", b[:1, :500], seeds=[""]))
-    # At a second look, n = (3.08 / 0.02)² times the variance of the differences, to two digits.
-    needed = 100 * np.ceil((3.084 / 0.02) ** 2 * np.var((a[0, :500] > 0) * 1.0 - (b[0, :500] > 0), ddof=1) / 100)
+    # At a second look, n = (3.08 / 0.02)² times the variance of the differences and 1.063, to two digits.
+    needed = 100 * np.ceil(
+        1.063 * (3.084 / 0.02) ** 2 * np.var((a[0, :500] > 0) * 1.0 - (b[0, :500] > 0), ddof=1) / 100
+    )
     assert found["limited_by"] == "problems"
     assert f"no number of seeds would show a gap of 2 points: it needs about {needed:,.0f} test" in found["sentence"]
 
@@ -215,7 +241,7 @@ def test_the_report_takes_a_tolerance_and_gives_the_command_that_adds_seeds(tmp_
     assert report.main() == 0
     command = shlex.split(capsys.readouterr().out.partition("python -m study.search")[2].splitlines()[0])
     seeds = command[2].removeprefix("final.seeds=")
-    assert command == ["--out", str(folder), f"final.seeds={seeds}", "--tolerance", "15"]
+    assert command == ["--out", str(folder), f"final.seeds={seeds}", "tolerance=15"]
     assert str(tmp_path) not in (folder / "report.html").read_text()
     sentence = json.loads((folder / "summary.json").read_text())["comparisons"][0]["sentence"]
     assert sentence.endswith(f"To show a gap of 15 points, it needs about {seeds} seeds.")
@@ -228,4 +254,4 @@ def test_a_trial_that_repeats_another_counts_in_the_luck_of_the_search(tmp_path)
     assert trials.query("loss == 'cross_entropy'")["value"].nunique() == 2
     for system in evidence.systems:
         expected = trials["value"][trials["loss"] == system.name].tolist()
-        assert system.search.trials("accuracy").searched.tolist() == pytest.approx(expected)
+        assert list(map(system.search.value, system.search.trials)) == pytest.approx(expected)

@@ -142,3 +142,11 @@ def test_what_becomes_of_the_fits_whose_intermediate_model_fails(tmp_path):
     results = analysis.load(plan.folder)
     assert results.fits["error"].tolist() == [*["intermediate training failed: diverged"] * 2, "diverged"]
     assert not any("killing" in warning.text for warning in results.warnings)
+
+
+def test_an_untrained_fit_takes_its_direction_from_no_problem_that_it_scores(tmp_path):
+    problems = toy_problems(20)
+    data = Dataset(name="toy", train=problems, test=problems[:5])
+    plan = toy_plan(tmp_path, "recipe.epochs=0", "losses=margin", data=data)
+    [fit] = plan.protocol.final_fits(Setting(system="margin"))
+    assert problems_of(fit, data) == (problems[5:], {"": problems[:5]})

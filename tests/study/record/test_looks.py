@@ -111,3 +111,19 @@ def test_one_collapsed_seed_costs_a_look_and_not_the_answer(simulated):
     )
     seeds, _, found = outcome()
     assert (seeds, found["equivalent"]) == (6, True)
+
+
+def test_looks_go_by_the_studys_own_measure(simulated):
+    def same_choices(fit):
+        """Both are always right, so accuracy could settle nothing. Only the margin loss is sure of it."""
+        return {"skill": 99 if fit.system == "margin" else 6}
+
+    simulated(*STUDY, LOOKS, "metric=scaled_nll", behave=same_choices)
+    results = analysis.load("s")
+    assert (results.info.seeds, results.verdicts["metric"][0], results.evidence.metric) == (
+        3,
+        "scaled_nll",
+        "scaled_nll",
+    )
+    status, _, err = simulated("--out", "s", "metric=js_distance")
+    assert (status, "needs votes" in err) == (2, True)

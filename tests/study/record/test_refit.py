@@ -19,7 +19,7 @@ STUDY = "--config", "sample", "--data", "mine.xml", "--out", "s", "search.trials
 
 
 def validates_best(system):
-    return lambda fit: {"skill": 9 * ((fit.system == system) == (fit.phase is Phase.SEARCH))}
+    return lambda fit: {"skill": 9 * (fit.system == system) if fit.phase is Phase.SEARCH else 1}
 
 
 def test_it_is_offered_for_own_data_and_changes_no_result(simulated, monkeypatch):
@@ -44,6 +44,19 @@ def test_it_is_offered_for_own_data_and_changes_no_result(simulated, monkeypatch
     shutil.rmtree("s/models")
     simulated("--out", "s")
     assert json.loads(Path("s/models/refit/scorer.json").read_text()) == refit
+
+
+def test_a_settled_verdict_overrules_validation_for_the_model_and_the_refit(simulated, monkeypatch):
+    def margin_wins_only_the_test(fit):
+        return {"skill": 9 if (fit.system == "margin") == (fit.phase is Phase.FINAL) else 0}
+
+    monkeypatch.setattr("analysis.render.page.write_report", lambda evidence, out: out)
+    write_xml(Path("mine.xml"), toy_problems(300))
+    simulated(*STUDY, "final.seeds=4", "final.refit=true", behave=margin_wins_only_the_test)
+    results = analysis.load("s")
+    assert next(iter(results.search.winners)) == "cross_entropy"
+    assert (results.model.name, results.refit.system) == ("margin", "margin")
+    assert "0 to run" in simulated("--out", "s")[1]
 
 
 def test_it_trains_on_both_splits_and_scores_nothing(tmp_path):

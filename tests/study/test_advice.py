@@ -1,0 +1,61 @@
+"""The command of a study's next step runs, and does what the step says."""
+
+import shlex
+from pathlib import Path
+
+import pytest
+
+import analysis
+from analysis.record.schema import Phase
+from analysis.text.advice import next_steps
+from tests.tiny import toy_problems, write_xml
+
+STUDY = "--config", "sample", "--out", "s", "untrained=false"
+
+
+@pytest.fixture(autouse=True)
+def no_page(monkeypatch):
+    monkeypatch.setattr("analysis.render.page.write_report", lambda evidence, out: out)
+
+
+def follow(simulated, **options):
+    step = next_steps(analysis.load("s").evidence, with_paths=True)[-1]
+    status, _, err = simulated(*shlex.split(step.command.replace("FILE", "larger.xml"))[3:], **options)
+    assert status == 0, err
+
+
+def first_comparison(folder):
+    return analysis.load(folder).evidence.comparisons[0]
+
+
+def test_more_seeds_give_the_power_that_was_promised(simulated):
+    simulated(*STUDY, "search.trials=0", "tolerance=12")
+    needs = first_comparison("s").needs
+    follow(simulated)
+    assert analysis.load("s").info.seeds == needs.seeds
+    assert first_comparison("s").detectable <= needs.gap
+
+
+def test_more_problems_are_a_new_study_with_the_same_settings(simulated):
+    simulated(*STUDY, "search.trials=0", "recipe.epochs=7", "tolerance=4")
+    needs = first_comparison("s").needs
+    write_xml(Path("larger.xml"), toy_problems(needs.problems))
+    follow(simulated)
+    larger = analysis.load("s-larger")
+    assert (larger.info.systems, first_comparison("s-larger").problems) == (
+        analysis.load("s").info.systems,
+        needs.problems,
+    )
+    assert first_comparison("s-larger").detectable <= needs.gap
+
+
+def test_a_lead_of_one_recipe_leads_to_a_second_search(simulated):
+    def one_lucky_trial(fit):
+        is_good = fit.system == "margin" and (fit.phase is Phase.FINAL or fit.trial == 0)
+        return {"skill": 9 if is_good else 0}
+
+    simulated(*STUDY, "final.seeds=5", behave=one_lucky_trial)
+    assert first_comparison("s").is_of_recipes_only
+    follow(simulated)
+    first, second = (analysis.load(folder).trials["margin"].dropna().tolist() for folder in ("s", "s-again"))
+    assert (first[0] == second[0], first[1] == second[1]) == (True, False)
