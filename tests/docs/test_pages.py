@@ -19,7 +19,7 @@ NOT_IN_THE_RECORDS = {
     "Trial runs of the large NLI model on the dev split": {"88.4", "88.0"},
     "Earlier looks at the test split": {"69.8", "64.2", "75.8", "6.7", "90.5"},
     "Earlier searches of BERT-base": {"70.0", "67.6", "72.2", "67.7", "71.8", "64.4", "2.96"},
-    "A run of quick in bf16": {"81.5", "79.3", "0.2", "4.2"},
+    "A run of quick in bf16": {"81.5", "79.3"},
     "ChaosNLI after one epoch": {"0.223", "0.208", "0.236"},
 }
 
@@ -49,3 +49,10 @@ def test_a_figure_outside_the_tables_repeats_one_of_theirs():
 @pytest.mark.parametrize("record", sorted(path.name for path in RECORDED.iterdir()))
 def test_a_record_is_cited(record):
     assert record in TEXT or f"| `{record.removeprefix('dev-')}` |" in SHOWN["ingredients"]
+
+
+def test_the_reading_path_is_as_short_as_it_says():
+    root = PAGES[0].parent
+    path = (root / "docs" / "development.md").read_text(encoding="utf-8").partition("## Commands")[0]
+    lines = [len((root / name).read_text(encoding="utf-8").splitlines()) for name in re.findall(r"`(\S+\.py)`", path)]
+    assert 1000 < sum(lines) < 3000
