@@ -97,7 +97,7 @@ def describe_stop(study: Study) -> str:
     info = study.info
     if not info.finished or not info.trains_any or not 0 < info.seeds < info.config.final.seeds:
         return ""
-    return f"It stopped short of its {info.config.final.seeds} seeds, since more would have settled nothing more."
+    return f"A look stopped it short of its {info.config.final.seeds} seeds."
 
 
 def _no_scores(evidence: Evidence, name: str) -> str:

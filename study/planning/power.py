@@ -26,9 +26,8 @@ def detectable_points(noise: Noise, groups: int, seeds: int, alpha: float) -> fl
     lasting = noise.problems**2 * RECORDED_GROUPS / groups
     of_answers = noise.answers**2 * RECORDED_GROUPS / groups / seeds
     spread = SeedSpread(variance=noise.seeds**2 / seeds + of_answers, noise=of_answers, seeds=seeds)
-    return Estimate(value=0, groups=groups, problem_variance=lasting + of_answers, seed_spreads=[spread]).detectable(
-        alpha
-    )
+    estimate = Estimate(value=0, groups=groups, problem_variance=lasting + of_answers, seed_spreads=[spread])
+    return estimate.detectable(alpha)
 
 
 def describe_power(groups: int, looks: Looks, systems: int, trials: int) -> str:

@@ -55,7 +55,7 @@ def test_the_command_writes_a_table_that_the_report_reads(tmp_path, monkeypatch)
     monkeypatch.setattr(sys, "argv", ["counts", "corpus", "--data", "a.csv", "--test", "a.csv", "--window", "1"])
     assert counts.main() == 0
     evidence = gather([tmp_path / "counts.csv"])
-    assert any(warning.startswith("LEAK: 2 of 2") for warning in all_warnings(evidence))
+    assert any(warning.text.startswith("LEAK: 2 of 2") for warning in all_warnings(evidence))
     assert "tag_asks_for" in (tmp_path / "counts.csv").read_text()
     measured = to_json(evidence)["systems"]
     assert {name: test["accuracy"] for name, test in measured.items()} == {"PMI_W1": 1, "CS": 1}

@@ -47,7 +47,7 @@ def test_two_models_are_one_seed_each_and_an_older_one_goes_by_its_fit(saved, tm
     assert set(frame["seed"]) == {json.loads((OLDER / "scorer.json").read_text())["fit"]}
     evidence = gather([tmp_path / "new.csv", tmp_path / "old.csv"])
     [comparison] = evidence.verdicts("accuracy")
-    assert (comparison.problems, comparison.interval, all_warnings(evidence)[0][:11]) == (80, None, "SAMPLE DATA")
+    assert (comparison.problems, comparison.interval, all_warnings(evidence)[0].text[:11]) == (80, None, "SAMPLE DATA")
 
 
 def test_a_collapsed_model_says_so(saved, tmp_path):

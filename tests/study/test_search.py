@@ -44,8 +44,9 @@ def test_a_study_is_killed_moved_and_continued_to_its_report(study):
 
     results = analysis.load(study.folder)
     assert Counter(results.fits["phase"]) == {"search": 8, "final": 4}
+    accuracy = results.search.trials[0].measure("pair_accuracy")
     by_epoch = results.fits.query("phase == 'search' and trial == 0")["by_epoch"].tolist()
-    assert (len(by_epoch[0]), np.mean(by_epoch, axis=0)[-1]) == (8, pytest.approx(results.trials["value"][0], abs=0.01))
+    assert (len(by_epoch[0]), np.mean(by_epoch, axis=0)[-1]) == (8, pytest.approx(accuracy, abs=0.01))
     assert (study.folder / "figures" / "epochs.pdf").exists()
     assert Counter(results.trials["loss"]) == {"margin": 2, "listnet": 2}
     summary = json.loads((study.folder / "summary.json").read_text())

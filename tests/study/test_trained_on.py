@@ -62,7 +62,7 @@ def test_a_report_counts_none_of_a_models_training_problems(bert, tmp_path):
     settings = "losses=margin", "search.trials=0", "final.seeds=1", "final.refit=true", f"recipe.backbone={bert}"
     state = begin_study(plan := toy_plan(tmp_path / "study", *settings, data=data))
     [final] = state.begin_finals()["margin"]
-    for each in (final, plan.protocol.refit(state.winners()[0])):
+    for each in (final, plan.protocol.refit(state.trials.winners()[0])):
         state.store.save_fit(run_fit(each, *problems_of(each, data)))
     export_models(state, data)
 

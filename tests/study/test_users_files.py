@@ -104,7 +104,7 @@ def test_a_model_stays_until_its_successor_is_in_place(simulated, tmp_path):
     write_xml(tmp_path / "more.xml", toy_problems(9))
     simulated(*STUDY, "tests={sample: {}, more: more.xml}", behave=lambda fit: {"error": "diverged"})
     assert contents(tmp_path / "s/models") == before
-    assert "models/margin is still the model of an earlier final" in " ".join(analysis.load("s").warnings)
+    assert "models/margin is still the model of an earlier final" in " ".join(map(str, analysis.load("s").warnings))
 
 
 def test_a_system_that_reuses_a_superseded_winners_fits_gets_a_model(simulated):

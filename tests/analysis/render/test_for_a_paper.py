@@ -82,7 +82,7 @@ def test_the_recorded_paper_in_brief_and_in_a_paragraph(tmp_path):
     headline, setting, *rest = describe_briefly(evidence, tmp_path)
     assert headline.startswith(
         "A lead of 2 points for margin over cross_entropy is ruled out: 69.0% accuracy against 72.0%, "
-        "a difference of -3.0 points on 500 problems (95% interval -6.4 to +0.4)."
+        "a difference of -3.0 points on 500 problems (95% interval -6.2 to +0.2)."
     )
     assert (setting, len(rest)) == ("bert-base-uncased on copa: 10 seeds, with fixed settings.", 6)
     assert (

@@ -30,7 +30,8 @@ def test_the_opening_says_all_that_is_settled_for_its_system_and_nothing_else(st
     summary, [answer] = to_json(evidence(study)), find_answers(evidence(study))
     said = set()
     for measures, system, standings in re.findall(
-        r"On ([^.]+?), (\S+) is ((?:better|worse|equivalent) .+?)\.(?: |$)", answer.more
+        r"On ([^.]+?), (\S+) is ((?:better|worse|equivalent) .+?)\.(?: |$)",
+        re.sub(r"the (\S+) recipe", r"\1", answer.more),
     ):
         for standing in standings.split(", and "):
             relation, rivals = re.fullmatch(r"(\w+ \w+) (.+)", standing).groups()
@@ -58,12 +59,11 @@ def test_the_opening_says_all_that_is_settled_for_its_system_and_nothing_else(st
 
 @pytest.mark.parametrize("study", STUDIES)
 def test_advice_names_just_the_pairs_that_seeds_would_settle(study):
-    summary = to_json(evidence(study))
-    advice = " ".join(step.words for step in next_steps(evidence(study)) if "seeds should settle" in step.words)
-    for each in evidence(study).among(evidence(study).contenders(study), summary["metric"]):
-        sentence = compared(summary, each.a, each.b, summary["metric"])["sentence"]
-        would_settle = bool(re.search(r"To show .* about [\d,]+ seeds", sentence))
-        assert (f"{each.a} against {each.b}" in advice) == (would_settle and results(study).info.finished)
+    advice = " ".join(step.words for step in next_steps(evidence(study)) if "final.seeds" in step.command)
+    for each in evidence(study).among(evidence(study).contenders(study), evidence(study).metric):
+        would_settle = bool(each.needs and each.needs.seeds_suffice)
+        is_named = advice.startswith("More seeds") and f"{each.a} against {each.b}" in advice
+        assert is_named == (would_settle and results(study).info.finished)
 
 
 def test_the_advice_for_a_recorded_study_works_on_a_copy(tmp_path, monkeypatch):

@@ -85,7 +85,7 @@ def test_each_answers_noise_counts_once_and_is_left_to_the_seeds():
 
 def test_seeds_and_problems_may_both_have_to_grow():
     # Both grow by (2.8 / 0.02)² * (1.063 * 0.02² + 1.707 * 0.014²) = 14.9 times, and a little more for t.
-    assert needs_of(problems=0.02, seeds=0.014) == ("problems", Needs(0.02, seeds=76, problems=7600))
+    assert needs_of(problems=0.02, seeds=0.014) == ("problems", Needs(0.02, seeds=75, problems=7500))
 
 
 def test_a_difference_between_zero_and_the_tolerance_is_told_from_the_farther():

@@ -40,7 +40,7 @@ def test_setting_a_searched_field_fixes_it():
     assert list(config_of("quick", ["recipe.learning_rate=2e-5"]).search.space) == ["margin"]
     assert list(config_of("quick", ["search.space.margin=null"]).search.space) == ["learning_rate"]
     space = config_of("quick", ["recipe.margin=1", "search.space.margin.high=2"]).search.space
-    assert space["margin"] == Range(low=0.5, high=2, log=True)
+    assert space["margin"] == Range(low=0.1, high=2, log=True)
 
 
 def test_a_range_given_whole_has_its_own_scale():
@@ -76,7 +76,7 @@ def test_any_field_can_be_searched():
         ("search=3", "search is a section"),
         ("search.trials", "not of the form KEY=VALUE"),
         ("search.folds=0", "search.folds: Input should be greater than or equal to 1"),
-        ("search.metric=f1", "search.metric: it must be one of pair_accuracy, accuracy, spearman, ndcg, mrr"),
+        ("search.metric=f1", "search.metric: it must be one of pair_accuracy, accuracy, scaled_nll"),
         ("columns.labels=2-based", "columns.labels must be one of 0-based, 1-based, letters, text"),
         ("columns.premis=a", "Did you mean columns.premise?"),
         ("search.space.listnet.heat=[1]", "search.space.listnet.heat is no recipe field, and belongs to none"),

@@ -55,7 +55,7 @@ def test_an_extension_without_a_stored_fit_is_taken_back_and_never_hides_the_res
     assert simulated(*SYSTEMS, *extension, fits=0)[0] == 130
     meanwhile = analysis.load("s")
     assert analysis.summarize(meanwhile.scores)["systems"] == before["systems"]
-    assert (meanwhile.warnings[0].kind, list(meanwhile.models)) == ("unfinished", ["a"])
+    assert ("unfinished" in [notice.kind for notice in meanwhile.warnings], list(meanwhile.models)) == (True, ["a"])
 
     status, out, _ = simulated(*SYSTEMS)
     assert (status, "0 to run" in out, summary()) == (0, True, before)

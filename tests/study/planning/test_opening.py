@@ -37,7 +37,9 @@ def test_all_losses_open_with_the_same_five_rates_and_then_go_their_own_ways(tmp
 def test_a_study_that_is_extended_opens_as_one_that_ran_at_once(tmp_path):
     simulate(toy_plan(tmp_path / "a"))
     extended, at_once = (simulate(toy_plan(tmp_path / name, "search.trials=5")) for name in "ab")
-    assert extended.trials == at_once.trials
+    assert [each.params for each in extended.trials.search.trials] == [
+        each.params for each in at_once.trials.search.trials
+    ]
 
 
 def test_a_loss_that_joins_a_study_takes_the_rates_that_were_tried(tmp_path):

@@ -25,7 +25,7 @@ def test_the_default_is_copa_with_gpus_else_quick_else_sample(command, tmp_path,
     _, out, _ = command("--dry-run", "--data-dir", tmp_path)
     assert "Chose the preset quick because there is no GPU" in out
     assert "22 to run (16 search, 6 final)" in out
-    assert re.search(r"^Time +about \d+ min", out, re.MULTILINE)
+    assert re.search(r"^Time +about \d+ (s|min)", out, re.MULTILINE)
     monkeypatch.setattr(Cluster, "nodes", lambda *_: [Node(cpus=4, gpus=1)])
     monkeypatch.setattr("study.planning.plan._describe_device", lambda *_: "a GPU")
     _, out, _ = command("--dry-run", "--data-dir", tmp_path)

@@ -26,7 +26,7 @@ def journal(folder, loss):
 
 def test_losses_take_turns_from_the_recipe_on_the_same_folds(tmp_path):
     plan = toy_plan(tmp_path, "search.trials=5", "losses=margin,cross_entropy,pointwise")
-    trials = simulate(plan).trials
+    trials = simulate(plan).trials.search.trials
     assert [trial.system for trial in trials] == ["margin", "cross_entropy", "pointwise"] * 5
     assert [dict(trial.params) for trial in trials[:2]] == [
         {"learning_rate": 3e-5, "margin": 0.37},
@@ -67,12 +67,12 @@ def test_an_interrupted_trial_is_taken_up_for_its_missing_folds(tmp_path):
     (tmp_path / "optuna.journal").write_text("{half a line")
 
     ran = []
-    resumed = simulate(plan, lambda fit: ran.append((fit.trial, fit.fold)) or {})
+    resumed = simulate(plan, lambda fit: ran.append((fit.trial, fit.split.fold)) or {}).trials.search
     assert [dict(trial.params) for trial in resumed.trials[:3]] == [params["params"] for params in begun]
     assert (2, 0) not in ran
     assert (2, 1) in ran
     assert [(t.state.name, t.value) for t in journal(tmp_path, "margin")] == [
-        ("COMPLETE", resumed.values[n]) for n in (0, 2)
+        ("COMPLETE", resumed.value(resumed.trials[n])) for n in (0, 2)
     ]
 
 
@@ -103,7 +103,7 @@ def test_when_time_is_up_the_losses_draw_level_and_stay_so(tmp_path):
     state.trials.seconds = 60
     assert searcher.suggest("d")["loss"] == "cross_entropy"
     assert searcher.suggest("e") == "FINISHED"
-    assert len(simulate(plan).trials) == 4
+    assert len(simulate(plan).trials.search.trials) == 4
     assert Counter(analysis.load(tmp_path).fits["phase"]) == {"search": 8, "final": 4}
 
 
@@ -212,7 +212,7 @@ def test_a_loss_that_joins_may_bring_a_range_for_its_own_setting(tmp_path):
     simulate(toy_plan(tmp_path, "losses=cross_entropy"))
     larger = toy_plan(tmp_path, "losses=cross_entropy,margin", "search.space.margin=[1, 2]")
     check_continues(larger.protocol, tmp_path)
-    assert {trial.params["margin"] for trial in simulate(larger).trials if trial.system == "margin"} == {1, 2}
+    assert {trial.params["margin"] for trial in simulate(larger).trials.search.of("margin").trials} == {1, 2}
 
 
 @pytest.mark.parametrize(("asked", "expected"), [("auto", "fp32"), ("fp32", "auto")])

@@ -47,7 +47,7 @@ def test_a_system_inherits_what_it_does_not_set_and_what_it_sets_is_not_searched
         ("own space", "ranknet"),
     ]
     assert (xi.recipe.margin, xi.recipe.epochs, xi.recipe.batch_size, plain.recipe.warmup) == (0.5, 7, 8, 0)
-    assert plain.space == xi.space == {"learning_rate": Range(low=1e-5, high=1e-4, log=True)}
+    assert plain.space == xi.space == {"learning_rate": Range(low=1e-5, high=2e-4, log=True)}
     assert own.space == {"epochs": [1, 2]}
     file.write_text(json.dumps(config.to_json()))
     assert config_of(str(file)) == config

@@ -88,7 +88,9 @@ def test_the_recommendation_says_why_it_passes_over_the_first_loss(tmp_path, fau
     assert f"models/cross_entropy, since {why}." in recommendations(evidence)[-1]
 
 
-@pytest.mark.parametrize(("skill", "support"), [(9, "The test bears that out."), (-9, "cross_entropy did better.")])
+@pytest.mark.parametrize(
+    ("skill", "support"), [(9, "The test bears that out."), (-9, "models/cross_entropy, which won on the test.")]
+)
 def test_the_recommendation_says_what_the_test_makes_of_it(tmp_path, skill, support):
     plan = toy_plan(tmp_path, "search.trials=0", "final.seeds=5")
     _, evidence = finish(plan, lambda fit: {"skill": skill if fit.system == "margin" else 0})
@@ -101,7 +103,7 @@ def test_on_a_tie_the_recommended_settings_and_model_are_the_same_losss(tmp_path
     settings, model = recommendations(evidence)
     assert "the cross_entropy loss did best" in settings
     assert model == (
-        "Recommended model: models/cross_entropy, which did best in validation. "
+        "Recommended model: models/cross_entropy, the first of those that tied in validation. "
         "The test does not show that it is the best."
     )
 
@@ -177,7 +179,7 @@ def test_stock_libraries_give_the_scores_that_the_study_evaluated(study):
     np.testing.assert_allclose(ours["score"], card["scores"], atol=1e-5)
     np.testing.assert_allclose(ours["probability"], card["probabilities"], atol=1e-3)
     about = json.loads((folder / "scorer.json").read_text())
-    assert (about["format_version"], about["seed"]) == (3, 0)
+    assert (about["format_version"], about["seed"]) == (4, 0)
     assert f"The temperature, {about['temperature']:.3g}," in (folder / "README.md").read_text()
 
 

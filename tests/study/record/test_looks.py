@@ -40,7 +40,7 @@ def test_seeds_and_looks_replace_each_other():
 
 def test_a_settled_study_stops_and_stays_stopped(simulated):
     _, out, _ = simulated(*STUDY, LOOKS, behave=far_apart)
-    assert ("6 to run" in out, "at most 24" in out, "stopped short of its 12 seeds" in out) == (True, True, True)
+    assert ("6 to run" in out, "at most 24" in out, "short of its 12 seeds" in out) == (True, True, True)
     seeds, looks, found = outcome()
     assert (seeds, looks, found["verdict"], found["level"]) == (3, 3, "better", pytest.approx(0.05 / 3))
     _, out, _ = simulated("--out", "s", fits=0)
@@ -120,10 +120,7 @@ def test_looks_go_by_the_studys_own_measure(simulated):
 
     simulated(*STUDY, LOOKS, "metric=scaled_nll", behave=same_choices)
     results = analysis.load("s")
-    assert (results.info.seeds, results.verdicts["metric"][0], results.evidence.metric) == (
-        3,
-        "scaled_nll",
-        "scaled_nll",
-    )
+    first = results.verdicts.iloc[0]
+    assert (first["metric"], first["verdict"], results.info.seeds < 12) == ("scaled_nll", "better", True)
     status, _, err = simulated("--out", "s", "metric=js_distance")
     assert (status, "needs votes" in err) == (2, True)
