@@ -37,7 +37,7 @@ def test_more_seeds_give_the_power_that_was_promised(simulated):
 
 
 def test_more_problems_are_a_new_study_with_the_same_settings(simulated):
-    simulated(*STUDY, "search.trials=0", "recipe.epochs=7", "tolerance=2", "final.seeds=8")
+    simulated(*STUDY, "search.trials=0", "recipe.epochs=7", "tolerance=1", "final.seeds=3")
     needs = first_comparison("s").needs
     write_xml(Path("larger.xml"), toy_problems(needs.problems))
     follow(simulated)

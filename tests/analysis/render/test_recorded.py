@@ -40,12 +40,13 @@ def test_the_opening_says_all_that_is_settled_for_its_system_and_nothing_else(st
             }
     contenders = evidence(study).contenders(study)
     leader = max(contenders, key=lambda name: summary["systems"][name][summary["metric"]], default=None)
-    settled = {
+    standings = {
         (each["metric"], leader, rival, verdict(compared(summary, leader, rival, each["metric"])))
         for each in summary["comparisons"]
         for rival in set(contenders) - {leader}
-        if {each["a"], each["b"]} == {leader, rival} and verdict(each) != "inconclusive"
+        if {each["a"], each["b"]} == {leader, rival} and each["low"] is not None
     }
+    settled = {each for each in standings if each[3] != "inconclusive"}
     primary = {"pair_accuracy", "accuracy"} if evidence(study).has_one_accuracy else {summary["metric"]}
     assert said == {each for each in settled if each[0] not in primary}
 

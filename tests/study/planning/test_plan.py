@@ -73,8 +73,8 @@ def test_the_plan_shows_how_a_file_was_understood(command, tmp_path):
     assert "(premise = Query, hypothesis = Answer, grade = Rank); ranks from 1 to 3, the lowest is best" in out
     assert "3 of 150 premise-hypothesis pairs are truncated to 64 tokens" in out
     assert out.index("hypothesis 1") < out.index("hypothesis 2") < out.index("hypothesis 3")
-    # The variance is 50 * (0.12² + 2 * 1.31² / 12), with 19.6 degrees of freedom, at 0.05 / 3: (2.62 + 0.86) * 3.88.
-    assert "with 12 seeds, a test split of 10 groups can detect a gap of roughly 13 points" in out
+    # The variance is 50 * (0.12² + 1.31² / 12), with 13.2 degrees of freedom, at 0.05 / 3: (2.74 + 0.87) * 2.81.
+    assert "with 12 seeds, a test split of 10 groups can detect a gap of roughly 10 points" in out
     assert "2 folds" in out
 
 
