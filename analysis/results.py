@@ -64,6 +64,8 @@ class Results(Study):
             low, high = measured.interval[metric] or (None, None)
             row |= {"seeds": measured.seeds, metric: measured.means[metric], "low": low, "high": high}
             row |= {name: measured.means[name] for name in IN_THE_TABLE}
+        if average := self.evidence.averages.get(system):
+            row["averaged_accuracy"] = average.accuracy
         tuned = {trial.number: dict(trial.params) for trial in self.search.trials}
         number = self.tested_trial(system)
         return row | {"params": {} if number is None else tuned[number], "model": self.models.get(system)}

@@ -64,7 +64,9 @@ def search_of(gaps, metric="pair_accuracy"):
     """One system's search, whose trials put the right answers of two-way problems ahead by these gaps, a row each."""
     problems = np.shape(gaps)[1]
     judgments = Judgments(np.repeat(np.arange(problems), 2), np.tile([1.0, 0.0], problems))
-    grouping = Grouping(np.arange(problems), np.array(list(map(str, range(problems))), dtype=object))
+    grouping = Grouping(
+        np.arange(problems), np.array(list(map(str, range(problems))), dtype=object), np.zeros(problems, int)
+    )
     trials = []
     for number, row in enumerate(gaps):
         scores = np.column_stack([row, np.zeros(problems)]).reshape(1, -1)

@@ -7,25 +7,29 @@ import pandas as pd
 
 from analysis.measures.metrics import METRICS
 from analysis.record.notice import Notice
+from analysis.record.schema import Phase
+from analysis.record.scores import clean_scores, in_phase
 from analysis.text import warnings
 from analysis.verdicts.differences import compare
 from analysis.verdicts.evidence import Evidence, Findings
 from analysis.verdicts.grouping import group_by_test_set
 from analysis.verdicts.matching import check_baseline, pair_up
+from analysis.verdicts.measured import Measured, measure_system
 from analysis.verdicts.pooling import pool
 from analysis.verdicts.question import Question
 from analysis.verdicts.searches import read_searches
 from analysis.verdicts.systems import SystemScores, split_systems
 
 
-def examine(finals: pd.DataFrame, searched: pd.DataFrame, question: Question, *, with_leader: bool = False) -> Evidence:
-    """Compares the systems of the clean table `finals`, on each of its test sets. `searched` has their searches' rows.
+def examine(finals: pd.DataFrame, others: pd.DataFrame, question: Question, *, with_leader: bool = False) -> Evidence:
+    """Compares the systems of the clean table `finals`, on each of its test sets.
 
-    `with_leader` compares a system that has no study with the best other only, and not with all.
+    `others` has the rows of their searches and averages. `with_leader` compares a system that has no study with the
+    best other only, and not with all.
     """
     names = list(finals["system"].unique())
     check_baseline(question.baseline, names)
-    searches, unread_searches = read_searches(searched, names)
+    searches, unread_searches = read_searches(in_phase(others, Phase.SEARCH), names)
     systems = [replace(system, search=searches.get(system.name)) for system in _on_each_test(finals)]
     test_sets = group_by_test_set(_independent(systems, finals))
     metric = question.choose_metric([system for test_set in test_sets for system in test_set.systems])
@@ -54,6 +58,7 @@ def examine(finals: pd.DataFrame, searched: pd.DataFrame, question: Question, *,
         tests=tests,
         test_sets=test_sets,
         pooled=pool(test_sets, question.baseline, question.tolerance),
+        averages=_measure_averages(in_phase(others, Phase.AVERAGE), primary.systems),
         studies=[],
         score_warnings=warnings.distinct(notices),
         baseline=question.baseline,
@@ -72,6 +77,15 @@ def _judge(systems: list[SystemScores], question: Question, leader_by: str | Non
         notices += warnings.pair_warnings(family, of_family)
     comparisons.sort(key=lambda comparison: list(METRICS).index(comparison.metric))
     return Findings(systems=systems, comparisons=comparisons), notices
+
+
+def _measure_averages(rows: pd.DataFrame, systems: Sequence[SystemScores]) -> dict[str, Measured]:
+    """Each is one fixed model, and takes no part in a verdict."""
+    if rows.empty:
+        return {}
+    tested = {(system.name, system.test) for system in systems}
+    averages = _on_each_test(clean_scores(rows.assign(phase=Phase.FINAL.value, seed="")))
+    return {average.name: measure_system(average) for average in averages if (average.name, average.test) in tested}
 
 
 def _on_each_test(finals: pd.DataFrame) -> list[SystemScores]:

@@ -10,7 +10,7 @@ import pandas as pd
 from analysis.gathering.examine import examine
 from analysis.record.files import ScoreFile, read_scores
 from analysis.record.harness import ACC_NORM
-from analysis.record.scores import TAG, as_text, clean_scores, constant, join_tables, or_else, search_rows
+from analysis.record.scores import TAG, as_text, clean_scores, constant, join_tables, or_else, other_rows
 from analysis.record.study import Study
 from analysis.text.warnings import distinct, probability_warning, study_warnings
 from analysis.verdicts.evidence import Evidence
@@ -53,10 +53,10 @@ def combine(
     tables = ours + [_identify(file.finals, known) for file in files]
     # Files may hold seeds of one system, which must agree.
     finals = tables[0] if len(tables) == 1 else clean_scores(join_tables(tables))
-    searched = pd.concat([search_rows(study.scores) for study in studies] + [file.searched for file in files])
+    others = pd.concat([other_rows(study.scores) for study in studies] + [file.others for file in files])
 
     question = Question(metric=metric, tolerance=tolerance, baseline=baseline)
-    evidence = examine(finals, searched, question, with_leader=True)
+    evidence = examine(finals, others, question, with_leader=True)
 
     notices = []
     for study, scores in zip(studies, ours, strict=True):

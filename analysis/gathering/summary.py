@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.gathering.examine import examine
 from analysis.measures.metrics import METRICS
-from analysis.record.scores import clean_scores, search_rows
+from analysis.record.scores import clean_scores, other_rows
 from analysis.text.comparisons import describe_comparison, describe_pooled, verdict_word
 from analysis.verdicts.comparison import Comparison
 from analysis.verdicts.evidence import Evidence, Findings
@@ -26,7 +26,7 @@ def summarize(
     of their difference lies within `tolerance` points of zero. `metric` names the primary measure.
     """
     question = Question(metric=metric, tolerance=tolerance, baseline=baseline)
-    return to_json(examine(clean_scores(scores), search_rows(scores), question))
+    return to_json(examine(clean_scores(scores), other_rows(scores), question))
 
 
 def to_json(evidence: Evidence) -> dict[str, Any]:
@@ -35,7 +35,12 @@ def to_json(evidence: Evidence) -> dict[str, Any]:
     pooled = [_pooled_to_json(each) for each in evidence.pooled if METRICS[each.comparison.metric].is_a_merit]
     asked = {"metric": evidence.metric, "tolerance": evidence.tolerance}
     warnings = list(map(str, evidence.score_warnings))
-    return asked | _findings_to_json(evidence) | {"tests": tests, "pooled": pooled, "warnings": warnings}
+    averages = {name: _measured_to_json(measured) for name, measured in evidence.averages.items()}
+    return (
+        asked
+        | _findings_to_json(evidence)
+        | {"averages": averages, "tests": tests, "pooled": pooled, "warnings": warnings}
+    )
 
 
 def comparisons_to_json(comparisons: Sequence[Comparison]) -> list[dict[str, Any]]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analysis.measures.pairs import Floats
+from analysis.measures.pairs import Floats, Indices
 
 GROUP_RESAMPLES = 200
 
@@ -20,6 +20,7 @@ class Sample(NamedTuple):
     seeds: Floats
     deviations: Floats
     groups: int
+    by_fold: Floats  # each model's part of its seed's value, as (seeds, folds). Without cross-validation there is one
     hidden_variance: float = 0.0  # over draws of the groups too, but not shown by the deviations
 
 
@@ -30,12 +31,18 @@ class Term(NamedTuple):
     freedom: float
 
 
-def sample_of_mean(counts: Floats, sums: Floats) -> Sample:
-    """A mean, in closed form. `sums` has the shape (seeds, groups), and `counts` holds how many items they cover."""
+def sample_of_mean(counts: Floats, sums: Floats, folds: Indices | None = None) -> Sample:
+    """A mean, in closed form. `sums` has the shape (seeds, groups), and `counts` holds how many items they cover.
+
+    Under cross-validation, `folds` has each group's.
+    """
     groups, items = len(counts), counts.sum()
     means = sums.sum(axis=1) / items
     residuals = sums - np.outer(means, counts)
-    return Sample(means, residuals / items * np.sqrt(groups / max(1, groups - 1)), groups)
+    by_fold = means[:, None]
+    if folds is not None and folds.any():
+        by_fold = np.column_stack([sums[:, folds == fold].sum(axis=1) / items for fold in np.unique(folds)])
+    return Sample(means, residuals / items * np.sqrt(groups / max(1, groups - 1)), groups, by_fold)
 
 
 def sample_by_resampling(measure: Callable[[Floats], Floats], groups: int) -> Sample:
@@ -46,4 +53,5 @@ def sample_by_resampling(measure: Callable[[Floats], Floats], groups: int) -> Sa
         drawn = generator.integers(groups, size=groups)
         values.append(measure(np.bincount(drawn, minlength=groups).astype(float)))
     deviations = (values - np.mean(values, axis=0)).T / np.sqrt(GROUP_RESAMPLES - 1)
-    return Sample(measure(np.ones(groups)), deviations, groups)
+    seeds = measure(np.ones(groups))
+    return Sample(seeds, deviations, groups, seeds[:, None])

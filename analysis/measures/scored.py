@@ -22,10 +22,11 @@ class Grouping(NamedTuple):
 
     of_problem: Indices  # positions in `names`
     names: NDArray[np.object_]
+    folds: Indices  # for each group, which of a seed's models scored it; all are 0 unless it is cross-validated
 
     def only(self, problems: Mask) -> "Grouping":
         used, of_problem = np.unique(self.of_problem[problems], return_inverse=True)
-        return Grouping(of_problem, self.names[used])
+        return Grouping(of_problem, self.names[used], self.folds[used])
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -135,23 +136,24 @@ class Scored:
             return sample_by_resampling(self._by_group_weights(kind), self.groups)
         if not isinstance(kind, Scaled):
             return sample_of_mean(*self._totals(kind, self.scores))
-        counts, scaled_sums = self._totals(kind.mean, self.scaled_scores)
+        counts, scaled_sums, folds = self._totals(kind.mean, self.scaled_scores)
         if not kind.gain:
-            return sample_of_mean(counts, scaled_sums)
-        _, raw_sums = self._totals(kind.mean, self.scores)
-        gain = sample_of_mean(counts, raw_sums - scaled_sums)
+            return sample_of_mean(counts, scaled_sums, folds)
+        _, raw_sums, _ = self._totals(kind.mean, self.scores)
+        gain = sample_of_mean(counts, raw_sums - scaled_sums, folds)
         # Where the scale is right already, the gain is a χ² over twice the groups, and the deviations all but vanish.
         return gain._replace(hidden_variance=2 / (2 * gain.groups) ** 2)
 
-    def _totals(self, kind: Mean, scores: Floats) -> tuple[Floats, Floats]:
-        """For each group that a mean draws on: how many values it has, and their sum under each seed."""
+    def _totals(self, kind: Mean, scores: Floats) -> tuple[Floats, Floats, Indices]:
+        """For each group that a mean draws on: how many values it has, their sum under each seed, and its fold."""
         sums = []
         for score in scores:
             parts = self._parts(kind, score)
             group = self.grouping.of_problem[parts.problem]
             sums.append(np.bincount(group, parts.sums))
         counts = np.bincount(group, parts.counts).astype(float)
-        return counts[counts > 0], np.array(sums, dtype=float)[:, counts > 0]
+        used = np.flatnonzero(counts)
+        return counts[used], np.array(sums, dtype=float)[:, used], self.grouping.folds[used]
 
     def _parts(self, kind: Mean, score: Floats) -> Parts:
         if isinstance(kind, PerPair):  # spares finding the pairs again

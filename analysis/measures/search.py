@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
@@ -34,6 +34,7 @@ class Trial:
     params: Mapping[str, Any] = field(default_factory=dict)
     scored: Scored | None = None
     failed: bool = False
+    _without: "dict[int, Trial]" = field(default_factory=dict, init=False, repr=False)
 
     @property
     def state(self) -> TrialState:
@@ -44,6 +45,14 @@ class Trial:
     def measure(self, metric: str) -> float:
         """Its validation value of a measure, or NaN unless it is complete."""
         return float(self.scored.by_seed(metric)[0]) if self.scored else np.nan
+
+    def without(self, fold: int) -> "Trial":
+        """The trial as the other folds show it."""
+        if fold not in self._without:
+            assert self.scored
+            of_problem, _, folds = self.scored.grouping
+            self._without[fold] = replace(self, scored=self.scored.only(folds[of_problem] != fold))
+        return self._without[fold]
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +86,12 @@ class Search:
         for trial in self.best_first(self.complete):
             winners.setdefault(trial.system, trial)
         return winners
+
+    def winner_without(self, system: str, fold: int) -> Trial:
+        """A system's best trial by the other folds' scores, so that no problem helps to choose what is tested on it."""
+        trials = self.of(system).complete
+        seen = [trial.without(fold) for trial in trials]
+        return trials[seen.index(self.best_first(seen)[0])]
 
     def rank_systems(self, systems: Mapping[str, System]) -> list[str]:
         """The systems by their winners, and then any others as they are listed, with the trained ones first."""

@@ -17,6 +17,8 @@ LOG_SLOPES = np.arange(-5, 5, 0.02)
 USUAL_SLOPE, USUAL_SPREAD = np.log(1.3), 0.55
 # A final fit has more data than a fold, so its slope is a little higher, give or take the luck of its seed.
 GAIN_OVER_FOLDS, GAIN_SPREAD = 0.15, 0.3
+# The mean of several fits' weights gives smaller gaps than they do, and better ones. Its temperature over theirs:
+OF_AN_AVERAGE = 0.73
 MOST_PAIRS = 20_000
 
 

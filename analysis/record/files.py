@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 from analysis.published.copa import holds_answers, parse_answers
 from analysis.record.harness import ACC_NORM, Log, as_tables, holds_samples, parse_log
 from analysis.record.notice import Notice
-from analysis.record.scores import CORRECT, FALSE, NUMBERS, OPTIONAL, REQUIRED, TAG, clean_scores, constant, search_rows
+from analysis.record.scores import CORRECT, FALSE, NUMBERS, OPTIONAL, REQUIRED, TAG, clean_scores, constant, other_rows
 from trainables.data.formats import find_delimiter, first_rows, split_rows
 from trainables.data.numbers import parse_number
 from trainables.shared.errors import InputError, blaming
@@ -36,7 +36,7 @@ class ScoreFile(NamedTuple):
 
     path: Path
     finals: pd.DataFrame  # clean
-    searched: pd.DataFrame  # the search rows, as they were given
+    others: pd.DataFrame  # the rows of searches and averages, as they were given
     like_probabilities: list[str]  # the systems whose scores may be no log-odds
 
 
@@ -84,7 +84,7 @@ def _check(path: Path, table: pd.DataFrame) -> ScoreFile:
         if rows["score"].between(0, 1).all() and not (is_marked or are_outcomes):
             like_probabilities.append(str(system))
     # A system without a study is compared with the leader.
-    return ScoreFile(path, scores.assign(study=constant("", scores.index)), search_rows(table), like_probabilities)
+    return ScoreFile(path, scores.assign(study=constant("", scores.index)), other_rows(table), like_probabilities)
 
 
 def _read(path: Path) -> pd.DataFrame | Log:
@@ -149,7 +149,7 @@ def _respell(table: pd.DataFrame) -> pd.DataFrame:
     for column in {"system", "test", "problem", "group"}.intersection(table):  # as we keep text from becoming a formula
         table[column] = table[column].str.replace(r"^'([=+@-])", r"\1", regex=True)
     # R and pandas write a missing seed as a word, and whole numbers beside one as floats.
-    for column in {"seed", "group", "votes", "log_odds", "test", "looks"}.intersection(table):
+    for column in {"seed", "group", "votes", "log_odds", "test", "looks", "test_fold"}.intersection(table):
         table[column] = table[column].replace(["NA", "NaN", "nan", "None", "null"], "")
     for column in {"seed", "group", "problem", "hypothesis"}.intersection(table):
         if table[column].str.fullmatch(r"(\d+\.0)?").all():

@@ -74,12 +74,25 @@ def scores_frame(
     names = {checksum: name for name, checksum in manifest.data.test_checksums.items()}
     scores["test"] = scores["test"].map(names).astype(str).fillna(primary).where(scores["phase"] != Phase.SEARCH, "")
 
+    if manifest.is_cross_validated:
+        scores = _across_folds(scores, manifest)
+
     tags = pd.DataFrame(map(json.loads, problems["tags"])).add_prefix(TAG)
     of_problem = problems[["test", "problem", "group", "fingerprint"]].join(tags)
     of_problem["benchmark"] = of_problem["test"].map(manifest.data.tests).astype(str).fillna("")
     scores = scores.merge(of_problem, on=["test", "problem"], how="left")
     first = [*REQUIRED, "group"]
     return scores[[*first, *scores.columns.drop(first)]]
+
+
+def _across_folds(scores: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
+    """The folds of a seed together score the primary test set once. On any other, each model is a seed of its own."""
+    is_final = scores["phase"] == Phase.FINAL
+    on_others = is_final & (scores["test"] != manifest.data.primary_test)
+    scores["test_fold"] = scores["fold"].where(is_final & ~on_others)
+    scores["seed"] = scores["seed"].mask(on_others, scores["seed"] * manifest.config.final.folds + scores["fold"])
+    is_repeat = on_others & scores["seed"].isna() & (scores["fold"] > 0)  # of a model that was not trained
+    return scores[~is_repeat.fillna(False)]
 
 
 def later_trials(trials: Sequence[TrialRecord]) -> dict[int, str]:

@@ -34,6 +34,8 @@ class Phase(StrEnum):
     SEARCH = "search"  # it validates a trial's settings
     FINAL = "final"  # it tests a winner's
     SUPERSEDED = "superseded"  # how a report shows a final of an earlier winner
+    INCOMPLETE = "incomplete"  # how it shows a final whose seed lacks another fold
+    AVERAGE = "average"  # it has the mean of some finals' weights, and is not trained
     INTERMEDIATE = "intermediate"  # it trains on other data, and others start from its weights
     REFIT = "refit"  # it trains on the training and the test problems together, for its weights
 
@@ -58,6 +60,7 @@ class SavedSearch(Record):
 class SavedFinal(Record):
     seeds: int  # the most
     looks: list[int] | None = None
+    folds: int = 1
 
     @property
     def rounds(self) -> list[int]:
@@ -139,6 +142,7 @@ class Manifest(Record):
     most_fits: int | None = None  # as its latest run expected
     search_seconds: float = 0.0
     finals: dict[str, list[str]] = {}  # the ids of each system's current finals
+    averages: dict[str, str] = {}  # the id of each system's current one
     refit: str | None = None  # the id of the current one
     looks: int = 1  # those that were planned, and those that extensions have added
     earlier: "Earlier | None" = None  # until an extension is finished
@@ -155,7 +159,17 @@ class Manifest(Record):
     @property
     def seeds(self) -> int:
         """How many the finals have come to."""
-        return max(map(len, self.finals.values()), default=self.config.final.rounds[0])
+        if not self.finals:
+            return self.config.final.rounds[0]
+        return max(map(len, self.finals.values())) // self.config.final.folds
+
+    @property
+    def is_cross_validated(self) -> bool:
+        return self.config.final.folds > 1
+
+    @property
+    def is_on_own_data(self) -> bool:
+        return self.config.data != self.data.name
 
     @property
     def is_from_python(self) -> bool:
@@ -171,6 +185,11 @@ class Manifest(Record):
     @property
     def trains_any(self) -> bool:
         return any(system.is_trained for system in self.systems.values())
+
+    def current_fits(self, system: str) -> list[str]:
+        """The ids of a system's finals, and of their average."""
+        finals = self.finals.get(system, [])
+        return [*finals, self.averages[system]] if system in self.averages else finals
 
     def last_finished(self) -> "Earlier | None":
         """The finished study that this one extends, if there is one."""
@@ -199,6 +218,7 @@ class Outcome(Record):
     train_pair_accuracy: float | None = None
     turned: bool = False  # its stock head ranked the training problems the wrong way round, and was negated
     ranks_backwards: bool = False  # so did a language model, which has no head to negate
+    last_layer: str | None = None  # its name among the weights, if it is a classification head's
     by_epoch: list[float] = []  # a search fit's pair accuracy on its fold, after each epoch
     examples: list[list[float]] | None = None  # a final fit's scores of the paper's examples
 
@@ -224,12 +244,13 @@ class FitRecord(Outcome):
     fold: int | None  # the part of the training split that it held out and scored, if any
     seed: int
     parents: list[str] = []  # the ids of the fits that it is derived from
+    averaged: bool = False  # its weights joined its system's running mean
     weights: list[str] = []  # the names of its model's files, if it brought them
 
     @property
     def start(self) -> str | None:
         """The id of the intermediate fit that it continued."""
-        return self.parents[0] if self.parents else None
+        return self.parents[0] if len(self.parents) == 1 and self.phase is not Phase.AVERAGE else None
 
     @property
     def is_deterministic(self) -> bool:

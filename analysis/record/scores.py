@@ -27,6 +27,7 @@ OPTIONAL = [
     "precision",
     "train_pair_accuracy",
     "looks",
+    "test_fold",
 ]
 NUMBERS = ("grade", "score", "votes", "train_pair_accuracy", "looks")
 TAG = "tag_"
@@ -155,9 +156,14 @@ def join_tables(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     return pd.DataFrame(joined, copy=False)
 
 
-def search_rows(scores: pd.DataFrame) -> pd.DataFrame:
-    """The rows that numbered trials scored in validation. A table need not have any."""
+def other_rows(scores: pd.DataFrame) -> pd.DataFrame:
+    """The rows that a report reads besides the final ones: those of numbered trials, and of averaged models."""
     if not {"phase", "trial", "score"} <= set(scores):
-        return scores.iloc[:0]
-    in_search = (as_text(scores["phase"]) == Phase.SEARCH) & (as_text(scores["trial"]) != "")
-    return scores[in_search.to_numpy()]
+        return scores.iloc[:0].assign(phase="")
+    phase = as_text(scores["phase"])
+    in_search = (phase == Phase.SEARCH) & (as_text(scores["trial"]) != "")
+    return scores[(in_search | (phase == Phase.AVERAGE)).to_numpy()]
+
+
+def in_phase(rows: pd.DataFrame, phase: Phase) -> pd.DataFrame:
+    return rows[(as_text(rows["phase"]) == phase).to_numpy()]

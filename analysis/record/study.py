@@ -1,5 +1,6 @@
 """A study's folder, read whole."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -102,7 +103,7 @@ class Study:
     def tested_trial(self, system: str) -> int | None:
         """The trial whose settings a system's finals have. While a search is extended, it may no longer be the best."""
         finals = self._finals(system)
-        if not finals:
+        if not finals or self.info.is_cross_validated:  # then each fold may have another
             winner = self.search.winners.get(system)
             return winner.number if winner else None
         for trial in self.trial_records:
@@ -118,7 +119,8 @@ class Study:
         models = {}
         for system in self.info.finals:
             folder = self.folder / "models" / system
-            if any(holds_model(folder, record) for record in self._finals(system)):
+            stored = [self._stored[fit] for fit in self.info.current_fits(system) if fit in self._stored]
+            if any(holds_model(folder, fit.record) for fit in stored):
                 models[system] = folder
         return models
 
@@ -143,14 +145,14 @@ def _read_fits(folder: Path, ids: Iterable[str], manifest: Manifest, trials: Seq
     fits = []
     for fit in ids:
         record, scores = read_fit(folder, fit)
-        testers = [system for system, finals in manifest.finals.items() if fit in finals]
+        testers = [system for system in manifest.finals if fit in manifest.current_fits(system)]
         if record.phase is Phase.SEARCH:
             owners = searchers.get(fit, {record.system: None})
         else:
             owners = {
                 system: record.trial if system == record.system else None for system in testers or [record.system]
             }
-        phase = Phase.SUPERSEDED if record.phase is Phase.FINAL and not testers else record.phase
+        phase = Phase.SUPERSEDED if record.phase in (Phase.FINAL, Phase.AVERAGE) and not testers else record.phase
         for system, number in owners.items():
             fits.append(
                 StoredFit(record.model_copy(update={"system": system, "trial": number, "phase": phase}), scores)
@@ -159,6 +161,24 @@ def _read_fits(folder: Path, ids: Iterable[str], manifest: Manifest, trials: Seq
     def order(fit: StoredFit) -> tuple[int, ...]:
         record = fit.record
         trial = -1 if record.trial is None else record.trial
-        return record.phase is not Phase.SEARCH, list(manifest.systems).index(record.system), trial, record.seed
+        return (
+            record.phase is not Phase.SEARCH,
+            list(manifest.systems).index(record.system),
+            trial,
+            record.seed,
+            record.fold or 0,
+        )
 
-    return sorted(fits, key=order)
+    return sorted(_mark_incomplete(fits, manifest.config.final.folds), key=order)
+
+
+def _mark_incomplete(fits: list[StoredFit], folds: int) -> list[StoredFit]:
+    """A seed of the finals counts only once all of its folds have scores."""
+    scored = [fit.record for fit in fits if fit.record.phase is Phase.FINAL and not fit.record.error]
+    folds_of_seed = Counter((record.system, record.seed) for record in scored)
+    marked = []
+    for record, scores in fits:
+        if 0 < folds_of_seed[record.system, record.seed] < folds and record.phase is Phase.FINAL and not record.error:
+            record = record.model_copy(update={"phase": Phase.INCOMPLETE})
+        marked.append(StoredFit(record, scores))
+    return marked

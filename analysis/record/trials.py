@@ -41,5 +41,9 @@ def join_scores(fits: Sequence[StoredFit]) -> Scored:
         votes=table["votes"].to_numpy() if has_votes else None,
     )
     ids = np.array(problems.dictionary.to_pylist(), dtype=object)
+    fold_of_row = np.repeat([fit.record.fold or 0 for fit in fits], [len(fit.scores) for fit in fits])
+    first_rows = np.unique(judgments.problem, return_index=True)[1]
     scores = table["score"].to_numpy().astype(float)
-    return Scored(judgments=judgments, grouping=Grouping(np.arange(len(ids)), ids), scores=scores[None])
+    return Scored(
+        judgments=judgments, grouping=Grouping(np.arange(len(ids)), ids, fold_of_row[first_rows]), scores=scores[None]
+    )

@@ -91,7 +91,13 @@ def _sections(evidence: Evidence, problems: Problems) -> Sections:
             tables.calibration_verdicts(e),
         ],
         "Accuracy": [plots.seeds(e), tables.accuracy(e), tables.slices(e), tables.seeds(e)],
-        "Calibration": [tables.confidence(e), tables.calibration(e), plots.reliability(e), plots.votes(e)],
+        "Calibration": [
+            tables.confidence(e),
+            tables.calibration(e),
+            tables.trust(e),
+            plots.reliability(e),
+            plots.votes(e),
+        ],
         "Grades": [tables.agreement(e), plots.distributions(e), tables.by_grade(e), tables.examples(e)],
         "Search": [
             plots.landscape(e, "value"),

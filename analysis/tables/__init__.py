@@ -1,7 +1,7 @@
 """The tables of a report or a notebook. One without rows is left out."""
 
 from analysis.tables.errors import disagreements, missed_by_all
-from analysis.tables.finals import accuracy, agreement, by_grade, calibration, confidence, seeds, slices
+from analysis.tables.finals import accuracy, agreement, by_grade, calibration, confidence, seeds, slices, trust
 from analysis.tables.overview import (
     across,
     calibration_verdicts,
@@ -39,5 +39,6 @@ __all__ = [
     "transfer",
     "trials",
     "troubles",
+    "trust",
     "verdicts",
 ]

@@ -23,6 +23,7 @@ def accuracy(evidence: Evidence) -> Table:
             "95% interval": percent(test.interval["accuracy"]),
             "Pair accuracy %": percent(test.pair_accuracy) if graded else None,
             "Ensemble %": percent(test.ensemble_accuracy) if test.seeds > 1 else None,
+            "Averaged model %": percent(evidence.averages[name].accuracy) if name in evidence.averages else None,
             "Chance %": percent(test.chance),
             "Always the longest %": percent(evidence.by_length(name)),
             "Ties %": percent(test.ties or None),
@@ -32,6 +33,8 @@ def accuracy(evidence: Evidence) -> Table:
         "Accuracy is how often the top-scored hypothesis has the top grade; tied scores earn their expected share. "
         "The interval covers both problems and seeds. The ensemble averages the seeds' scores."
     )
+    if evidence.averages:
+        note += " The averaged model has the mean of their weights, and is the one that is exported."
     if any(test.ties for test in evidence.measured.values()):
         note += " Ties are the problems whose best hypothesis has the very score of a worse one."
     rows = (row(*item) for item in evidence.measured.items())
@@ -123,6 +126,20 @@ def confidence(evidence: Evidence) -> Table:
         note += " The tendency leaves out collapsed seeds, unless all are."
     why_empty = why_untested(evidence, NO_CONFIDENCE)
     return make_table(evidence, "confidence", "Over- or under-confident", note, rows, why_empty=why_empty)
+
+
+def trust(evidence: Evidence) -> Table:
+    rows = []
+    for name, test in evidence.measured.items():
+        for level in evidence.averages.get(name, test).trust:
+            row = {"System": name, "Probability": f"{level.confidence:.0%} or more"}
+            rows.append({**row, "Problems %": percent(level.share), "Accuracy on them %": percent(level.accuracy)})
+    note = (
+        "How often the top choice has that probability once the scores are scaled, and how often it is then right. "
+        "The figures are the averaged model's where that has been tested."
+    )
+    why_empty = why_untested(evidence, NO_CONFIDENCE)
+    return make_table(evidence, "trust", "When to trust it", note, rows, why_empty=why_empty, naming_columns=2)
 
 
 def agreement(evidence: Evidence) -> Table:

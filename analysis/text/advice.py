@@ -2,15 +2,24 @@
 
 import shlex
 from collections.abc import Sequence
-from pathlib import Path
-from typing import NamedTuple
 
 from analysis.measures.metrics import METRICS
-from analysis.record.schema import REFIT, Phase
+from analysis.record.folder import exported_fit
+from analysis.record.schema import REFIT
 from analysis.record.study import Study, is_recorded
 from analysis.text.answers import find_answers
 from analysis.text.comparisons import describe_gap, describe_needs
-from analysis.text.wording import describe_settings, duration, listed
+from analysis.text.improving import to_improve
+from analysis.text.steps import (
+    Step,
+    beside,
+    place_of,
+    run_again,
+    seconds_of_a_seed,
+    seconds_of_search,
+    seconds_of_study,
+)
+from analysis.text.wording import count, describe_settings, duration, listed
 from analysis.verdicts.comparison import Comparison
 from analysis.verdicts.evidence import Evidence
 from analysis.verdicts.needs import Needs
@@ -18,13 +27,6 @@ from analysis.verdicts.question import TOLERANCE
 from analysis.verdicts.recommendation import Reason, Recommendation, recommend
 
 MOST_NEEDS = 2
-
-
-class Step(NamedTuple):
-    """What to do next, with any command to paste."""
-
-    words: str
-    command: str = ""
 
 
 def next_steps(evidence: Evidence, *, with_paths: bool = False) -> list[Step]:
@@ -46,9 +48,18 @@ def next_steps(evidence: Evidence, *, with_paths: bool = False) -> list[Step]:
     for study in evidence.studies:
         own = [comparison for comparison in evidence.within(study, evidence.metric) if comparison in answered]
         answered = [comparison for comparison in answered if comparison not in own]
-        step = _to_settle(evidence, study, own, _place(study.folder, with_paths=with_paths))
-        steps += [step] if step and study.info.finished else []
+        if study.info.finished:
+            steps += _of_study(evidence, study, own, place_of(study.folder, with_paths=with_paths))
     return steps + _needs_of_others(answered)
+
+
+def _of_study(evidence: Evidence, study: Study, comparisons: Sequence[Comparison], place: str) -> list[Step]:
+    """On their own data, a user wants a better scorer more than a verdict on losses that look alike."""
+    improving = None
+    if study.info.is_on_own_data:
+        improving = to_improve(evidence, study, place)
+        comparisons = [each for each in comparisons if not each.looks_alike]
+    return [step for step in (improving, _to_settle(evidence, study, comparisons, place)) if step]
 
 
 def _to_settle(evidence: Evidence, study: Study, comparisons: Sequence[Comparison], place: str) -> Step | None:
@@ -71,7 +82,7 @@ def _add_seeds(evidence: Evidence, study: Study, needs: dict[str, Needs], place:
     words = (
         f"More seeds would narrow {listed(list(needs), 3)}: about {seeds} would show "
         f"{describe_gap(need, evidence.metric)} four times in five. They take about "
-        f"{duration(_seconds_of_a_seed(study) * (seeds - study.info.seeds))} of one worker's time, "
+        f"{duration(seconds_of_a_seed(study) * (seeds - study.info.seeds))} of one worker's time, "
         "and count as one more look"
     )
     copying = ""
@@ -79,41 +90,35 @@ def _add_seeds(evidence: Evidence, study: Study, needs: dict[str, Needs], place:
         copy = f"runs/{study.folder.resolve().name}-{seeds}-seeds"
         commands = [["mkdir", "-p", "runs"], ["mkdir", copy], ["cp", "-R", f"{place}/.", copy]]
         copying, place = "".join(f"{shlex.join(command)} && " for command in commands), copy
-    return _run(study, words, ["--out", place], {"final.seeds": seeds} | _question(evidence, study), before=copying)
+    return run_again(
+        study, words, ["--out", place], {"final.seeds": seeds} | _question(evidence, study), before=copying
+    )
 
 
 def _add_problems(evidence: Evidence, study: Study, needs: dict[str, Needs], place: str) -> Step:
     pair, need = min(needs.items(), key=lambda item: item[1].problems or 0)
     seeds = need.seeds or study.info.seeds
-    seconds = _seconds_of_the_search(study) + seeds * _seconds_of_a_seed(study)
+    seconds = seconds_of_search(study) + seeds * seconds_of_a_seed(study)
     words = (
         f"The test problems limit {pair}, and no number of seeds would show {describe_gap(need, evidence.metric)}. "
         f"About {need.problems:,} test problems and {seeds} seeds would, four times in five. "
         f"With those problems in a FILE, a new study takes about {duration(seconds)} of one worker's time"
     )
-    arguments = ["--config", place, "--test", "FILE", "--out", _beside(study, place, "larger")]
-    return _run(study, words, arguments, {"final.seeds": seeds} | _question(evidence, study))
+    option = "--data" if study.info.is_cross_validated else "--test"
+    arguments = ["--config", place, option, "FILE", "--out", beside(study, place, "larger")]
+    return run_again(study, words, arguments, {"final.seeds": seeds} | _question(evidence, study))
 
 
 def _search_again(evidence: Evidence, study: Study, place: str) -> Step:
-    seconds = _seconds_of_the_search(study) + study.info.seeds * _seconds_of_a_seed(study)
+    seconds = seconds_of_study(study)
     words = (
         f"The search's luck limits what can be said beyond these recipes, and more trials shrink it little. "
         f"A second search shows whether the lead survives, in about {duration(seconds)} of one worker's time"
     )
-    arguments = ["--config", place, "--out", _beside(study, place, "again")]
-    return _run(
+    arguments = ["--config", place, "--out", beside(study, place, "again")]
+    return run_again(
         study, words, arguments, {"search.seed": study.info.config.search.seed + 1} | _question(evidence, study)
     )
-
-
-def _run(study: Study, words: str, arguments: list[str], settings: dict[str, object], *, before: str = "") -> Step:
-    """A step with its command. A study whose data came from Python has none, and is given the settings."""
-    if study.info.is_from_python:
-        where = " into a new folder" if "--config" in arguments else ""
-        return Step(f"{words}. Call study.run again{where}, with the settings {settings}.")
-    overrides = [f"{key}={value}" for key, value in settings.items()]
-    return Step(f"{words}:", before + shlex.join(["python", "-m", "study.search", *arguments, *overrides]))
 
 
 def _question(evidence: Evidence, study: Study) -> dict[str, object]:
@@ -124,17 +129,6 @@ def _question(evidence: Evidence, study: Study) -> dict[str, object]:
     if evidence.asked_metric not in (None, config.metric):
         settings["metric"] = evidence.metric
     return settings
-
-
-def _seconds_of_a_seed(study: Study) -> float:
-    """For all its trained systems."""
-    finals = study.fits[(study.fits["phase"] == Phase.FINAL) & study.fits["train_pair_accuracy"].notna()]
-    return float(finals.groupby("system")["seconds"].mean().sum())
-
-
-def _seconds_of_the_search(study: Study) -> float:
-    fits = study.fits.drop_duplicates("fit")
-    return float(fits["seconds"][fits["phase"].isin([Phase.SEARCH, Phase.INTERMEDIATE])].sum())
 
 
 def _needs_of_others(comparisons: Sequence[Comparison]) -> list[Step]:
@@ -168,7 +162,7 @@ def models_to_take(evidence: Evidence, *, with_paths: bool = False) -> list[str]
         if recommendation:
             system = recommendation.system
             place = study.models[system] if with_paths else evidence.label(study, f"models/{system}")
-            support = _describe_support(evidence, study, recommendation)
+            support = f"{_describe_average(evidence, study, system)} {_describe_support(evidence, study, recommendation)}".strip()
             sentences.append(
                 f"Recommended model: {place}, {_describe_reason(study, recommendation)}. {support}".strip()
             )
@@ -206,6 +200,19 @@ def _describe_reason(study: Study, recommendation: Recommendation) -> str:
     return reasons[recommendation.reason]
 
 
+def _describe_average(evidence: Evidence, study: Study, system: str) -> str:
+    """What a system's model is made of and gets, if it is an average."""
+    exported = exported_fit(study.models[system])
+    averages = [fit for fit in study.records if fit.id == exported and fit.phase is Phase.AVERAGE]
+    if not averages:
+        return ""
+    made_of = f"It is the average of {count(len(averages[0].parents), 'fit')}"
+    measured = evidence.averages.get(evidence.label(study, system))
+    if not measured:
+        return f"{made_of}, which together saw every label, so it has no test score of its own."
+    return f"{made_of}, and gets {measured.accuracy:.1%} accuracy on the test."
+
+
 def _describe_support(evidence: Evidence, study: Study, recommendation: Recommendation) -> str:
     """What the test says of a choice that was made without it."""
     if recommendation.reason in (Reason.ONLY_SYSTEM, Reason.WON_THE_TEST):
@@ -229,22 +236,15 @@ def _of_refit(evidence: Evidence, study: Study, *, with_paths: bool) -> Step | N
         if refit.collapsed:
             caveat = "It collapsed in training, so expect little."
         return Step(f"{place} is {refit.system} trained once more, on the test problems too. {caveat}")
-    is_own_data = info.config.data != info.data.name
+    has_seen_all = info.is_cross_validated and info.averages
     recommendation = recommend(evidence, study)
-    if info.refit or not is_own_data or not recommendation or not info.systems[recommendation.system].is_trained:
+    if (
+        info.refit
+        or has_seen_all
+        or not info.is_on_own_data
+        or not recommendation
+        or not info.systems[recommendation.system].is_trained
+    ):
         return None
     words = "To train that recipe once more on all your labels, for the model that you ship"
-    return _run(study, words, ["--out", _place(study.folder, with_paths=with_paths)], {"final.refit": "true"})
-
-
-def _place(folder: Path, *, with_paths: bool) -> str:
-    """A study's folder as a command would name it. A page is passed on, so it holds no absolute path."""
-    if folder.is_absolute() and folder.is_relative_to(Path.cwd()):
-        folder = folder.relative_to(Path.cwd())
-    return str(folder if with_paths or not folder.is_absolute() else Path("PATH", "TO", folder.name))
-
-
-def _beside(study: Study, place: str, suffix: str) -> str:
-    """A folder for a new study that follows from this one."""
-    parent = Path("runs") if is_recorded(study.folder) else Path(place).parent
-    return str(parent / f"{study.folder.resolve().name}-{suffix}")
+    return run_again(study, words, ["--out", place_of(study.folder, with_paths=with_paths)], {"final.refit": "true"})

@@ -89,6 +89,8 @@ def describe_setting(study: Study) -> str:
     trials = max(Counter(study.trials["system"]).values(), default=0)
     search = f"after a search of {count(trials, 'trial')} each" if trials else "with fixed settings"
     runs = count(info.seeds, "seed") if info.trains_any else "scored once"
+    if info.is_cross_validated:
+        runs += f" of {info.config.final.folds}-fold cross-validation"
     return f"{backbones} on {info.data.name}{on_test}: {runs}, {search}. {describe_stop(study)}".strip()
 
 

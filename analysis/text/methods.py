@@ -43,6 +43,10 @@ def _data(study: Study) -> str:
     tests = listed([f"{count(sizes[name], 'test problem')} of {name}" for name in data.tests])
     tested = f"tested on {tests}" if study.info.config.final.seeds else "scored no test set"
     used = f"We used {count(sizes[''], 'training problem')} of {data.name}, and {tested}."
+    if study.info.is_cross_validated:
+        folds, others = study.info.config.final.folds, list(data.tests)[1:]
+        used = f"We tested on all {count(sizes[''], 'problem')} of {data.name}, by {folds}-fold cross-validation"
+        used += f", and on {listed(others)}." if others else "."
     return " ".join([used, *map(str, data.caveats)])
 
 
@@ -77,7 +81,8 @@ def _search(study: Study) -> str:
         if system.is_trained:
             searchers.setdefault(describe_space(system.space) if system.space else "nothing", []).append(name)
     trials = max(Counter(study.trials["system"]).values())
-    sampler = ", with Optuna's TPE sampler after the first few" if trials > OPENING_TRIALS else ""
+    has_tpe = trials > OPENING_TRIALS and not study.info.is_cross_validated
+    sampler = ", with Optuna's TPE sampler after the first few" if has_tpe else ""
     folds = study.info.config.search.folds
     validation = f"{folds}-fold cross-validation on" if folds > 1 else "a held-out fifth of"
     searched = "; ".join(f"{listed(names)} searched {space}" for space, names in searchers.items())
@@ -102,10 +107,12 @@ def _finals(study: Study) -> str:
     troubles = "None of these runs collapsed or failed."
     if collapsed or failed:
         troubles = f"Of these {len(finals)} runs, {collapsed} collapsed and were kept, and {failed} failed."
-    return (
-        f"Each trained system was fitted to all training problems under the same {seeds}. {troubles} "
-        "No setting or seed was chosen by a test score."
-    )
+    if study.info.is_cross_validated:
+        fitted = f"Each fold was scored under {seeds}, by models that were trained on the other folds"
+        chosen = " with the settings that did best on those" if study.search.winners else ""
+        return f"{fitted}{chosen}. {troubles}"
+    fitted = f"Each trained system was fitted to all training problems under the same {seeds}."
+    return f"{fitted} {troubles} No setting or seed was chosen by a test score."
 
 
 def _compute(study: Study) -> str:

@@ -99,7 +99,7 @@ def _of_progress(study: Study) -> Iterator[Notice]:
     if info.data.caveats:
         yield Notice("caveat", " ".join(map(str, info.data.caveats)))
     if not info.finished:
-        done = len({fit.id for fit in study.records if fit.phase is not Phase.INTERMEDIATE})
+        done = len({fit.id for fit in study.records if fit.phase not in (Phase.INTERMEDIATE, Phase.AVERAGE)})
         progress = f"{done:,} of up to {info.most_fits:,} fits" if info.most_fits else count(done, "fit")
         yield Notice(
             "unfinished",
@@ -200,7 +200,7 @@ def _of_models(study: Study) -> Iterator[Notice]:
             yield Notice("failed", f"The refit failed: {fit.error}.")
     for system in info.systems:
         exported = exported_fit(models / system)
-        if info.finished and exported and exported not in info.finals.get(system, []):
+        if info.finished and exported and exported not in info.current_fits(system):
             text = f"models/{system} is still the model of an earlier final, so these results are not its own."
             yield Notice("model", text, (system,))
 

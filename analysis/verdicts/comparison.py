@@ -80,6 +80,11 @@ class Comparison:
         low, high = self.interval
         return -self.tolerance <= low and high <= self.tolerance
 
+    @property
+    def looks_alike(self) -> bool:
+        """Whether no lead is shown, and the difference that was seen is within the tolerance."""
+        return METRICS[self.metric].in_points and not self.loser and abs(self.difference) <= self.tolerance
+
     def rival_of(self, system: str) -> str:
         return self.b if system == self.a else self.a
 

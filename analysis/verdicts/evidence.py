@@ -36,6 +36,7 @@ class Evidence(Findings):
     tests: dict[str, Findings]
     test_sets: list[TestSet]
     pooled: list[Pooled]
+    averages: dict[str, Measured]  # of each system's averaged model, where that scored its primary test set
     studies: list[Study]
     score_warnings: list[Notice]  # what qualifies the final scores
     baseline: str | None

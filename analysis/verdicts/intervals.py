@@ -24,6 +24,11 @@ class SeedSpread(NamedTuple):
     variance: float
     noise: float
     seeds: int
+    folds: int = 1  # each has models of its own, and so shows the spread once more
+
+    @property
+    def freedom(self) -> int:
+        return self.folds * (self.seeds - 1)
 
     @property
     def at_least_noise(self) -> float:
@@ -55,7 +60,7 @@ class Estimate:
     @property
     def terms(self) -> list[Term]:
         """Each answer's own noise shows among the problems and among the seeds, and counts once, with the seeds."""
-        of_seeds = [Term(spread.at_least_noise, spread.seeds - 1) for spread in self.seed_spreads]
+        of_seeds = [Term(spread.at_least_noise, spread.freedom) for spread in self.seed_spreads]
         return [Term(self.lasting_variance, self.groups - 1), *of_seeds, self.search]
 
     @property
@@ -113,7 +118,7 @@ def estimate_mean(sample: Sample) -> Estimate:
 def estimate_difference(a: Sample, b: Sample, *, paired: bool = False, widest: float = np.inf) -> Estimate:
     """The mean of a minus that of b. `paired` says that their seeds are the same, row by row."""
     if paired:
-        spreads = _seed_spreads(Sample(a.seeds - b.seeds, a.deviations - b.deviations, a.groups))
+        spreads = _seed_spreads(Sample(a.seeds - b.seeds, a.deviations - b.deviations, a.groups, a.by_fold - b.by_fold))
     else:
         spreads = _seed_spreads(a, b)
     shown = _sum_of_squares(a.deviations.mean(axis=0) - b.deviations.mean(axis=0))
@@ -133,10 +138,10 @@ def _sum_of_squares(values: Floats) -> float:
 def _seed_spreads(*samples: Sample) -> list[SeedSpread]:
     spreads = []
     for sample in samples:
-        seeds = len(sample.seeds)
+        seeds, folds = sample.by_fold.shape
         if seeds > 1:
-            noise = sample.deviations.var(axis=0, ddof=1).sum()
-            spreads.append(SeedSpread(float(sample.seeds.var(ddof=1) / seeds), float(noise / seeds), seeds))
+            variance, noise = (parts.var(axis=0, ddof=1).sum() for parts in (sample.by_fold, sample.deviations))
+            spreads.append(SeedSpread(float(variance / seeds), float(noise / seeds), seeds, folds))
     return spreads
 
 

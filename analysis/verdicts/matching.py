@@ -41,7 +41,8 @@ def pair_up(systems: Sequence[SystemScores], baseline: str | None, *, leader_by:
             others.append((a, b))
             continue
         has_untrained = a.is_untrained or b.is_untrained
-        tests_training = has_untrained and favourites[a.trained_in] in (a, b)
+        # Under cross-validation the test problems chose the favourite, so its test is one of several.
+        tests_training = has_untrained and favourites[a.trained_in] in (a, b) and not a.is_cross_validated
         by_study.setdefault((a.trained_in, has_untrained, tests_training), []).append((a, b))
     kept = _with_leaders(others, systems, leader_by) if leader_by and baseline is None else Family(others)
     return [*map(Family, by_study.values()), kept]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.measures.accuracy import top_credit
+from analysis.measures.agreement import top_probability
 from analysis.measures.calibration import fit_temperature, measure_calibration, overconfidence
 from analysis.measures.kinds import PerPair
 from analysis.measures.metrics import METRICS
@@ -17,6 +18,7 @@ from analysis.verdicts.systems import SystemScores
 
 # A tag with more values than this names problems; it does not slice them.
 MOST_SLICES = 30
+CONFIDENCES = (0.7, 0.8, 0.9)
 SLIGHT = 1e-6  # a smaller excess of confidence is the rounding of fp32 scores
 
 
@@ -44,6 +46,15 @@ class Band:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Trust:
+    """The problems whose top choice has at least some probability, once the scores are scaled."""
+
+    confidence: float
+    share: float
+    accuracy: float | None  # None if there is no such problem
+
+
+@dataclass(frozen=True, kw_only=True)
 class Measured:
     """One system's figures on one test set. docs/formats.md describes them."""
 
@@ -67,6 +78,7 @@ class Measured:
     interval: dict[str, tuple[float, float] | None]
     slices: dict[str, dict[str, Slice]]
     by_grade: list[Band]
+    trust: list[Trust]
     per_seed: list[tuple[int | str | None, Numbers]]  # each seed, and its measures
 
     @property
@@ -104,6 +116,7 @@ def measure_system(system: SystemScores) -> Measured:
         interval={metric: _interval(system, metric) if metric in metrics else None for metric in system.metrics},
         slices=_slices(ranked),
         by_grade=_by_grade(system),
+        trust=_trust(ranked) if system.has_confidence else [],
         per_seed=list(zip(names, map(_plain, seeds.assign(temperature=temperatures).to_dict("records")), strict=True)),
     )
 
@@ -147,6 +160,18 @@ def _tendency(system: SystemScores) -> Tendency:
     if excess.groups < 2 or excess.p >= ALPHA or abs(excess.value) < SLIGHT:
         return "no clear bias"
     return "over-confident" if excess.value > 0 else "under-confident"
+
+
+def _trust(system: SystemScores) -> list[Trust]:
+    problem, grade, _ = system.judgments
+    sure = np.array([top_probability(problem, grade, score) for score in system.scaled_scores])
+    right = np.array([top_credit(problem, grade, score) for score in system.scores])
+    levels = []
+    for level in CONFIDENCES:
+        is_sure = sure >= level
+        accuracy = float(right[is_sure].mean()) if is_sure.any() else None
+        levels.append(Trust(confidence=level, share=float(is_sure.mean()), accuracy=accuracy))
+    return levels
 
 
 def _by_grade(system: SystemScores) -> list[Band]:

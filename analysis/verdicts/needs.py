@@ -81,11 +81,13 @@ def find_needs(estimate: Estimate, *, tolerance: float, alpha: float, problems: 
 def _cautious(estimate: Estimate) -> Estimate:
     """The estimate with each variance one standard error higher. Sized by the plain one, a study often falls short."""
 
-    def raised(variance: float, draws: int) -> float:
-        return variance * (1 + math.sqrt(2 / (draws - 1)))
+    def raised(variance: float, freedom: int) -> float:
+        return variance * (1 + math.sqrt(2 / freedom))
 
-    spreads = [spread._replace(variance=raised(spread.variance, spread.seeds)) for spread in estimate.seed_spreads]
-    return replace(estimate, problem_variance=raised(estimate.problem_variance, estimate.groups), seed_spreads=spreads)
+    spreads = [spread._replace(variance=raised(spread.variance, spread.freedom)) for spread in estimate.seed_spreads]
+    return replace(
+        estimate, problem_variance=raised(estimate.problem_variance, estimate.groups - 1), seed_spreads=spreads
+    )
 
 
 def _grown(estimate: Estimate, seeds: int, groups: int) -> Estimate:
@@ -96,7 +98,7 @@ def _grown(estimate: Estimate, seeds: int, groups: int) -> Estimate:
         by_seeds = min(1, spread.seeds / seeds)
         noise = spread.noise * by_seeds * by_groups
         on_all_problems = max(0.0, spread.variance - spread.noise) * by_seeds
-        spreads.append(SeedSpread(on_all_problems + noise, noise, max(seeds, spread.seeds)))
+        spreads.append(SeedSpread(on_all_problems + noise, noise, max(seeds, spread.seeds), spread.folds))
     of_problems = estimate.lasting_variance * by_groups + sum(spread.noise for spread in spreads)
     return replace(estimate, groups=groups, problem_variance=of_problems, seed_spreads=spreads)
 

@@ -68,6 +68,10 @@ class SystemScores(Scored):
         return str(self.rows["log_odds"].iloc[0]).lower() not in FALSE
 
     @property
+    def is_cross_validated(self) -> bool:
+        return bool(self.rows["test_fold"].iloc[0])
+
+    @property
     def is_untrained(self) -> bool:
         """Whether it is a study's backbone, scored as it is."""
         return bool(self.trained_in) and self.seeds == [""]
@@ -211,7 +215,7 @@ def _read_system(clean: pd.DataFrame, name: str) -> SystemScores:
         judgments=Judgments(pd.factorize(rows["problem"])[0], rows["grade"].to_numpy(float), votes),
         grouping=_grouping(rows),
         scores=clean["score"].to_numpy(float)[positions],
-        train_pair_accuracy=clean["train_pair_accuracy"].iloc[own].groupby(seed).first().to_numpy(float),
+        train_pair_accuracy=clean["train_pair_accuracy"].iloc[own].groupby(seed).min().to_numpy(float),
         precisions=set(clean["precision"].iloc[own].unique()) - {""},
     )
     if not system.pair_counts.any():
@@ -220,6 +224,8 @@ def _read_system(clean: pd.DataFrame, name: str) -> SystemScores:
 
 
 def _grouping(rows: pd.DataFrame) -> Grouping:
-    groups = rows["group"][~rows["problem"].duplicated()].astype(str)
-    of_problem, names = pd.factorize(groups, sort=True)
-    return Grouping(of_problem, names.to_numpy(object))
+    problems = rows[~rows["problem"].duplicated()]
+    of_problem, names = pd.factorize(problems["group"].astype(str), sort=True)
+    folds = np.zeros(len(names), dtype=np.intp)
+    folds[of_problem] = pd.factorize(problems["test_fold"])[0]
+    return Grouping(of_problem, names.to_numpy(object), folds)

@@ -64,6 +64,8 @@ class Subsample(Section):
 class Final(Section):
     seeds: int = Field(default=5, ge=0, le=MOST_SEEDS)  # with looks, the most
     looks: list[Annotated[int, Field(ge=2, le=MOST_SEEDS)]] | None = Field(default=None, min_length=1)
+    folds: int = Field(default=1, ge=1)  # more than one tests by cross-validation
+    average: bool = True
     refit: bool = False
 
     @field_validator("looks", mode="before")
@@ -202,6 +204,12 @@ class Config(Section):
                 raise InputError(f"systems.{name} would inherit the loss {system.loss}; set systems.{name}.loss={name}")
             if system.recipe.loss_options and system.loss in LOSSES:
                 raise InputError(f"systems.{system.name}.loss_options are for a loss of your own, not {system.loss}")
+        return self
+
+    @model_validator(mode="after")
+    def _check_folds(self) -> "Config":
+        if self.final.folds > 1 and self.search.folds != self.final.folds:
+            raise InputError(f"search.folds must be final.folds, {self.final.folds}, since both use the same parts")
         return self
 
     @model_validator(mode="after")

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,7 @@ def run_fit(
     held_out: Mapping[str, Sequence[Problem]],
     *,
     best: Candidate | None = None,
+    averaged: bool = False,
     examples: Sequence[Problem] = (),
     on_step: Callable[[int, int], None] | None = None,
     on_batch: Callable[[], None] = lambda: None,
@@ -35,7 +37,8 @@ def run_fit(
 ) -> Finished:
     """Trains on `train`, and scores each test set of `held_out`.
 
-    Outside the search it scores the `examples` too, and brings its weights along if they beat the `best` so far.
+    Outside the search it scores the `examples` too, and brings its weights along if they are to be `averaged`, or else
+    if they beat the `best` so far. An average is only scored.
     `on_step`, `on_batch` and `ddp` are as for `trainables.fit`.
     """
     release_freed_memory()
@@ -59,18 +62,19 @@ def run_fit(
         with torch.autocast(device.type, torch.bfloat16, in_bf16):
             by_epoch.append(_pair_accuracy(problems, score(scorer)))
 
+    recipe = replace(fit.recipe, epochs=0) if fit.phase is Phase.AVERAGE else fit.recipe
     try:
         scorer = trainables.fit(
-            fit.recipe,
+            recipe,
             train,
-            fit.seed,
+            fit.draw,
             revision=fit.revision,
             on_step=on_step,
             on_batch=on_batch,
             on_epoch=validate if fit.phase is Phase.SEARCH else None,
             ddp=ddp,
         )
-        facts |= _history(fit, scorer)
+        facts |= _history(scorer)
         scores = score(scorer)
         if not all(map(math.isfinite, scores)):
             raise FloatingPointError("diverged in its last step: some scores are NaN or infinite")
@@ -83,15 +87,18 @@ def run_fit(
             by_epoch.append(_pair_accuracy(problems, scores))
         return Finished(fit=fit, outcome=outcome(by_epoch=by_epoch), scores=columns)
     of_examples = [example.tolist() for example in scorer.score(examples)]
-    is_best = best is None or Candidate(outcome().collapsed, fit.seed) < best
-    weights = scorer.files() if is_best else {}
-    return Finished(fit=fit, outcome=outcome(examples=of_examples), scores=columns, weights=weights)
+    collapsed = outcome().collapsed
+    averaged = averaged and not collapsed
+    is_best = best is None or Candidate(collapsed, fit.draw) < best
+    weights = scorer.files() if averaged or is_best else {}
+    ended = outcome(examples=of_examples, last_layer=scorer.last_layer)
+    return Finished(fit=fit, outcome=ended, scores=columns, weights=weights, averaged=averaged)
 
 
-def _history(fit: Fit, scorer: Scorer) -> dict[str, Any]:
+def _history(scorer: Scorer) -> dict[str, Any]:
     """What a fit's record keeps of how it went."""
     history = scorer.history
-    if not fit.recipe.epochs:
+    if not history.curve:
         return {"turned": history.turned, "ranks_backwards": history.ranks_backwards}
     return {"curve": history.curve, "train_pair_accuracy": history.train_pair_accuracy, "precision": history.precision}
 

@@ -30,7 +30,8 @@ def stop_expecting() -> None:
 def _describe_part(fit: Fit) -> str:
     parts = {
         Phase.SEARCH: f"trial {fit.trial}, fold {fit.split.fold}",
-        Phase.FINAL: f"final, seed {fit.seed}",
+        Phase.FINAL: f"final, seed {fit.seed}" + ("" if fit.split.fold is None else f", fold {fit.split.fold}"),
+        Phase.AVERAGE: "the average",
         Phase.INTERMEDIATE: "intermediate training",
         Phase.REFIT: "refit",
     }
@@ -41,7 +42,8 @@ class StatusReporter:
     """Reports a fit as it starts, and then its step and pace every few seconds."""
 
     def __init__(self, fit: Fit, shared: bool, stall_minutes: float) -> None:
-        fits_head = fit.recipe.epochs and fit.recipe.in_effect().get("head") == "fitted"  # minutes, on a large model
+        is_trained = fit.recipe.epochs and fit.phase is not Phase.AVERAGE
+        fits_head = is_trained and fit.recipe.in_effect().get("head") == "fitted"  # minutes, on a large model
         place = ray.get_runtime_context()
         self.status = FitStatus(
             fit=fit.id,

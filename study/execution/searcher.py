@@ -74,7 +74,9 @@ class TakeTurns(Searcher):
         queued = [trial.params for trial in self.resumed if trial.system == system]
         queued += opening[len(past) : config.search.trials]
         # A seeded sampler repeats itself when reopened, so the seed moves on with the trials.
-        sampler = make_sampler(config.search.seed * 1009 + len(past))
+        seed = config.search.seed * 1009 + len(past)
+        # TPE goes by every fold's scores, so under cross-validation a problem would help to choose what scores it.
+        sampler = optuna.samplers.RandomSampler(seed) if config.final.folds > 1 else make_sampler(seed)
         searcher = OptunaSearch(
             distributions(space),
             metric=self.metric,

@@ -18,7 +18,7 @@ from study.execution.gpus import avoid_node, make_room, nodes_without_gpu, share
 from study.execution.payload import Payload
 from study.execution.worker import Assignment, GpuFullError, NoGpuError, run_fits
 from study.planning.sizing import Allocation
-from study.record.candidates import Candidate
+from study.record.candidates import Candidate, weights_of_parents
 from study.record.protocol import Fit, Protocol
 from study.record.store import Finished, Store
 from study.stopping import StudyError
@@ -68,8 +68,8 @@ def train(fits: list[Fit], best: Candidate | None, status_file: Path, context: C
 
 def _assign(fits: list[Fit], best: Candidate | None, context: Context) -> Assignment:
     payload, backbone = context.payload, fits[0].recipe.backbone
-    if fits[0].start:
-        folder = context.store.weights(fits[0].start.id)
+    if fits[0].parents:
+        folder = weights_of_parents(context.store, fits[0])
         payload, backbone = payload.with_model(folder), str(folder)
     config = context.protocol.config
     return Assignment(
@@ -79,6 +79,7 @@ def _assign(fits: list[Fit], best: Candidate | None, context: Context) -> Assign
         precision=context.protocol.precision(fits[0].recipe.precision),
         workers=context.workers,
         stall_minutes=config.workers.stall_minutes,
+        averaged=context.protocol.is_averaged(fits[0]),
         best=best,
     )
 

@@ -34,7 +34,7 @@ def run_trial(params: dict[str, Any], context: Context, train: Train = trainer.t
     try:
         _train_intermediate(store.missing(fits), status, context, train)
         while missing := store.missing(fits):  # again after a fit was given up, or a GPU failed
-            train(missing, None if job.phase is Phase.REFIT else best_candidate(store, finals), status, context)
+            train(missing, best_candidate(store, finals) if job.phase is Phase.FINAL else None, status, context)
     except StudyError as error:
         result["error"] = str(error)
     metric = context.protocol.config.search.metric

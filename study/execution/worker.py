@@ -32,10 +32,11 @@ class Assignment:
 
     fits: list[Fit]
     payload: Payload
-    backbone: str  # the recipe's own, or the folder of the intermediate model
+    backbone: str  # the recipe's own, or the folder of the model that the fits are derived from
     precision: str  # the recipe's own, or what its `auto` meant when the study began
     workers: Allocation
     stall_minutes: float
+    averaged: bool  # the fits' weights join their system's average
     best: Candidate | None  # of the models that the study already has for this system
 
 
@@ -91,14 +92,15 @@ def _run_fits(assignment: Assignment, shared: bool) -> None:
                 train,
                 held_out,
                 best=best,
+                averaged=assignment.averaged,
                 examples=payload.examples,
                 on_step=reporter.report,
                 on_batch=reporter.beat,
                 ddp=_ddp if shared else None,
             )
             ray.train.report({"finished": replace(finished, fit=fit)} if is_first_worker else {})
-            if finished.weights:
-                best = Candidate(finished.outcome.collapsed, fit.seed)
+            if finished.weights and not finished.averaged:
+                best = Candidate(finished.outcome.collapsed, fit.draw)
             if finished.outcome.error and fit.phase is Phase.SEARCH:  # a failed fold ends its trial
                 break
 

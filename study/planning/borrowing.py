@@ -71,19 +71,27 @@ def problems_of(fit: Fit, data: Dataset) -> tuple[list[Problem], dict[str, list[
     borrowed = {field: data.borrowed[f"{field}={name}"] for field, name in fit.recipe.borrows.items()}
     if fit.phase is Phase.INTERMEDIATE:
         return take_groups(borrowed["intermediate"], fit.recipe.intermediate_size), {}
-    held_out: list[Problem]
-    others: dict[str, list[Problem]] = {}
     if fit.phase is Phase.REFIT:
-        train, held_out = data.train + data.test, []
+        train, held_out = data.labelled, []
+    elif fit.phase is Phase.AVERAGE:  # under cross-validation, its parents have trained on every problem
+        train, held_out = [], [] if data.is_cross_validated else data.test
     elif fit.split.fold is None:
         train, held_out = data.train, data.test
-        others = {data.test_checksums[name]: problems for name, problems in data.other_tests.items()}
     else:
         train, held_out = split(data.train, fold=fit.split.fold, folds=fit.split.folds)
+    others = {}
+    if fit.phase in (Phase.FINAL, Phase.AVERAGE):
+        others = {data.test_checksums[name]: problems for name, problems in data.other_tests.items()}
+
     if not fit.recipe.epochs:  # it takes its head's direction from these, and may be tested on its own training file
-        scored = [problem for test in (held_out, *others.values()) for problem in test]
-        train = [problem for problem, is_scored in zip(train, occur_in(train, scored), strict=True) if not is_scored]
+        train = _without(train, [problem for test in (held_out, *others.values()) for problem in test])
+    elif data.is_cross_validated:  # another group may hold the same problem, with cause and effect swapped
+        train = _without(train, held_out)
     train = take_share(train, fit.recipe.train_share)
-    if "extra_data" in borrowed:
+    if "extra_data" in borrowed and fit.phase is not Phase.AVERAGE:
         train = extend(train, borrowed["extra_data"], held_out=held_out)
     return train, {"": held_out, **others}
+
+
+def _without(train: list[Problem], scored: list[Problem]) -> list[Problem]:
+    return [problem for problem, is_scored in zip(train, occur_in(train, scored), strict=True) if not is_scored]

@@ -42,14 +42,15 @@ def check_folds(data: Dataset, folds: int) -> None:
     try:
         split(data.train, fold=0, folds=folds)
     except InputError as error:
-        raise InputError(f"search.folds: {error} in the training split of {data.name}") from error
+        key = "final.folds" if data.is_cross_validated else "search.folds"
+        raise InputError(f"{key}: {error} in the training split of {data.name}") from error
 
 
 def check_leaks(data: Dataset, config: Config, begun: Collection[str]) -> None:
     """Refuses a test set of which most occurs in training, unless its checksum is among those that have `begun`."""
     trains = any(system.is_trained for system in config.contenders.values())
     seen = [*(data.train if trains else []), *(problem for part in data.borrowed.values() for problem in part)]
-    for name, problems in data.tests.items():
+    for name, problems in data.held_out_tests.items():
         leaked = sum(occur_in(problems, seen))
         if 2 * leaked > len(problems) and data.test_checksums[name] not in begun:
             raise InputError(

@@ -50,16 +50,19 @@ class Cost:
         if fit.phase is Phase.INTERMEDIATE:
             return min(len(train), fit.recipe.intermediate_size), 0
         if fit.phase is Phase.REFIT:
-            return len(train) + len(self.data.test), 0
+            return len(self.data.labelled), 0
+        if fit.phase is Phase.AVERAGE:
+            return 0, self._test_pairs
         if fit.split == ON_TEST_SETS:
             return len(train), self._test_pairs
         held_out = len(train) // parts(fit.split.folds)
-        times_scored = max(1, fit.recipe.epochs)
-        return len(train) - held_out, held_out * _mean_hypotheses(train) * times_scored
+        if fit.phase is Phase.FINAL:
+            return len(train) - held_out, held_out * _mean_hypotheses(train) + self._test_pairs
+        return len(train) - held_out, held_out * _mean_hypotheses(train) * max(1, fit.recipe.epochs)
 
     @cached_property
     def _test_pairs(self) -> float:
-        return sum(len(problem.hypotheses) for test in self.data.tests.values() for problem in test)
+        return sum(len(problem.hypotheses) for test in self.data.held_out_tests.values() for problem in test)
 
 
 def sample(problems: list[Problem], most: int = 100) -> list[Problem]:

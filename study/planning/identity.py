@@ -48,6 +48,9 @@ def _changed_settings(protocol: Protocol, saved: Manifest, fits: Sequence[FitRec
     for key in ("folds", "metric", "seed") if searched else ():
         if getattr(old, key) != getattr(new, key):
             yield f"search.{key} is {getattr(old, key)} there, and {getattr(new, key)} here"
+    before, after = saved.config.final.folds, protocol.config.final.folds
+    if before != after:
+        yield f"final.folds is {before} there, and {after} here"
     begun = {fit.system for fit in fits}
     for name in saved.systems:
         if name in begun and name in protocol.systems:

@@ -94,7 +94,7 @@ def make_plan(request: Request, cluster: Cluster) -> Plan:
     config, saved = study.config, study.saved
     remarks = [*study.remarks, *check_folder(study.folder)]
     check_installed(config.tracker)
-    if config.search.trials:
+    if config.search.trials or study.data.is_cross_validated:
         check_folds(study.data, config.search.folds)
     check_metrics(config, study.data)
     data = borrow(study.data, config, request.data_dir)

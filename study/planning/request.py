@@ -21,6 +21,8 @@ from trainables.shared.errors import InputError
 
 LARGE = 10_000  # hypotheses in the training split, of which a fifth is enough to validate on
 HUGE = 100_000
+ENOUGH_TO_TEST = 500  # problems; where a fifth would be fewer, every problem is tested
+TEST_FOLDS = 3
 FULL_STUDY = "The full study is --config copa"
 
 
@@ -68,7 +70,11 @@ def find_study(request: Request, cluster: Cluster) -> Setup:
 
     config = load_config(source, changes, saved=saved)
     data = _load_data(request, config)
-    if request.source is None and not saved:
+    if not saved and _is_better_cross_validated(data, config, source, changes):
+        changes = _cross_validating(config, source, changes) | changes
+        config = load_config(source, changes)
+        data = _load_data(request, config)
+    elif not saved and request.source is None:
         changes = _sized_to(data, config) | changes
         config = load_config(source, changes)
     if saved and saved != manifest:
@@ -115,6 +121,31 @@ def _choose_preset(request: Request, cluster: Cluster) -> tuple[str, str]:
     return "quick", f"Chose the preset quick because there is no GPU. {FULL_STUDY}."
 
 
+def _is_users_choice(key: str, source: Source, changes: Settings) -> bool:
+    return key in changes or (not preset_of(source) and mentions(source, key))
+
+
+def _is_better_cross_validated(data: Dataset, config: Config, source: Source, changes: Settings) -> bool:
+    """Whether we held a test split out of the user's own data, it is small, and the user has not asked for that."""
+    if config.data in NAMED or data.has_own_test or config.test_sources or not config.final.seeds:
+        return False
+    has_one_split = config.search.folds == 1 and _is_users_choice("search.folds", source, changes)
+    if has_one_split or _is_users_choice("final.folds", source, changes):
+        return False
+    is_subsampled = config.subsample.train or config.subsample.test
+    return len(data.test) < ENOUGH_TO_TEST and not is_subsampled
+
+
+def _cross_validating(config: Config, source: Source, changes: Settings) -> Settings:
+    """The settings that test by cross-validation, with no more fits than a held-out test could have taken."""
+    folds = config.search.folds if _is_users_choice("search.folds", source, changes) else TEST_FOLDS
+    settings: Settings = {"final.folds": folds}
+    if not any(_is_users_choice(key, source, changes) for key in ("final.seeds", "final.looks")):
+        # A seed is now a fit for each fold, and the search may have more folds too.
+        settings["final.looks"] = sorted({max(2, seeds // (2 * folds)) for seeds in config.final.rounds})
+    return settings
+
+
 def _sized_to(data: Dataset, config: Config) -> Settings:
     """A smaller search for larger data."""
     hypotheses = sum(len(problem.hypotheses) for problem in data.train)
@@ -146,6 +177,7 @@ def _load_data(request: Request, config: Config) -> Dataset:
         drop_overlap=config.overlap == "drop",
         most_train=config.subsample.train,
         most_test=config.subsample.test,
+        cross_validate=config.final.folds > 1,
     )
     if config.sees_premise:
         return data

@@ -27,12 +27,12 @@ def expected_search(state: StudyState) -> Iterator[Job]:
 
 
 def next_jobs(state: StudyState, cost: Cost, workers: int) -> list[Job]:
-    """The trials of the current round: the missing finals, and when none are left, the refit."""
+    """The trials of the current round: the missing finals, and when none are left, the averages and the refit."""
     finals = deal_finals(state, cost, workers)
     if finals:
         return finals
     refit = state.refit_job()
-    return [refit] if refit else []
+    return ([refit] if refit else []) + state.missing_averages()
 
 
 class _Final(NamedTuple):
@@ -73,6 +73,7 @@ def _missing_finals(state: StudyState, cost: Cost, seeds: range) -> list[_Final]
     """Each missing fit once."""
     by_id: dict[str, _Final] = {}
     for winner in state.trials.expected_winners():
-        for fit in state.store.missing(state.protocol.final_fits(winner)[seeds.start : seeds.stop]):
-            by_id.setdefault(fit.id, _Final(winner, fit.seed, cost.seconds(fit)))
+        for setting in state.trials.to_test(winner):
+            for fit in state.store.missing(state.protocol.final_fits(setting)[seeds.start : seeds.stop]):
+                by_id.setdefault(fit.id, _Final(setting, fit.seed, cost.seconds(fit)))
     return list(by_id.values())

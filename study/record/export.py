@@ -4,10 +4,10 @@ from pathlib import Path
 
 from analysis.record.damage import damaged_files, holds_model
 from analysis.record.folder import exported_fit
-from analysis.record.schema import REFIT
+from analysis.record.schema import REFIT, Phase
 from analysis.record.study import Study
-from study.record.candidates import best_candidate, find_weights, in_order, model_folder
-from study.record.card import describe_model
+from study.record.candidates import best_candidate, find_weights, in_order, model_folder, read_weights
+from study.record.card import Model
 from study.record.protocol import Fit
 from study.record.state import StudyState
 from study.record.store import Store
@@ -25,16 +25,15 @@ def export_models(state: StudyState, data: Dataset) -> None:
     new = {name: fit for name, fit in to_export.items() if not _is_in_place(store, name, fit)}
     for fit in new.values():
         if not store.has_weights(fit.id):  # they are in another system's model, which may be replaced
-            store.save_weights(fit.id, _read_weights(store, fit))
+            store.save_weights(fit.id, read_weights(store, fit.id, fit.system))
     study = Study.read(store.folder)
     refusals = []
     for name, fit in new.items():
         # A refit scores nothing, so a final of its system speaks for it, even one whose weights are gone.
-        scored = in_order(store, by_system[fit.system])
-        tested = to_export.get(fit.system, scored[0] if scored else None)
-        description = describe_model(fit, tested, study, data, state.config)
+        tested = in_order(store, by_system[fit.system]) if fit.phase is Phase.REFIT else [fit]
+        model = Model(fit=fit, tested=tested[0] if tested else None, study=study, data=data, config=state.config)
         try:
-            _replace_model(model_folder(store, name), _read_weights(store, fit) | description)
+            _replace_model(model_folder(store, name), model.files(read_weights(store, fit.id, fit.system)))
         except InputError as error:
             refusals.append(f"{name}'s new model waits: {error}")
     if refusals:
@@ -47,22 +46,20 @@ def _fits_to_export(state: StudyState, finals: dict[str, list[Fit]]) -> dict[str
     fits = {}
     for system, of_system in finals.items():
         if best := best_candidate(state.store, of_system):
-            fits[system] = of_system[best.seed]
-    if job := state.refit_job():
-        refit = state.protocol.refit(job.setting)
-        if find_weights(state.store, refit):
+            fits[system] = of_system[best.draw]
+    for job in state.average_jobs():
+        [average] = job.fits(state.protocol)
+        if find_weights(state.store, average.id, average.system):
+            fits[average.system] = average
+    if of_refit := state.refit_job():
+        refit = state.protocol.refit(of_refit.setting)
+        if find_weights(state.store, refit.id, refit.system):
             fits[REFIT] = refit
     return fits
 
 
 def _is_in_place(store: Store, name: str, fit: Fit) -> bool:
     return holds_model(model_folder(store, name), store.record(fit.id))
-
-
-def _read_weights(store: Store, fit: Fit) -> dict[str, bytes]:
-    folder = find_weights(store, fit)
-    assert folder
-    return {name: (folder / name).read_bytes() for name in store.record(fit.id).weights}
 
 
 def _replace_model(folder: Path, files: dict[str, bytes]) -> None:

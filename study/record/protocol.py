@@ -23,11 +23,15 @@ SHAPING = ("backbone", "input_format", "max_length", *INTERMEDIATE_FIELDS)
 
 @dataclass(frozen=True, kw_only=True)
 class Setting:
-    """A system with values for its searched fields. Without a search it has no trial number."""
+    """A system with values for its searched fields. Without a search it has no trial number.
+
+    Under cross-validation, the finals of each `fold` have a setting of their own.
+    """
 
     system: str
     trial: int | None = None
     params: Mapping[str, Any] = field(default_factory=dict)
+    fold: int | None = None
 
 
 class Split(NamedTuple):
@@ -60,7 +64,14 @@ class Fit:
     @property
     def start(self) -> "Fit | None":
         """The intermediate fit that it continues."""
-        return self.parents[0] if self.parents else None
+        return self.parents[0] if self.parents and self.phase is not Phase.AVERAGE else None
+
+    @property
+    def draw(self) -> int:
+        """What its random numbers are seeded with. The folds of a final's seed share no luck."""
+        if self.phase is Phase.FINAL and self.split.fold is not None:
+            return self.seed * self.split.folds + self.split.fold
+        return self.seed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,10 +114,34 @@ class Protocol:
         return range(seeds if self.systems[system].is_trained else min(seeds, 1))
 
     def count_finals(self) -> int:
-        return sum(len(self.final_seeds(system)) for system in self.systems)
+        return self.config.final.folds * sum(len(self.final_seeds(system)) for system in self.systems)
+
+    @property
+    def test_folds(self) -> Sequence[int | None]:
+        """The folds that the finals score. A held-out test set is the one fold None."""
+        folds = self.config.final.folds
+        return range(folds) if folds > 1 else [None]
 
     def final_fits(self, setting: Setting) -> list[Fit]:
-        return [self._fit(setting, Phase.FINAL, ON_TEST_SETS, seed) for seed in self.final_seeds(setting.system)]
+        """One for each seed, on the setting's fold."""
+        split = Split(setting.fold, self.config.final.folds)
+        return [self._fit(setting, Phase.FINAL, split, seed) for seed in self.final_seeds(setting.system)]
+
+    def is_averaged(self, final: Fit) -> bool:
+        """Whether a final's weights join its system's average. They must have the same start as the others'."""
+        system, recipe = self.systems[final.system], final.recipe
+        has_others = len(self.final_seeds(final.system)) * self.config.final.folds > 1
+        has_random_head = recipe.in_effect().get("head") == "random" and recipe.intermediate == NONE
+        folds_may_differ = self.config.final.folds > 1 and any(name in system.space for name in (*SHAPING, "head"))
+        can_be = system.is_trained and has_others and not has_random_head and not folds_may_differ
+        return self.config.final.average and final.phase is Phase.FINAL and can_be
+
+    def average(self, finals: Sequence[Fit]) -> Fit:
+        """The fit whose weights are the mean of these finals'."""
+        identity = {"average": sorted(fit.id for fit in finals)}
+        return replace(
+            finals[0], id=digest(identity), phase=Phase.AVERAGE, split=ON_TEST_SETS, seed=0, parents=tuple(finals)
+        )
 
     def refit(self, setting: Setting) -> Fit:
         on_all_groups = replace(setting, params={**setting.params, "train_share": 1.0})
@@ -120,7 +155,9 @@ class Protocol:
         if recipe.intermediate != NONE:
             start = self._intermediate_fit(setting.system, recipe)
             identity["intermediate"], parents = start.id, (start,)
-        scored = self._tests if split == ON_TEST_SETS else list(split)
+        scored: object = list(split)
+        if phase is Phase.FINAL:
+            scored = self._tests if split == ON_TEST_SETS else [*split, self._tests]
         return Fit(
             id=digest({"recipe": identity, "train": self.checksums["train"], "scored": scored, "seed": seed}),
             system=setting.system,
@@ -170,17 +207,20 @@ class Protocol:
 
 @dataclass(frozen=True)
 class Job:
-    """One of Tune's trials: a setting's folds, some seeds of its finals, or its refit."""
+    """One of Tune's trials: a setting's folds, some seeds of its finals, their average, or its refit."""
 
     setting: Setting
     phase: Phase = Phase.SEARCH
     seeds: Sequence[int] = ()  # of finals
+    parents: "Sequence[Job]" = ()  # the finals of an average
 
     def fits(self, protocol: Protocol) -> list[Fit]:
         if self.phase is Phase.SEARCH:
             return protocol.search_fits(self.setting)
         if self.phase is Phase.REFIT:
             return [protocol.refit(self.setting)]
+        if self.phase is Phase.AVERAGE:
+            return [protocol.average([fit for job in self.parents for fit in job.fits(protocol)])]
         return [fit for fit in protocol.final_fits(self.setting) if fit.seed in self.seeds]
 
     def to_params(self, protocol: Protocol) -> dict[str, Any]:
@@ -193,9 +233,16 @@ class Job:
             "trial": setting.trial,
             "params": dict(setting.params),
         }
-        return params | {"seeds": list(self.seeds)} if self.seeds else params
+        if self.phase is Phase.FINAL:
+            return params | {"fold": setting.fold, "seeds": list(self.seeds)}
+        if self.phase is Phase.AVERAGE:
+            return params | {"parents": [job.to_params(protocol) for job in self.parents]}
+        return params
 
     @classmethod
     def from_params(cls, params: dict[str, Any]) -> "Job":
-        setting = Setting(system=params["system"], trial=params["trial"], params=params["params"])
-        return cls(setting, Phase(params["phase"]), params.get("seeds", ()))
+        setting = Setting(
+            system=params["system"], trial=params["trial"], params=params["params"], fold=params.get("fold")
+        )
+        parents = [cls.from_params(parent) for parent in params.get("parents", [])]
+        return cls(setting, Phase(params["phase"]), params.get("seeds", ()), parents)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from analysis.record.folder import read_records, read_trials, stored_fits
 from analysis.record.schema import Earlier, Manifest, Phase
+from study.record.averages import Averages
 from study.record.candidates import best_candidate, find_weights, in_order
 from study.record.looks import count_seeds, plan_looks
 from study.record.protocol import Fit, Job, Protocol, Setting
@@ -23,7 +24,7 @@ class FitCounts(NamedTuple):
     search: int
     final: int
     refit: int
-    intermediate: int  # among the stored
+    uncounted: int  # the intermediate fits and the averages among the stored, which a count of the work leaves out
     later: int  # the finals of later looks, which may not be needed
 
     @property
@@ -39,6 +40,7 @@ class StudyState:
         self.trials = Trials(protocol, store)
         saved, records = store.manifest(), read_records(store.folder)
         self.finals = saved.finals if saved else {}
+        self.averages = Averages(protocol, store, saved.averages if saved else {})
         # The systems to refit first: the one that the folder has chosen, until the last look ranks them.
         self.favourites = [fit.system for fit in records if saved and fit.id == saved.refit]
         begun = store.begun() if records else None
@@ -51,7 +53,7 @@ class StudyState:
         saved = store.manifest()
         has_fits_to_score = counts.search or counts.final or counts.later
         known = {
-            "most_fits": counts.stored - counts.intermediate + counts.left + counts.later,
+            "most_fits": counts.stored - counts.uncounted + counts.left + counts.later,
             "looks": self.looks.total,
             "finished": bool(saved and saved.finished and not has_fits_to_score),
             "earlier": self._earlier(manifest),
@@ -80,8 +82,9 @@ class StudyState:
         return bool(self.trials.searching())
 
     def final_fits(self, winner: Setting) -> list[Fit]:
-        """Those up to the current look."""
-        return self.protocol.final_fits(winner)[: self.looks.seeds]
+        """A system's finals up to the current look, by seed and then by fold."""
+        by_fold = [self.protocol.final_fits(setting)[: self.looks.seeds] for setting in self.trials.to_test(winner)]
+        return [fit for of_seed in zip(*by_fold, strict=True) for fit in of_seed]
 
     def advance_finals(self) -> bool:
         """Takes each look whose fits are stored, until one ends the study. Returns whether there are fits to run."""
@@ -90,8 +93,23 @@ class StudyState:
             self.looks = self.looks.go_on() if self._evidence().wants_seeds else self.looks.stop()
             self.begin_finals()
         if not self.count_fits().final:
+            self._begin_averages()
             self._begin_refit()
         return self.fits_left() > 0
+
+    def _begin_averages(self) -> None:
+        self.averages.current = {job.setting.system: job.fits(self.protocol)[0].id for job in self.average_jobs()}
+        self.store.update_manifest(averages=self.averages.current)
+
+    def average_jobs(self) -> list[Job]:
+        """The average of each system that has one."""
+        jobs = [self.averages.job(self.trials.to_test(winner)) for winner in self.trials.winners()]
+        return [job for job in jobs if job]
+
+    def missing_averages(self) -> list[Job]:
+        """Each once, though two systems may share it."""
+        by_id = {job.fits(self.protocol)[0].id: job for job in reversed(self.average_jobs())}
+        return [job for fit, job in by_id.items() if not self.store.has(fit)]
 
     def _begin_refit(self) -> None:
         if not self.config.final.refit:
@@ -131,7 +149,7 @@ class StudyState:
         """Whether it is still to run. It scores nothing, so one whose model is gone can run again."""
         if not self.store.has(refit.id):
             return True
-        return not self.store.record(refit.id).error and not find_weights(self.store, refit)
+        return not self.store.record(refit.id).error and not find_weights(self.store, refit.id, refit.system)
 
     def _evidence(self) -> "Evidence":
         """What the stored finals say."""
@@ -145,6 +163,9 @@ class StudyState:
         finals = {winner.system: self.final_fits(winner) for winner in self.trials.winners()}
         for fit in self._without_model(finals.values()):
             self.store.forget(fit)
+        for winner in self.trials.winners():
+            possible = [fit for setting in self.trials.to_test(winner) for fit in self.protocol.final_fits(setting)]
+            self.averages.prepare(winner.system, possible, will_grow=bool(self.store.missing(finals[winner.system])))
         self.finals = {system: [fit.id for fit in fits] for system, fits in finals.items()}
         self.store.update_manifest(finals=self.finals)
         return finals
@@ -154,8 +175,11 @@ class StudyState:
         again = set()
         for fits in by_system:
             are_new = all(fit.id not in self.finals.get(fit.system, []) for fit in fits)
-            if are_new and not self.store.missing(fits) and not best_candidate(self.store, fits):
-                once_saved = [fit.id for fit in in_order(self.store, fits) if self.store.record(fit.id).weights]
+            if not are_new or self.store.missing(fits) or best_candidate(self.store, fits):
+                continue
+            records = [self.store.record(fit.id) for fit in in_order(self.store, fits)]
+            if not self.averages.members([fit.id for fit in fits]):
+                once_saved = [record.id for record in records if record.weights or record.averaged]
                 again.update(once_saved[:1])
         return again
 
@@ -165,7 +189,8 @@ class StudyState:
         by_system = [self.final_fits(winner) for winner in self.trials.winners() if winner.system not in searching]
         finals = [fit for fits in by_system for fit in fits]
         stored = stored_fits(self.store.folder) - self._without_model(by_system)
-        open_finals = sum(len(self.protocol.final_seeds(system)[: self.looks.seeds]) for system in searching)
+        folds = self.config.final.folds
+        open_finals = folds * sum(len(self.protocol.final_seeds(system)[: self.looks.seeds]) for system in searching)
 
         of_unfinished = {fit.id for trial in self.trials.unfinished() for fit in self.trials.fits[trial.number]}
         of_owed = sum(self.trials.owed().values()) * self.config.search.folds
@@ -178,12 +203,12 @@ class StudyState:
             search=len(of_unfinished - stored) + of_owed,
             final=len({fit.id for fit in finals} - stored) + open_finals,
             refit=1 if job and self._lacks(self.protocol.refit(job.setting)) else 0,
-            intermediate=len(starts & stored),
-            later=trained * (self.looks.most_seeds - self.looks.seeds),
+            uncounted=len(stored & {*starts, *self.averages.current.values()}),
+            later=folds * trained * (self.looks.most_seeds - self.looks.seeds),
         )
 
     def fits_left(self) -> int:
-        return self.count_fits().left
+        return self.count_fits().left or len(self.missing_averages())
 
 
 def _extent(manifest: Manifest) -> object:

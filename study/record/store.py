@@ -7,7 +7,7 @@ import re
 import shutil
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,7 @@ from analysis.record.folder import (
 )
 from analysis.record.schema import SCORES, Earlier, FitRecord, Manifest, Outcome, Phase, Record, TrialRecord
 from analysis.record.trials import read_trial
+from study.record.means import RunningMean
 from study.record.protocol import Fit, Setting
 from study.record.score_rows import score_rows
 from study.stopping import StudyError
@@ -54,7 +55,13 @@ def _without_text(group: str) -> str:
 
 
 def _trial_record(setting: Setting, fits: Sequence[Fit]) -> TrialRecord:
-    return TrialRecord(**asdict(setting), loss=fits[0].recipe.loss, fits=[fit.id for fit in fits])
+    return TrialRecord(
+        system=setting.system,
+        trial=setting.trial or 0,
+        params=dict(setting.params),
+        loss=fits[0].recipe.loss,
+        fits=[fit.id for fit in fits],
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +72,7 @@ class Finished:
     outcome: Outcome = field(repr=False)
     scores: dict[str, list[Any]] = field(default_factory=lambda: score_columns({}, []), repr=False)
     weights: dict[str, bytes] = field(default_factory=dict, repr=False)
+    averaged: bool = False  # the weights join the system's running mean, and are not kept themselves
 
 
 class Store:
@@ -219,6 +227,8 @@ class Store:
 
     def delete_weights(self) -> None:
         """Deletes the waiting models' files, and each folder that this leaves empty."""
+        for mean in RunningMean.all_in(self.folder):
+            mean.delete()
         for folder in self.folder.glob("weights/*"):
             if self.has(folder.name):
                 for name in self.record(folder.name).weights:
@@ -233,7 +243,10 @@ class Store:
         if self.has(fit.id):
             return
         # The weights come first, so those of a stored fit are whole, and are the ones that gave its scores.
-        self.save_weights(fit.id, finished.weights)
+        if finished.averaged:
+            RunningMean.of(self.folder, fit.system).add([fit.id], finished.weights)
+        else:
+            self.save_weights(fit.id, finished.weights)
         record = FitRecord(
             id=fit.id,
             system=fit.system,
@@ -244,7 +257,8 @@ class Store:
             fold=fit.split.fold,
             seed=fit.seed,
             parents=[parent.id for parent in fit.parents],
-            weights=sorted(finished.weights),
+            averaged=finished.averaged,
+            weights=[] if finished.averaged else sorted(finished.weights),
             **finished.outcome.to_json(),
         )
         schema = pa.schema(map(SCORES.field, finished.scores), metadata={"fit": json.dumps(record.to_json())})

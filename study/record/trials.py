@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from analysis.measures.search import Search, Trial, TrialState
@@ -85,7 +86,7 @@ class Trials:
         return with_unfinished | {system for system, owed in self.owed().items() if owed}
 
     def winners(self) -> list[Setting]:
-        """What the finals train: each system's best trial so far, or its fixed recipe."""
+        """Each system's best trial so far, or its fixed recipe."""
         best, winners = self.search.winners, []
         for system in self.protocol.systems:
             if not self.protocol.most_trials(system):
@@ -99,6 +100,16 @@ class Trials:
         searching = self.searching()
         known = [winner for winner in self.winners() if winner.system not in searching]
         return known + [self.protocol.first_setting(system) for system in sorted(searching)]
+
+    def to_test(self, winner: Setting) -> list[Setting]:
+        """What a system's finals train: its winner, or for each fold the trial that did best on the other folds."""
+        settings = []
+        for fold in self.protocol.test_folds:
+            setting = winner
+            if fold is not None and winner.trial is not None:
+                setting = setting_of(self.search.winner_without(winner.system, fold))
+            settings.append(replace(setting, fold=fold))
+        return settings
 
 
 def _relocate(params: Mapping[str, Any], earlier: System, system: System) -> dict[str, Any]:

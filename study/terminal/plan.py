@@ -32,8 +32,8 @@ def show_plan(plan: Plan, state: StudyState) -> None:
         "Data": _data(plan),
         "Example": _example(plan.data.train[0]),
         "Cut": _shorten(plan.cut_example, 200),
-        "Chance": _shortcuts(plan.data.train + plan.data.test),
-        "Power": describe_power(groups, looks, trained, config.search.trials),
+        "Chance": _shortcuts(plan.data.labelled),
+        "Power": describe_power(groups, looks, trained, config.search.trials, config.final.folds),
         "Backbone": ", ".join(config.backbones),
         "Losses": "" if config.systems else ", ".join(config.losses),
         "Systems": "\n".join(_system(plan, plan.protocol.systems[name]) for name in config.systems),
@@ -54,6 +54,9 @@ def show_plan(plan: Plan, state: StudyState) -> None:
 def _data(plan: Plan) -> str:
     data, most = plan.data, plan.config.recipe.max_hypotheses
     lines = [f"{data.name}, {len(data.train):,} training and {len(data.test):,} test problems"]
+    if data.is_cross_validated:
+        folds = plan.config.final.folds
+        lines = [f"{data.name}, {len(data.train):,} problems, each tested by cross-validation on {folds} folds"]
     if data.other_tests:
         sizes = ", ".join(f"{name} ({len(problems):,})" for name, problems in data.tests.items())
         lines.append(f"test sets, the primary one first: {sizes}")
@@ -138,6 +141,8 @@ def _finals(looks: Looks, config: Config) -> str:
     if not looks.seeds:
         return "none; the test split is not scored"
     text = f"{count(looks.seeds, 'seed')} per {_unit(config)}"
+    if config.final.folds > 1:
+        text += ", each a fit for every fold"
     if looks.later:
         text += f", then {listed(list(map(str, looks.later)))}, until the answer is settled"
     if looks.total > 1:

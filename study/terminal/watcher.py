@@ -78,7 +78,7 @@ class Watcher:
 
     def look(self) -> Snapshot:
         counts = self.state.count_fits()
-        done = counts.stored - counts.intermediate  # the plan's count leaves those out too
+        done = counts.stored - counts.uncounted  # the plan's count leaves those out too
         with self.lock:
             statuses = running_fits(self.scratch) if self.scratch else []
             waiting = self._describe_wait(statuses)

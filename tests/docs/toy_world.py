@@ -17,6 +17,7 @@ from study.cluster.nodes import Node
 from study.config.sources import load_config
 from study.execution.fitting import run_fit
 from study.planning.borrowing import problems_of
+from study.record.candidates import weights_of_parents
 from study.running import run_request
 from tests.docs.rebuild import ROOT
 from tests.simulated import run_in_this_process
@@ -105,9 +106,11 @@ def toy_config(source, changes, *, saved=None):
 
 def run_study(plan, state, *_):
     def run_and_store(fit, best):
-        recipe = fit.recipe.on_given_data(state.store.weights(fit.start.id) if fit.start else fit.recipe.backbone)
+        recipe = fit.recipe.on_given_data(weights_of_parents(state.store, fit) if fit.parents else fit.recipe.backbone)
         train, held_out = problems_of(fit, plan.data)
-        finished = run_fit(replace(fit, recipe=recipe), train, held_out, best=best)
+        finished = run_fit(
+            replace(fit, recipe=recipe), train, held_out, best=best, averaged=plan.protocol.is_averaged(fit)
+        )
         state.store.save_fit(replace(finished, fit=fit))
 
     run_in_this_process(plan, state, run_and_store)

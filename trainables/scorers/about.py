@@ -19,6 +19,9 @@ class About:
     format_version: int = upgrade.FORMAT_VERSION
     input_format: str = "pair"
     temperature: float | None = None
+    # If the last layer has taken the scale in, its scores are the fit's own minus the centre, over this temperature.
+    raw_temperature: float | None = None
+    raw_centre: float = 0.0
     fit: str | None = None
     seed: int | str | None = None  # what names its training run; None if it was not trained
     train_pair_accuracy: float | None = None

@@ -31,7 +31,9 @@ class Card:
     turned: bool = False  # its stock head was negated
     cut_passages: bool = False  # its training data had passages, which were cut first
     fills_blank: bool = False
+    transformers: str | None = None  # the version that saved it
     temperature: float | None = None
+    is_scaled: bool = False  # its last layer has taken the temperature in
     temperature_source: str = ""
     results: str = "It has not been tested."
     training: str = ""
@@ -48,6 +50,7 @@ class Card:
             "## Use",
             self._input(),
             self._code(),
+            self.transformers and f"It needs transformers 5 or later, and was saved by {self.transformers}.",
             usage.remark,
             self._probabilities(),
             "## Results",
@@ -82,14 +85,18 @@ class Card:
         return "\n".join(lines)
 
     def _code(self) -> str:
-        last_line = f"probabilities = (scores / {self.temperature or 1:.6g}).softmax(dim=0)"
+        scaled = "scores" if self.temperature in (None, 1) else f"(scores / {self.temperature:.6g})"
+        last_line = f"probabilities = {scaled}.softmax(dim=0)"
         return f"```python\n{self.usage.code.strip()}\n{last_line}\n```"
 
     def _probabilities(self) -> str:
         meaning = "The probabilities are relative to the hypotheses given, and do not say that any of them is true."
         if not self.temperature:
             return f"{meaning}\nThey are not calibrated."
+        scale = f"The temperature, {self.temperature:.3g}, comes"
+        if self.is_scaled:
+            scale = "A difference of two scores is their log-odds, since a temperature is part of the weights. It comes"
         return (
-            f"{meaning}\nThe temperature, {self.temperature:.3g}, comes from {self.temperature_source}, with a prior.\n"
+            f"{meaning}\n{scale} from {self.temperature_source}, with a prior.\n"
             "No data is left to measure how well it calibrates, and it may not suit other text."
         )

@@ -16,6 +16,7 @@ from trainables.scorers.about import ABOUT, About, read_about
 from trainables.scorers.backbone import has_chat_template
 from trainables.scorers.base import Logits
 from trainables.scorers.card import CARD, Card
+from trainables.scorers.classifier import Classifier
 from trainables.scorers.encoding import Pair, padded_logits, unpadded_logits
 from trainables.scorers.history import History
 from trainables.scorers.speed.kernels import kernels_for
@@ -180,6 +181,13 @@ class Scorer:
             turned=self.history.turned,
             training=f"It was trained with `{settings | {'backbone': backbone}}`." if settings else "",
         )
+
+    @property
+    def last_layer(self) -> str | None:
+        """The name of the layer that gives the score, if that is a classification head's."""
+        if not isinstance(self.reader, Classifier):
+            return None
+        return next(str(name) for name, module in self.model.named_modules() if module is self.reader.last_layer)
 
     def files(self) -> dict[str, bytes]:
         """The files of the model and its tokenizer, by name, so that they can travel between machines."""

@@ -79,6 +79,8 @@ def study(saved: Json, place: object, read_fits: Callable[[], list[Json]]) -> Js
     """study.json. `read_fits` gives the stored fits' records, which alone held the source of a user's loss."""
     if _version(saved, place) < 3:
         saved = _resolved(saved, read_fits)
+    if _version(saved, place) < 4:
+        saved = saved | {"config": _with_one_model(saved["config"])}
     return saved | {"format_version": FORMAT_VERSION}
 
 
@@ -100,8 +102,14 @@ def _resolved(saved: Json, read_fits: Callable[[], list[Json]]) -> Json:
 
 def config(saved: Json, place: object) -> Json:
     """The config.yaml of a report."""
-    _version(saved, place)
+    if _version(saved, place) < 4:
+        saved = _with_one_model(saved)
     return _without(saved, "format_version")
+
+
+def _with_one_model(settings: Json) -> Json:
+    """Before version 4, a study tested on a held-out split, and exported one seed."""
+    return settings | {"final": {"folds": 1, "average": False} | settings.get("final", {})}
 
 
 def trial(saved: Json) -> Json:

@@ -49,7 +49,7 @@ def fit(
     Args:
         recipe: The settings, among them the backbone and the loss.
         problems: What to train on. Those whose grades all tie are left out.
-        seed: Decides the order of the problems, the dropout, and any new weights.
+        seed: Decides the order of the problems, the dropout, and a random head.
         revision: The commit, branch or tag of a backbone on the Hub.
         on_step: Is told after each step how many are done, and of how many.
         on_batch: A sign of life while the head is fitted or tried, before any step.
@@ -71,10 +71,14 @@ def fit(
         raise InputError("there is nothing to train on: no problem has two different grades")
     start = time.perf_counter()
     seed = int(seed)  # it may be numpy's
-    torch.manual_seed(seed)
-    scorer = load(keep_head=recipe.head == "fitted")
     if recipe.head == "fitted":
+        torch.manual_seed(0)  # any new layer under it is the same for all seeds, so their weights can be averaged
+        scorer = load(keep_head=True)
         fit_head(scorer, problems, on_batch)
+        torch.manual_seed(seed)
+    else:
+        torch.manual_seed(seed)
+        scorer = load()
     precision = choose_precision(recipe.precision, scorer.model.device)
     scorer.history = History(settings=recipe.in_effect(), seed=seed, precision=precision)
     for problem in problems:

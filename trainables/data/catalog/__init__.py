@@ -10,6 +10,7 @@ from trainables.data.catalog.dataset import (
     Dataset,
     OwnTestNote,
     count_overlap,
+    cross_validated,
     hold_out,
     subsample,
     without_test_problems,
@@ -59,6 +60,7 @@ def load_dataset(
     drop_overlap: bool = False,
     most_train: int | None = None,
     most_test: int | None = None,
+    cross_validate: bool = False,
 ) -> Dataset:
     """Loads a study's data, and counts what its training split gives away.
 
@@ -71,8 +73,11 @@ def load_dataset(
         drop_overlap: Whether to leave out the training problems that occur in the primary test set.
         most_train: About how many training problems to keep, in whole groups.
         most_test: The same for each test set.
+        cross_validate: Whether the training problems are the primary test set too. `tests` then come after them.
     """
-    needs_own_test = not tests or any(not source.data for source in tests.values())
+    if cross_validate and data not in NAMED:  # a file's own test split is all of it
+        tests = {name: source for name, source in (tests or {}).items() if source.data}
+    needs_own_test = any(not source.data for source in tests.values()) if tests else not cross_validate
     dataset = NAMED[data](data_dir) if data in NAMED else _own(data, columns, in_memory, with_test=needs_own_test)
     if tests:
         load = partial(load_test_split, data_dir=data_dir, in_memory=in_memory)
@@ -81,6 +86,10 @@ def load_dataset(
             for name, test in tests.items()
         }
         dataset = _tested_on(dataset, lenders)
+    if cross_validate:
+        dataset = subsample(dataset if tests else replace(dataset, test=[]), train=most_train, test=most_test)
+        name = f"{dataset.name}-train" if data in NAMED else dataset.name
+        return count_overlap(cross_validated(dataset, name, dataset.tests if tests else {}))
     if not dataset.train or not all(dataset.tests.values()):
         raise InputError(f"the {'test' if dataset.train else 'training'} split of {data} is empty")
     dataset = without_test_problems(dataset) if drop_overlap else dataset

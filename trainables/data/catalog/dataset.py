@@ -31,6 +31,8 @@ class Dataset:
     caveats: tuple[Caveat, ...] = ()
     notes: tuple[str, ...] = ()
     recast: str | None = None  # the paper's task that this is
+    has_own_test: bool = True  # or we held one out
+    is_cross_validated: bool = False  # then `test` is `train`, and each fit holds out a part of it
     fills_blank: bool = False  # each hypothesis is its premise, with a blank filled in
     premises_are_starts: bool = False  # some are what a pair of texts start with, and may run past the prompt
     # By recipe field and name, as intermediate=joci.
@@ -45,6 +47,16 @@ class Dataset:
         """A copy with these `tests` by name, of which the first is the primary one."""
         (name, primary), *others = tests.items()
         return replace(self, test_name=name, test=primary, other_tests=dict(others))
+
+    @property
+    def held_out_tests(self) -> dict[str, list[Problem]]:
+        """The test sets that no fit should train on any of."""
+        return dict(self.other_tests) if self.is_cross_validated else self.tests
+
+    @property
+    def labelled(self) -> list[Problem]:
+        """The problems of the training split and the primary test set, each once."""
+        return self.train if self.is_cross_validated else self.train + self.test
 
     @cached_property
     def checksums(self) -> dict[str, str]:
@@ -97,7 +109,15 @@ def hold_out(name: str, problems: Sequence[Problem]) -> Dataset:
             f"{name} has too few premises, passages or values of columns.group, to hold out a test split: {error}"
         ) from error
     note = OwnTestNote("a fifth of the groups is held out as the test split")
-    return Dataset(name=name, train=train, test=test, notes=(note,))
+    return Dataset(name=name, train=train, test=test, notes=(note,), has_own_test=False)
+
+
+def cross_validated(data: Dataset, name: str, others: Mapping[str, list[Problem]]) -> Dataset:
+    """The data with its training problems as the primary test set, called `name`, and then the `others`."""
+    if name in others:
+        raise InputError(f"the cross-validated problems are the test set {name}, so no other can have that name")
+    notes = tuple(note for note in data.notes if not isinstance(note, OwnTestNote))
+    return replace(data, is_cross_validated=True, recast=None, notes=notes).with_tests({name: data.train, **others})
 
 
 def subsample(data: Dataset, *, train: int | None, test: int | None) -> Dataset:
@@ -125,8 +145,8 @@ def without_test_problems(data: Dataset) -> Dataset:
 
 def count_overlap(data: Dataset) -> Dataset:
     """Tells of test problems that the training split gives away, and tags them. None is removed."""
-    tests = {}
-    for name, problems in data.tests.items():
+    tests = data.tests
+    for name, problems in data.held_out_tests.items():
         leaked = occur_in(problems, data.train)
         shared = count_shared_premises(problems, data.train, premises_are_starts=data.premises_are_starts)
         of_all = f"of {len(problems):,} test problems" + (f" of {name}" if data.other_tests else "")

@@ -1,0 +1,72 @@
+"""On the user's own data: what would most likely improve the scorer, from what the study saw."""
+
+from typing import NamedTuple
+
+from analysis.record.schema import Phase
+from analysis.record.study import Study
+from analysis.text.steps import Step, beside, run_again, seconds_of_study
+from analysis.text.warnings import UNDERTRAINED_BELOW
+from analysis.text.wording import count, duration
+from analysis.verdicts.evidence import Evidence
+from analysis.verdicts.recommendation import rank_systems
+
+LABELS_HELP = 0.03  # a gain in accuracy from training that says that more labels would add to it
+
+
+class Larger(NamedTuple):
+    """The next backbone of a family, with the rates that suit it, and its arithmetic over the smaller one's."""
+
+    backbone: str
+    rates: tuple[float, float]
+    cost: float
+
+
+NLI = "cross-encoder/nli-deberta-v3-"
+LARGER = {
+    f"{NLI}xsmall": Larger(f"{NLI}base", (1.5e-5, 8e-5), 4),
+    f"{NLI}small": Larger(f"{NLI}base", (1.5e-5, 8e-5), 2),
+    f"{NLI}base": Larger(f"{NLI}large", (3e-6, 2e-5), 3.5),
+    "FacebookAI/roberta-base": Larger("FacebookAI/roberta-large", (3e-6, 2e-5), 3.5),
+}
+
+
+def to_improve(evidence: Evidence, study: Study, place: str) -> Step | None:
+    """More epochs if the finals are undertrained. Else more labels if these helped, and else a larger backbone."""
+    systems, measured = study.info.systems, evidence.measured_in(study)
+    trained = [name for name in rank_systems(evidence, study) if name in measured and systems[name].is_trained]
+    if not trained:
+        return None
+    best, seconds = systems[trained[0]], seconds_of_study(study)
+    finals = study.fits[(study.fits["phase"] == Phase.FINAL) & (study.fits["system"] == best.name)]
+    learned = finals["train_pair_accuracy"].mean()
+    if learned < UNDERTRAINED_BELOW and "epochs" not in best.space:
+        words = (
+            f"Longer training would most likely improve the scorer, since it ranks only {learned:.0%} of its training "
+            f"pairs right. That takes about {duration(2 * seconds)} of one worker's time"
+        )
+        arguments = ["--config", place, "--out", beside(study, place, "longer")]
+        return run_again(study, words, arguments, {"recipe.epochs": 2 * best.recipe.epochs})
+
+    untrained = [measured[name].accuracy for name in measured if systems[name].recipe.is_used_as_it_is]
+    gain = measured[best.name].accuracy - max(untrained, default=0)
+    larger = None if study.info.config.systems else LARGER.get(best.recipe.backbone)
+    if larger and gain < LABELS_HELP:
+        words = (
+            f"A larger backbone would most likely improve the scorer, since your labels add little to this one "
+            f"({100 * gain:+.1f} points). That takes about {duration(larger.cost * seconds)} of one worker's time"
+        )
+        low, high = larger.rates
+        settings: dict[str, object] = {
+            "recipe.backbone": larger.backbone,
+            "recipe.learning_rate": f"{(low * high) ** 0.5:.1g}",
+        }
+        settings["search.space.learning_rate"] = {"low": low, "high": high, "log": True}
+        return run_again(study, words, ["--config", place, "--out", beside(study, place, "larger-model")], settings)
+
+    labels = int((study.problems["split"] == "train").sum())
+    since = f", since {count(labels, 'problem')} added {100 * gain:+.1f} points" if untrained else ""
+    words = (
+        f"More labels would most likely improve the scorer{since}. With about {2 * labels:,} problems in a FILE, "
+        f"a study takes about {duration(2 * seconds)} of one worker's time"
+    )
+    return run_again(study, words, ["--config", place, "--data", "FILE", "--out", beside(study, place, "more")], {})
