@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from analysis.measures.metrics import METRICS
 from analysis.record.folder import exported_fit
-from analysis.record.schema import REFIT
+from analysis.record.schema import REFIT, Phase
 from analysis.record.study import Study, is_recorded
 from analysis.text.answers import find_answers
 from analysis.text.comparisons import describe_gap, describe_needs
@@ -162,10 +162,9 @@ def models_to_take(evidence: Evidence, *, with_paths: bool = False) -> list[str]
         if recommendation:
             system = recommendation.system
             place = study.models[system] if with_paths else evidence.label(study, f"models/{system}")
-            support = f"{_describe_average(evidence, study, system)} {_describe_support(evidence, study, recommendation)}".strip()
-            sentences.append(
-                f"Recommended model: {place}, {_describe_reason(study, recommendation)}. {support}".strip()
-            )
+            choice = f"Recommended model: {place}, {_describe_reason(study, recommendation)}."
+            more = [_describe_average(evidence, study, system), _describe_support(evidence, study, recommendation)]
+            sentences.append(" ".join(filter(None, [choice, *more])))
     return sentences
 
 

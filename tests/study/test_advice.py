@@ -6,9 +6,12 @@ from pathlib import Path
 import pytest
 
 import analysis
+import trainables
 from analysis.record.schema import Phase
+from analysis.text import improving
 from analysis.text.advice import next_steps
 from tests.tiny import toy_problems, write_xml
+from trainables import Recipe
 
 STUDY = "--config", "sample", "--out", "s", "untrained=false"
 
@@ -59,3 +62,29 @@ def test_a_lead_of_one_recipe_leads_to_a_second_search(simulated):
     follow(simulated)
     first, second = (analysis.load(folder).trials["margin"].dropna().tolist() for folder in ("s", "s-again"))
     assert (first[0] == second[0], first[1] == second[1]) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("learned", "untrained_skill", "folder"), [(0.7, 0, "s-longer"), (0.9, 0, "s-more"), (0.9, 3, "s-larger-model")]
+)
+def test_on_ones_own_data_the_step_is_a_better_scorer(
+    simulated, monkeypatch, bert, tmp_path, learned, untrained_skill, folder
+):
+    def behave(fit):
+        return {"skill": 3 if fit.recipe.epochs else untrained_skill, "train_pair_accuracy": learned}
+
+    small, large = (str(tmp_path / name) for name in ("small", "large"))
+    for model in (small, large):
+        trainables.fit(Recipe(backbone=bert, epochs=1), toy_problems(8)).save(model)
+    monkeypatch.setitem(improving.LARGER, small, improving.Larger(large, (1e-5, 4e-5), 4))
+    write_xml(Path("mine.xml"), toy_problems(300))
+    write_xml(Path("larger.xml"), toy_problems(600))
+    simulated("--data", "mine.xml", "--out", "s", "search.trials=1", behave=behave, backbone=small)
+    follow(simulated, backbone=None)
+
+    results = analysis.load(folder)
+    recipe = results.info.systems["margin"].recipe
+    changed = {"s-longer": recipe.epochs == 6, "s-more": results.verdicts["problems"][0] == 600}
+    assert (changed | {"s-larger-model": recipe.backbone == large}) == {
+        name: name == folder for name in [*changed, "s-larger-model"]
+    }
