@@ -60,13 +60,12 @@ def calibrated_gaps(generator, shape, mean=1.0):
     return generator.normal(mean, np.sqrt(2 * mean), shape)
 
 
-def search_of(gaps, metric="pair_accuracy"):
+def search_of(gaps, metric="pair_accuracy", folds=None):
     """One system's search, whose trials put the right answers of two-way problems ahead by these gaps, a row each."""
     problems = np.shape(gaps)[1]
     judgments = Judgments(np.repeat(np.arange(problems), 2), np.tile([1.0, 0.0], problems))
-    grouping = Grouping(
-        np.arange(problems), np.array(list(map(str, range(problems))), dtype=object), np.zeros(problems, int)
-    )
+    names = np.array(list(map(str, range(problems))), dtype=object)
+    grouping = Grouping(np.arange(problems), names, np.zeros(problems, int) if folds is None else folds)
     trials = []
     for number, row in enumerate(gaps):
         scores = np.column_stack([row, np.zeros(problems)]).reshape(1, -1)

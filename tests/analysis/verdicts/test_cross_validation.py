@@ -1,7 +1,7 @@
 """Testing by cross-validation, checked by real training that is cheap: logistic regression on made-up features.
 
-A problem is the difference of two hypotheses' features. Two systems see the same features, and each some of its own that
-are equally telling. So their recipes are equally good, and a model's true accuracy has a closed form.
+A problem is the difference of two hypotheses' features. Two systems see the same features, and each some of its own
+that are equally telling. So their recipes are equally good, and a model's true accuracy has a closed form.
 """
 
 import numpy as np
