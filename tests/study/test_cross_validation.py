@@ -26,7 +26,7 @@ def mine(simulated, monkeypatch):
 
 def plan_of(folder, problems, *settings):
     data = cross_validated(Dataset(name="toy", train=problems, test=[]), "toy", {})
-    return toy_plan(folder, "final.folds=3", *settings, data=data)
+    return toy_plan(folder, "final.folds=3", "search.folds=3", *settings, data=data)
 
 
 def test_small_data_of_ones_own_is_all_tested_with_no_more_fits(simulated):

@@ -21,7 +21,8 @@ from tests.tiny import toy_problems, write_xml
 from trainables import Recipe, Scorer, fit, read_problems
 
 STUDY = "--config", "sample", "--data", "train.xml", "--out", "s", "losses=margin", "search.trials=0", "untrained=false"
-HELD_OUT = *STUDY, "--test", "test.xml", "recipe.learning_rate=1e-3", "recipe.precision=fp32"
+LEARNS = "recipe.learning_rate=1e-2", "recipe.epochs=12", "recipe.precision=fp32"
+HELD_OUT = *STUDY, *LEARNS, "--test", "test.xml"
 MODEL = Path("s/models/margin")
 
 
@@ -57,7 +58,7 @@ def assert_close(ours, expected):
     np.testing.assert_allclose(ours, expected, atol=1e-3 * np.ptp(expected))
 
 
-@pytest.mark.parametrize("settings", [[], ["recipe.lora_rank=2"]])
+@pytest.mark.parametrize("settings", [[], ["recipe.lora_rank=4", "recipe.epochs=30"]])
 def test_the_model_is_the_mean_of_the_finals_and_has_scores_of_its_own(trained, settings):
     out = trained(*HELD_OUT, *settings)
     assert ("3 to run" in out, "It is the average of 3 fits" in out) == (True, True)
@@ -137,7 +138,7 @@ def test_without_a_shared_start_or_the_wish_the_first_seed_is_exported(trained, 
 
 
 def test_under_cross_validation_it_knows_that_it_has_seen_every_label(trained):
-    trained(*STUDY, "recipe.learning_rate=1e-3")
+    trained(*STUDY, *LEARNS)
     card = (MODEL / "README.md").read_text()
     assert all(words in card for words in ("no test score of its own", "3-fold", "mean of 6 fits", "95% interval"))
     assert set(Ranker(MODEL).rank_file("train.xml")["phase"]) == {"trained_on"}
