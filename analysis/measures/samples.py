@@ -22,6 +22,7 @@ class Sample(NamedTuple):
     groups: int
     by_fold: Floats  # each model's part of its seed's value, as (seeds, folds). Without cross-validation there is one
     hidden_variance: float = 0.0  # over draws of the groups too, but not shown by the deviations
+    is_cross_validated: bool = False
 
 
 class Term(NamedTuple):
@@ -42,7 +43,8 @@ def sample_of_mean(counts: Floats, sums: Floats, folds: Indices | None = None) -
     by_fold = means[:, None]
     if folds is not None and folds.any():
         by_fold = np.column_stack([sums[:, folds == fold].sum(axis=1) / items for fold in np.unique(folds)])
-    return Sample(means, residuals / items * np.sqrt(groups / max(1, groups - 1)), groups, by_fold)
+    deviations = residuals / items * np.sqrt(groups / max(1, groups - 1))
+    return Sample(means, deviations, groups, by_fold, is_cross_validated=by_fold.shape[1] > 1)
 
 
 def sample_by_resampling(measure: Callable[[Floats], Floats], groups: int) -> Sample:

@@ -133,7 +133,8 @@ class Scored:
     def measure(self, kind: Kind) -> Sample:
         """As `sample`, on all the problems, for a measure that need not be in the table."""
         if isinstance(kind, Overall):
-            return sample_by_resampling(self._by_group_weights(kind), self.groups)
+            sample = sample_by_resampling(self._by_group_weights(kind), self.groups)
+            return sample._replace(is_cross_validated=bool(self.grouping.folds.any()))
         if not isinstance(kind, Scaled):
             return sample_of_mean(*self._totals(kind, self.scores))
         counts, scaled_sums, folds = self._totals(kind.mean, self.scaled_scores)

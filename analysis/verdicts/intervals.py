@@ -1,7 +1,7 @@
 """Uncertainty from the problems, the seeds and the search, as pure functions over arrays."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,9 @@ from analysis.measures.samples import Sample, Term
 ALPHA = 0.05
 POWER = 0.8
 ROUNDING = 1e-9  # a smaller difference is arithmetic, not evidence
-
+# Under cross-validation, each problem trains the models that score the others, so their outcomes are not independent.
+# What one problem does to another is at most mirrored by what the other does to it, which doubles that variance.
+SHARED_TRAINING = 2
 
 NO_LUCK = Term(0.0, 1)
 
@@ -107,12 +109,13 @@ class Estimate:
 
 def estimate_mean(sample: Sample) -> Estimate:
     """One system's mean over seeds. It needs two groups. One seed is taken as deterministic."""
-    return Estimate(
+    estimate = Estimate(
         value=float(sample.seeds.mean()),
         groups=sample.groups,
         problem_variance=_sum_of_squares(sample.deviations.mean(axis=0)) + sample.hidden_variance,
         seed_spreads=_seed_spreads(sample),
     )
+    return _with_shared_training(estimate, sample)
 
 
 def estimate_difference(a: Sample, b: Sample, *, paired: bool = False, widest: float = np.inf) -> Estimate:
@@ -122,13 +125,22 @@ def estimate_difference(a: Sample, b: Sample, *, paired: bool = False, widest: f
     else:
         spreads = _seed_spreads(a, b)
     shown = _sum_of_squares(a.deviations.mean(axis=0) - b.deviations.mean(axis=0))
-    return Estimate(
+    estimate = Estimate(
         value=float(a.seeds.mean() - b.seeds.mean()),
         groups=a.groups,
         problem_variance=shown + a.hidden_variance + b.hidden_variance,
         seed_spreads=spreads,
         widest=widest,
     )
+    return _with_shared_training(estimate, a, b)
+
+
+def _with_shared_training(estimate: Estimate, *samples: Sample) -> Estimate:
+    """Widens the problems' term if any sample is of cross-validated training. An untrained system has one seed."""
+    if not any(sample.is_cross_validated and len(sample.seeds) > 1 for sample in samples):
+        return estimate
+    unseen = (SHARED_TRAINING - 1) * estimate.lasting_variance
+    return replace(estimate, problem_variance=estimate.problem_variance + unseen)
 
 
 def _sum_of_squares(values: Floats) -> float:

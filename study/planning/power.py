@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from analysis.text.wording import count
-from analysis.verdicts.intervals import ALPHA, Estimate, SeedSpread
+from analysis.verdicts.intervals import ALPHA, SHARED_TRAINING, Estimate, SeedSpread
 from study.record.looks import Looks
 
 RECORDED_GROUPS = 500
@@ -23,7 +23,7 @@ STEADY, UNSTEADY = Noise(0.12, 0.0, 1.31), Noise(0.32, 3.84, 2.19)
 
 def detectable_points(noise: Noise, groups: int, seeds: int, alpha: float, folds: int = 1) -> float:
     """What the verdict would find four times in five, with the seeds paired and no search."""
-    lasting = noise.problems**2 * RECORDED_GROUPS / groups
+    lasting = noise.problems**2 * RECORDED_GROUPS / groups * (SHARED_TRAINING if folds > 1 else 1)
     of_answers = noise.answers**2 * RECORDED_GROUPS / groups / seeds
     spread = SeedSpread(noise.seeds**2 / seeds / folds + of_answers, of_answers, seeds, folds)
     estimate = Estimate(value=0, groups=groups, problem_variance=lasting + of_answers, seed_spreads=[spread])

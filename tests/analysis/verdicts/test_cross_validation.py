@@ -75,3 +75,9 @@ def test_the_seeds_term_comes_from_the_spread_within_each_fold():
     right = np.array([[1, 0, 1], [0, 1, 1]], dtype=float)[:, fold]
     [spread] = estimate_mean(sample_of_mean(np.ones(300), right, fold)).seed_spreads
     assert (spread.variance, spread.freedom) == (pytest.approx(2 * stats.tvar([1 / 3, 0]) / 2), 3)
+
+
+def test_cross_validated_training_doubles_the_variance_of_the_problems():
+    right, fold = np.tile(np.arange(300.0) % 2, (2, 1)), np.arange(300) % 3
+    trained, untrained = (estimate_mean(sample_of_mean(np.ones(300), rows, fold)) for rows in (right, right[:1]))
+    assert (trained.error**2, untrained.error**2) == pytest.approx((2 * 0.25 / 299, 0.25 / 299))
