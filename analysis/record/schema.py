@@ -61,6 +61,7 @@ class SavedFinal(Record):
     seeds: int  # the most
     looks: list[int] | None = None
     folds: int = 1
+    average: bool = False
 
     @property
     def rounds(self) -> list[int]:

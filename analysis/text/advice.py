@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from analysis.measures.metrics import METRICS
 from analysis.record.folder import exported_fit
-from analysis.record.schema import REFIT, Phase
+from analysis.record.schema import REFIT, FitRecord, Phase
 from analysis.record.study import Study, is_recorded
 from analysis.text.answers import find_answers
 from analysis.text.comparisons import describe_gap, describe_needs
@@ -199,16 +199,23 @@ def _describe_reason(study: Study, recommendation: Recommendation) -> str:
     return reasons[recommendation.reason]
 
 
-def _describe_average(evidence: Evidence, study: Study, system: str) -> str:
-    """What a system's model is made of and gets, if it is an average."""
+def _averaged_finals(study: Study, system: str) -> list[FitRecord]:
+    """The finals that a system's model is the mean of. It is empty for a model that is no average."""
     exported = exported_fit(study.models[system])
     averages = [fit for fit in study.records if fit.id == exported and fit.phase is Phase.AVERAGE]
-    if not averages:
+    parents = averages[0].parents if averages else []
+    return list({fit.id: fit for fit in study.records if fit.id in parents}.values())
+
+
+def _describe_average(evidence: Evidence, study: Study, system: str) -> str:
+    """What a system's model is made of and gets, if it is an average."""
+    finals = _averaged_finals(study, system)
+    if not finals:
         return ""
-    made_of = f"It is the average of {count(len(averages[0].parents), 'fit')}"
+    made_of = f"It is the average of {count(len(finals), 'fit')}"
     measured = evidence.averages.get(evidence.label(study, system))
     if not measured:
-        return f"{made_of}, which together saw every label, so it has no test score of its own."
+        return f"{made_of}, which trained on the tested problems, so it has no score of its own on them."
     return f"{made_of}, and gets {measured.accuracy:.1%} accuracy on the test."
 
 
@@ -235,15 +242,12 @@ def _of_refit(evidence: Evidence, study: Study, *, with_paths: bool) -> Step | N
         if refit.collapsed:
             caveat = "It collapsed in training, so expect little."
         return Step(f"{place} is {refit.system} trained once more, on the test problems too. {caveat}")
-    has_seen_all = info.is_cross_validated and info.averages
     recommendation = recommend(evidence, study)
-    if (
-        info.refit
-        or has_seen_all
-        or not info.is_on_own_data
-        or not recommendation
-        or not info.systems[recommendation.system].is_trained
-    ):
+    if info.refit or not info.is_on_own_data or not recommendation:
+        return None
+    system = recommendation.system
+    has_seen_all = len({final.fold for final in _averaged_finals(study, system)}) > 1
+    if has_seen_all or not info.systems[system].is_trained:
         return None
     words = "To train that recipe once more on all your labels, for the model that you ship"
     return run_again(study, words, ["--out", place_of(study.folder, with_paths=with_paths)], {"final.refit": "true"})

@@ -166,18 +166,22 @@ def _of_fits(study: Study) -> Iterator[Notice]:
 
 
 def _of_finals(finals: Sequence[FitRecord]) -> Iterator[Notice]:
-    seeds = Counter(fit.system for fit in finals)
+    def count_seeds(fits: Iterable[FitRecord]) -> Counter[str]:
+        """Under cross-validation, what befalls one fold befalls its seed."""
+        return Counter(system for system, _ in dict.fromkeys((fit.system, fit.seed) for fit in fits))
+
+    seeds = count_seeds(finals)
 
     def shares(troubled: Mapping[str, int]) -> str:
         return listed([f"{number} of {seeds[system]} for {system}" for system, number in troubled.items()])
 
-    if collapsed := Counter(fit.system for fit in finals if fit.collapsed):
+    if collapsed := count_seeds(fit for fit in finals if fit.collapsed):
         text = (
             f"Some final seeds collapsed, and so learned next to nothing: {shares(collapsed)}. They are counted, "
             "and lower accuracy, yet can look well calibrated."
         )
         yield Notice("collapsed", text, tuple(collapsed))
-    if failed := Counter(fit.system for fit in finals if fit.error):
+    if failed := count_seeds(fit for fit in finals if fit.error):
         text = f"Some final seeds failed and gave no scores, which flatters the rest: {shares(failed)}."
         yield Notice("failed", text, tuple(failed))
     for system in dict.fromkeys(fit.system for fit in finals if fit.turned):

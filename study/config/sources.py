@@ -36,7 +36,8 @@ def load_config(source: Source, changes: Settings, *, saved: Manifest | None = N
     settings = _under_the_changes(source, saved)
     _check_dropped(changes, _read(source) | settings, may_be_gone=saved is not None)
     settings = _overlay(settings, changes)
-    if str(settings.get("final.folds", 1)) != "1" and "search.folds" not in changes:
+    has_own_folds = "search.folds" in changes or (not preset_of(source) and mentions(source, "search.folds"))
+    if str(settings.get("final.folds", 1)) != "1" and not has_own_folds:
         settings["search.folds"] = settings["final.folds"]
     settings = {key: None if value in NULLS else value for key, value in settings.items()}
     try:

@@ -62,6 +62,7 @@ def run_fit(
         with torch.autocast(device.type, torch.bfloat16, in_bf16):
             by_epoch.append(_pair_accuracy(problems, score(scorer)))
 
+    # An average's backbone is the mean of its parents, and needs no training.
     recipe = replace(fit.recipe, epochs=0) if fit.phase is Phase.AVERAGE else fit.recipe
     try:
         scorer = trainables.fit(

@@ -35,6 +35,8 @@ def run_trial(params: dict[str, Any], context: Context, train: Train = trainer.t
         _train_intermediate(store.missing(fits), status, context, train)
         while missing := store.missing(fits):  # again after a fit was given up, or a GPU failed
             train(missing, best_candidate(store, finals) if job.phase is Phase.FINAL else None, status, context)
+        if job.phase is Phase.AVERAGE:
+            _check_average(fits[0], store)
     except StudyError as error:
         result["error"] = str(error)
     metric = context.protocol.config.search.metric
@@ -52,6 +54,13 @@ def _logged_value(job: Job, fits: list[Fit], store: Store, metric: str) -> float
             if scored.can_measure(metric):
                 values.append(scored.by_seed(metric)[0])
     return fmean(values) if values else math.nan
+
+
+def _check_average(average: Fit, store: Store) -> None:
+    """A failed average stops the study, since to go on would delete the only weights that its system has."""
+    if error := store.record(average.id).error:
+        store.forget(average.id)
+        raise StudyError(f"scoring the averaged model of {average.system} failed: {error}")
 
 
 def _train_intermediate(fits: list[Fit], status: Path, context: Context, train: Train) -> None:

@@ -51,6 +51,9 @@ def _changed_settings(protocol: Protocol, saved: Manifest, fits: Sequence[FitRec
     before, after = saved.config.final.folds, protocol.config.final.folds
     if before != after:
         yield f"final.folds is {before} there, and {after} here"
+    has_finals = any(fit.phase is Phase.FINAL for fit in fits)
+    if has_finals and saved.config.final.average != protocol.config.final.average:
+        yield f"final.average is {saved.config.final.average} there, and {protocol.config.final.average} here"
     begun = {fit.system for fit in fits}
     for name in saved.systems:
         if name in begun and name in protocol.systems:

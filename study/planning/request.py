@@ -70,13 +70,11 @@ def find_study(request: Request, cluster: Cluster) -> Setup:
 
     config = load_config(source, changes, saved=saved)
     data = _load_data(request, config)
-    if not saved and _is_better_cross_validated(data, config, source, changes):
-        changes = _cross_validating(config, source, changes) | changes
-        config = load_config(source, changes)
-        data = _load_data(request, config)
-    elif not saved and request.source is None:
-        changes = _sized_to(data, config) | changes
-        config = load_config(source, changes)
+    if not saved:
+        suited = _suited_to(data, config, source, changes, is_default=request.source is None)
+        config = load_config(source, suited | changes)
+        if "final.folds" in suited:
+            data = _load_data(request, config)
     if saved and saved != manifest:
         remarks.append("The last extension has no stored fit, so it counts only as far as it is asked for again.")
     if manifest:
@@ -121,6 +119,14 @@ def _choose_preset(request: Request, cluster: Cluster) -> tuple[str, str]:
     return "quick", f"Chose the preset quick because there is no GPU. {FULL_STUDY}."
 
 
+def _suited_to(data: Dataset, config: Config, source: Source, changes: Settings, *, is_default: bool) -> Settings:
+    """The defaults of a new study that depend on the size of its data."""
+    settings = _sized_to(data, config) if is_default else {}
+    if _is_better_cross_validated(data, config, source, changes):
+        settings |= _cross_validating(config, source, changes)
+    return settings
+
+
 def _is_users_choice(key: str, source: Source, changes: Settings) -> bool:
     return key in changes or (not preset_of(source) and mentions(source, key))
 
@@ -139,7 +145,7 @@ def _is_better_cross_validated(data: Dataset, config: Config, source: Source, ch
 def _cross_validating(config: Config, source: Source, changes: Settings) -> Settings:
     """The settings that test by cross-validation, with no more fits than a held-out test could have taken."""
     folds = config.search.folds if _is_users_choice("search.folds", source, changes) else TEST_FOLDS
-    settings: Settings = {"final.folds": folds}
+    settings: Settings = {"final.folds": folds, "search.folds": folds}
     if not any(_is_users_choice(key, source, changes) for key in ("final.seeds", "final.looks")):
         # A seed is now a fit for each fold, and the search may have more folds too.
         settings["final.looks"] = sorted({max(2, seeds // (2 * folds)) for seeds in config.final.rounds})

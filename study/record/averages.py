@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from analysis.record.schema import Phase
-from study.record.candidates import read_weights
+from study.record.candidates import find_weights, in_order, read_weights
 from study.record.means import RunningMean
 from study.record.protocol import Fit, Job, Protocol, Setting
 from study.record.store import Store
@@ -28,21 +28,32 @@ class Averages:
         return Job(settings[0], Phase.AVERAGE, parents=parents)
 
     def members(self, finals: Collection[str]) -> list[str]:
-        """The most of these finals whose mean is at hand, as a running mean or as a stored average."""
-        at_hand = [mean.members() for mean in RunningMean.all_in(self.store.folder)]
-        at_hand += [self.store.record(fit).parents for fit in self._stored(finals)]
-        return max((members for members in at_hand if set(members) <= set(finals)), key=len, default=[])
+        """The most of these finals whose mean is at hand. Without any weights, those of a stored average."""
+        of_stored = [self.store.record(fit).parents for fit in self._stored(finals)]
+        return self.at_hand(finals) or max(of_stored, key=len, default=[])
+
+    def at_hand(self, finals: Collection[str]) -> list[str]:
+        """The most of these finals that a running mean, or an average that still has its weights, is made of."""
+        means = [mean.members() for mean in RunningMean.all_in(self.store.folder)]
+        for record in map(self.store.record, self._stored(finals)):
+            if find_weights(self.store, record.id, record.system):
+                means.append(record.parents)
+        return max((members for members in means if set(members) <= set(finals)), key=len, default=[])
 
     def prepare(self, system: str, finals: Sequence[Fit], *, will_grow: bool) -> None:
-        """Lets the system's running mean hold none but these finals, and go on from any average of them."""
+        """Lets the system's running mean hold none but these finals, and go on from any model of them."""
         ids, mean = {fit.id for fit in finals}, RunningMean.of(self.store.folder, system)
         if not ids.issuperset(mean.members()):  # it is of an earlier winner
             mean.delete()
-        if mean.members() or not will_grow:
+        if mean.members() or not will_grow or not self.protocol.is_averaged(finals[0]):
             return
-        for average in self._stored(ids):
-            if files := read_weights(self.store, average, system):
-                mean.add(self.store.record(average).parents, files)
+        members_by_model = {average: self.store.record(average).parents for average in self._stored(ids)}
+        for final in in_order(self.store, finals):  # a study of one seed kept that seed's own model
+            if not self.store.record(final.id).collapsed:
+                members_by_model[final.id] = [final.id]
+        for model, members in members_by_model.items():
+            if files := read_weights(self.store, model, system):
+                mean.add(members, files)
                 return
 
     def _stored(self, finals: Collection[str]) -> list[str]:

@@ -24,7 +24,7 @@ from trainables.data.splits import take_share
 from trainables.scorers import INPUT_FORMATS
 from trainables.scorers.about import ABOUT, About
 from trainables.scorers.card import CARD, Card
-from trainables.scorers.weights import WEIGHTS, rescale
+from trainables.scorers.weights import WEIGHTS, has_bias, rescale
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +49,8 @@ class Model:
             columns=self.config.columns.changes(),
         )
         if record.last_layer and self._held_out and self._temperature:
-            centre, factor = float(self._held_out.scores.mean()), 1 / self._temperature
+            centre = float(self._held_out.scores.mean()) if has_bias(files[WEIGHTS], record.last_layer) else 0.0
+            factor = 1 / self._temperature
             files[WEIGHTS] = rescale(files[WEIGHTS], record.last_layer, factor=factor, shift=-centre * factor)
             about = replace(about, temperature=1.0, raw_temperature=self._temperature, raw_centre=centre)
         card = self._card(about, json.loads(files.get("config.json", b"{}")).get("transformers_version"))
@@ -58,6 +59,11 @@ class Model:
     @cached_property
     def _record(self) -> FitRecord:
         return read_fit(self.study.folder, self.fit.id).record
+
+    @property
+    def _finals(self) -> tuple[Fit, ...]:
+        """The trained fits that it is made of."""
+        return self.fit.parents if self.fit.phase is Phase.AVERAGE else (self.fit,)
 
     @property
     def _seed(self) -> int | str:
@@ -90,7 +96,7 @@ class Model:
         if not self._held_out:
             return None
         temperature = shipped_temperature(_pairs(self._held_out), self._validation)
-        is_from_parents = self.data.is_cross_validated and self.fit.phase is Phase.AVERAGE and len(self.fit.parents) > 1
+        is_from_parents = self.data.is_cross_validated and len(self._finals) > 1
         return OF_AN_AVERAGE * temperature if is_from_parents else temperature
 
     def _card(self, about: About, transformers: str | None) -> Card:
@@ -127,7 +133,8 @@ class Model:
         if not fit.recipe.epochs:
             return f"It is {backbone}, tested on {name} without training on it. That model's licence applies to it."
         problems = data.labelled if fit.phase is Phase.REFIT else take_share(data.train, fit.recipe.train_share)
-        some = "all but a fold of " if fit.split.fold is not None else ""
+        folds = {final.split.fold for final in self._finals}
+        some = "all but a fold of " if len(folds) == 1 and None not in folds else ""
         licences = "The licences of that model and that data apply to it."
         return f"It is {backbone}, fine-tuned on {some}{len(problems)} problems of {name}. {licences}"
 
@@ -157,7 +164,7 @@ class Model:
 
     def _training(self) -> str:
         fit, recipe = self.fit, self.fit.recipe
-        finals = fit.parents if fit.phase is Phase.AVERAGE else (fit,)
+        finals = self._finals
         settings = dict.fromkeys(escape_markdown(describe_settings(final.recipe.in_effect())) for final in finals)
         lines = [f"Its settings: {'; and for another fold, '.join(settings)}."]
         borrowed = {field: escape_markdown(Path(name).name) for field, name in recipe.borrows.items()}

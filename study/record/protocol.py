@@ -64,7 +64,7 @@ class Fit:
     @property
     def start(self) -> "Fit | None":
         """The intermediate fit that it continues."""
-        return self.parents[0] if self.parents and self.phase is not Phase.AVERAGE else None
+        return next((parent for parent in self.parents if parent.phase is Phase.INTERMEDIATE), None)
 
     @property
     def draw(self) -> int:
@@ -133,8 +133,9 @@ class Protocol:
         has_others = len(self.final_seeds(final.system)) * self.config.final.folds > 1
         has_random_head = recipe.in_effect().get("head") == "random" and recipe.intermediate == NONE
         folds_may_differ = self.config.final.folds > 1 and any(name in system.space for name in (*SHAPING, "head"))
-        can_be = system.is_trained and has_others and not has_random_head and not folds_may_differ
-        return self.config.final.average and final.phase is Phase.FINAL and can_be
+        share_a_start = not has_random_head and not folds_may_differ
+        is_trained_final = final.phase is Phase.FINAL and system.is_trained
+        return self.config.final.average and is_trained_final and has_others and share_a_start
 
     def average(self, finals: Sequence[Fit]) -> Fit:
         """The fit whose weights are the mean of these finals'."""
@@ -155,7 +156,7 @@ class Protocol:
         if recipe.intermediate != NONE:
             start = self._intermediate_fit(setting.system, recipe)
             identity["intermediate"], parents = start.id, (start,)
-        scored: object = list(split)
+        scored: object = list(split)  # each of its three shapes is that of stored ids
         if phase is Phase.FINAL:
             scored = self._tests if split == ON_TEST_SETS else [*split, self._tests]
         return Fit(

@@ -64,14 +64,16 @@ class StudyState:
 
     def _earlier(self, manifest: Manifest) -> Earlier | None:
         """The study that this one extends, to which it can go back until one of its own fits is stored."""
-        saved, begun, stored = self.store.manifest(), self.store.begun(), sorted(stored_fits(self.store.folder))
+        saved = self.store.manifest()  # the latest that was asked for
+        begun = self.store.begun()  # the latest that has a stored fit
+        stored = sorted(stored_fits(self.store.folder))
         if not (saved and begun and stored):
             return None
         if _extent(begun) == _extent(manifest):
             return begun.earlier
         if begun == saved:
             return Earlier(manifest=saved, trials=read_trials(self.store.folder), fits=stored)
-        while saved.earlier and saved.earlier.manifest != begun:
+        while saved.earlier and saved.earlier.manifest != begun:  # back past extensions that stored nothing
             saved = saved.earlier.manifest
         return saved.earlier
 
@@ -159,7 +161,10 @@ class StudyState:
         return combine([Study.read(self.store.folder, with_extension=True)])
 
     def begin_finals(self) -> dict[str, list[Fit]]:
-        """Records which fits are now the finals, which supersedes all other finals, and returns them by system."""
+        """Records which fits are now the finals, and returns them by system.
+
+        That supersedes all other finals. Each system's running mean is made ready for those that are still to run.
+        """
         finals = {winner.system: self.final_fits(winner) for winner in self.trials.winners()}
         for fit in self._without_model(finals.values()):
             self.store.forget(fit)
@@ -171,17 +176,23 @@ class StudyState:
         return finals
 
     def _without_model(self, by_system: Iterable[Sequence[Fit]]) -> set[str]:
-        """The fits to train again, for systems whose new finals were all stored before, and have lost their model."""
-        again = set()
-        for fits in by_system:
-            are_new = all(fit.id not in self.finals.get(fit.system, []) for fit in fits)
-            if not are_new or self.store.missing(fits) or best_candidate(self.store, fits):
-                continue
+        """The finals to train again: a system with a new winner needs their weights, which are gone."""
+        again: set[str] = set()
+        for fits in filter(self._have_a_new_winner, by_system):
             records = [self.store.record(fit.id) for fit in in_order(self.store, fits)]
-            if not self.averages.members([fit.id for fit in fits]):
-                once_saved = [record.id for record in records if record.weights or record.averaged]
+            in_the_mean = self.averages.at_hand([fit.id for fit in fits])
+            again.update(record.id for record in records if record.averaged and record.id not in in_the_mean)
+            once_saved = [record.id for record in records if record.weights]
+            if not self.store.missing(fits) and not best_candidate(self.store, fits):
                 again.update(once_saved[:1])
         return again
+
+    def _have_a_new_winner(self, finals: Sequence[Fit]) -> bool:
+        """Whether a system's finals are others than before, on any fold, and not only more."""
+        if not finals:
+            return False
+        before, now = set(self.finals.get(finals[0].system, [])), {fit.id for fit in finals}
+        return before.isdisjoint(now) or any(map(self.store.has, before - now))
 
     def count_fits(self) -> FitCounts:
         # The winner of a system that is still being searched may change, so none of its finals counts as done.
@@ -208,6 +219,7 @@ class StudyState:
         )
 
     def fits_left(self) -> int:
+        """The averages count only once all else is done, since until then their parents are not known."""
         return self.count_fits().left or len(self.missing_averages())
 
 

@@ -100,7 +100,11 @@ def toy_config(source, changes, *, saved=None):
     asked = load_config(source, changes, saved=saved)
     search, final = asked.search, asked.final
     smaller = {"search.trials": min(search.trials, 2), "search.folds": min(search.folds, 2)}
-    smaller |= {"final.looks": [2, 3]} if final.looks else {"final.seeds": min(final.seeds, 2)}
+    if final.folds > 1:
+        smaller |= {"final.folds": 2, "final.seeds": 2}
+        changes = {key: value for key, value in changes.items() if key != "final.looks"}
+    else:
+        smaller |= {"final.looks": [2, 3]} if final.looks else {"final.seeds": min(final.seeds, 2)}
     return load_config(source, changes | smaller, saved=saved)
 
 

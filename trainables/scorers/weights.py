@@ -26,3 +26,7 @@ def rescale(weights: bytes, layer: str, *, factor: float, shift: float) -> bytes
     if f"{layer}.bias" in tensors:
         tensors[f"{layer}.bias"] = tensors[f"{layer}.bias"] * np.float32(factor) + np.float32(shift)
     return save(tensors, FOR_TORCH)
+
+
+def has_bias(weights: bytes, layer: str) -> bool:
+    return f"{layer}.bias" in load(weights)

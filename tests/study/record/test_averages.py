@@ -95,8 +95,8 @@ def test_more_seeds_go_on_from_the_exported_model(trained):
 def test_without_the_exported_model_they_are_averaged_alone(trained):
     trained(*HELD_OUT, "final.seeds=2")
     shutil.rmtree("s/models")
-    assert "It is the average of 2 fits" in trained("--out", "s", "final.seeds=4")
-    assert_close(stored_scores(), mean_by_hand([2, 3]))
+    assert "It is the average of 1 fit" in trained("--out", "s", "final.seeds=3")
+    assert_close(stored_scores(), mean_by_hand([2]))
 
 
 @pytest.mark.parametrize("dies_at", [0, 1, 2, 3])
@@ -155,3 +155,34 @@ def test_a_fitted_head_has_one_start_for_all_seeds(backbones, family, tmp_path):
     first, second = (load_file(tmp_path / seed / "model.safetensors") for seed in "12")
     assert all(np.allclose(first[name], second[name]) for name in first)
     assert Scorer.load(tmp_path / "1").last_layer + ".weight" in first
+
+
+def test_one_seed_joins_the_average_of_an_extension(trained):
+    trained(*HELD_OUT, "final.seeds=1")
+    assert "1 to run" in trained("--out", "s", "final.seeds=2")
+    assert_close(stored_scores(), mean_by_hand(range(2)))
+
+
+def test_an_average_that_fails_costs_no_weights(trained, command, monkeypatch):
+    def failing(recipe, problems, seed, **options):
+        if not recipe.epochs:
+            raise FloatingPointError("diverged")
+        return fit(recipe, problems, seed, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr("trainables.fit", failing, raising=False)
+        assert "averaged model of margin failed" in command(*HELD_OUT, "final.seeds=2")[2]
+    assert "It is the average of 2 fits" in trained("--out", "s")
+    assert "final.average is True there" in command("--out", "s", "final.average=false")[2]
+
+
+def test_a_new_winner_on_one_fold_still_gives_the_average_of_all(trained, monkeypatch):
+    def last_trial_wins_the_first_fold(search, system, fold):
+        return search.of(system).complete[-1 if fold == 0 else 0]
+
+    monkeypatch.setattr("analysis.measures.search.Search.winner_without", last_trial_wins_the_first_fold)
+    space = "search.space.margin=[0.3, 0.4]", "final.folds=2", "final.seeds=1"
+    trained(*STUDY, *LEARNS, *space, "search.trials=1")
+    assert "It is the average of 2 fits" in trained("--out", "s", "search.trials=2")
+    finals = analysis.load("s").fits.query("phase == 'final'")
+    assert len({recipe["margin"] for recipe in finals["recipe"]}) == 2
