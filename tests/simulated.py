@@ -1,5 +1,6 @@
 """Scores drawn from known distributions: as tables, and in study folders that the real protocol writes."""
 
+import json
 import tempfile
 from itertools import count
 from pathlib import Path
@@ -167,3 +168,9 @@ def export(study, path, system):
     scores = analysis.load(study).scores.query("phase == 'final' and system == 'margin'").assign(system=system)
     scores[["system", "seed", "problem", "hypothesis", "grade", "score"]].to_csv(path, index=False)
     return path
+
+
+def as_exported(scores, model):
+    """A fit's stored scores, on the scale that its exported model has."""
+    about = json.loads((model / "scorer.json").read_text())
+    return (scores - about["raw_centre"]) / (about["raw_temperature"] or 1)

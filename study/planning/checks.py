@@ -144,7 +144,7 @@ def inspect_backbone(name: str, config: Config, data: Dataset, known: Mapping[st
     from trainables.scorers.backbone import find_revision
     from trainables.scorers.ties import find_ties
 
-    problems = [*data.train, *(problem for test in data.tests.values() for problem in test)]
+    problems = [*data.train, *(problem for test in data.held_out_tests.values() for problem in test)]
     pairs = sum(len(problem.hypotheses) for problem in problems)
     parameters, operations, example = 0, 0.0, ""
     notes, refusals, revision = [], [], known.get(name)

@@ -91,6 +91,7 @@ def state():
 
 before = state()
 settings = {{"recipe.backbone": {bert!r}, "losses": [hinge], "search.trials": 0, "final.seeds": 1}}
+settings["final.folds"] = 1
 assert len(study.run(data=toy_problems(30), out="s", settings=settings).fits) == 1
 study.run(data=toy_problems(30), out="s", settings=settings | {{"final.seeds": 2}}, dry_run=True)
 assert state() == before

@@ -17,6 +17,7 @@ from analysis.record.folder import exported_fit
 from study.cluster.nodes import this_machine
 from study.ranking import Ranker
 from tests.harness import wait_for
+from tests.simulated import as_exported
 from tests.tiny import LISTNET, toy_problems, write_xml
 from trainables import Recipe, fit, read_problems
 
@@ -43,7 +44,7 @@ def test_a_study_is_killed_moved_and_continued_to_its_report(study):
     wait_for(lambda: not study.processes(), 90)
 
     results = analysis.load(study.folder)
-    assert Counter(results.fits["phase"]) == {"search": 8, "final": 4}
+    assert Counter(results.fits["phase"]) == {"search": 8, "final": 4, "average": 2}
     accuracy = results.search.trials[0].measure("pair_accuracy")
     by_epoch = results.fits.query("phase == 'search' and trial == 0")["by_epoch"].tolist()
     assert (len(by_epoch[0]), np.mean(by_epoch, axis=0)[-1]) == (8, pytest.approx(accuracy, abs=0.01))
@@ -59,10 +60,11 @@ def test_a_study_is_killed_moved_and_continued_to_its_report(study):
     assert "Recommended model: moved/models/" in out
     exported = Ranker(study.folder / "models" / "listnet").rank_file(study.home / "test.xml")
     fit_id = exported_fit(study.folder / "models" / "listnet")
-    np.testing.assert_allclose(exported["score"], results.scores["score"][results.scores["fit"] == fit_id], atol=1e-5)
+    stored = results.scores.query("fit == @fit_id and phase == 'average'")["score"]
+    np.testing.assert_allclose(exported["score"], as_exported(stored, study.folder / "models" / "listnet"), atol=1e-3)
 
     # A worker's second fit equals the same fit made alone, outside Ray.
-    last = results.fits.iloc[-1]
+    last = results.fits.query("phase == 'final'").iloc[-1]
     scorer = fit(Recipe(**last["recipe"]), read_problems(study.home / "train.xml"), seed=int(last["seed"]))
     alone = np.concatenate(scorer.score(read_problems(study.home / "test.xml")))
     np.testing.assert_allclose(results.scores["score"][results.scores["fit"] == last["fit"]], alone, atol=1e-3)
@@ -76,7 +78,7 @@ def test_a_study_is_killed_moved_and_continued_to_its_report(study):
         for run in runs
         if run.data.params["phase"] == "final"
     }
-    assert {run.data.params["phase"] for run in runs} == {"search", "final"}
+    assert {run.data.params["phase"] for run in runs} == {"search", "final", "average"}
     assert logged.keys() == summary["systems"].keys()
 
 

@@ -75,7 +75,7 @@ def test_a_report_counts_none_of_a_models_training_problems(bert, tmp_path):
     assert score("margin") == "mine was trained on 24 of 34 problems, which no measure counts."
     summary = to_json(gather([plan.folder, tmp_path / "scores.csv"]))
     ours, theirs = summary["systems"]["margin"], summary["systems"]["mine"]
-    assert (theirs["problems"], theirs["nll"]) == (10, pytest.approx(ours["nll"], abs=1e-5))
+    assert (theirs["problems"], theirs["accuracy"]) == (10, ours["accuracy"])
     assert "mine was trained on 24 of 34 problems" in str(summary["warnings"])
 
     assert score("refit") == "mine was trained on all 34 labelled problems, so a report has none to measure."

@@ -1,5 +1,6 @@
 """Every command that writes, on folders that hold the user's own files."""
 
+import json
 import re
 import shutil
 import sys
@@ -201,7 +202,7 @@ def test_a_column_of_groups_leaks_no_text(simulated, tmp_path):
 
 def test_an_edit_that_breaks_a_models_json_is_kept(simulated, tmp_path):
     def with_json(skill):
-        return lambda fit: {"skill": skill, "weights": {"config.json": f'"{fit.id}"'.encode()}}
+        return lambda fit: {"skill": skill, "weights": {"config.json": json.dumps({"fit": fit.id}).encode()}}
 
     simulated(*STUDY, behave=with_json(1))
     put(tmp_path / "s", "models/margin/config.json")

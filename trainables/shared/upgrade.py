@@ -80,7 +80,7 @@ def study(saved: Json, place: object, read_fits: Callable[[], list[Json]]) -> Js
     if _version(saved, place) < 3:
         saved = _resolved(saved, read_fits)
     if _version(saved, place) < 4:
-        saved = saved | {"config": _with_one_model(saved["config"])}
+        saved = saved | {"config": _with_one_model(saved.get("config", {}))}
     return saved | {"format_version": FORMAT_VERSION}
 
 

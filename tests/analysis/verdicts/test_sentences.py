@@ -236,7 +236,7 @@ def test_a_study_its_scores_and_their_file_give_the_same_verdicts(tmp_path):
 
 def test_the_report_takes_a_tolerance_and_gives_the_command_that_adds_seeds(tmp_path, monkeypatch, capsys):
     folder = tmp_path / "my  study"
-    simulate(toy_plan(folder, "search.trials=0", "final.seeds=4"))
+    simulate(toy_plan(folder, "data=toy", "search.trials=0", "final.seeds=4"))
     monkeypatch.setattr(sys, "argv", ["report", str(folder), "--tolerance", "15"])
     assert report.main() == 0
     command = shlex.split(capsys.readouterr().out.partition("python -m study.search")[2].splitlines()[0])

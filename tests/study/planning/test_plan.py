@@ -58,7 +58,7 @@ def test_a_mistake_is_one_message_with_status_2(command, tmp_path, words, messag
 def test_the_users_file_names_its_folder(command, tmp_path):
     write_xml(tmp_path / "[mine].xml", toy_problems(50))
     _, out, _ = command("--data", "[mine].xml", "--dry-run")
-    assert "[mine], 40 training and 10 test problems" in out
+    assert "[mine], 50 problems, each tested by cross-validation on 3 folds" in out
     assert "runs/quick-[mine]\n" in out
 
 
@@ -73,18 +73,18 @@ def test_the_plan_shows_how_a_file_was_understood(command, tmp_path):
     assert "(premise = Query, hypothesis = Answer, grade = Rank); ranks from 1 to 3, the lowest is best" in out
     assert "3 of 150 premise-hypothesis pairs are truncated to 64 tokens" in out
     assert out.index("hypothesis 1") < out.index("hypothesis 2") < out.index("hypothesis 3")
-    # The variance is 50 * (0.12² + 1.31² / 12), with 13.2 degrees of freedom, at 0.05 / 3: (2.74 + 0.87) * 2.81.
-    assert "with 12 seeds, a test split of 10 groups can detect a gap of roughly 10 points" in out
-    assert "2 folds" in out
+    # The variance is 10 * (2 * 0.12² + 1.31² / 2), with 3.2 degrees of freedom: (3.07 + 0.97) * 2.98.
+    assert "with 2 seeds, a test on 50 groups can detect a gap of roughly 12 points" in out
+    assert "3 folds" in out
 
 
 def test_large_data_gets_one_validation_split_unless_the_user_says_otherwise(command, tmp_path):
     rows = [f"p{n},{FILLER[grade // 10]} {FILLER[grade % 10]},{grade}" for n in range(130) for grade in range(100)]
     (tmp_path / "a.csv").write_text("\n".join(["premise,hypothesis,grade", *rows]))
-    _, out, _ = command("--data", "a.csv", "--dry-run")
+    _, out, _ = command("--data", "a.csv", "--dry-run", "final.folds=1")
     assert "one validation split" in out
     assert "training draws 32 hypotheses a step from 104 premises" in out
-    assert "3 folds" in command("--data", "a.csv", "--dry-run", "search.folds=3")[1]
+    assert "3 folds" in command("--data", "a.csv", "--dry-run", "final.folds=1", "search.folds=3")[1]
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a torch that cannot use a GPU")

@@ -90,7 +90,7 @@ def test_a_running_study_says_how_far_it_has_come(tmp_path):
 
 @pytest.mark.parametrize(
     ("broken", "kept"),
-    [("analysis.gathering.gather.gather", "models/margin"), ("study.record.export.describe_model", "report.html")],
+    [("analysis.gathering.gather.gather", "models/margin"), ("study.record.export.Model", "report.html")],
 )
 def test_neither_the_report_nor_the_export_can_cost_the_other(folder, run, monkeypatch, broken, kept):
     (folder / "weights").mkdir()

@@ -25,7 +25,7 @@ from study.ranking import Ranker
 from study.record.candidates import Candidate
 from study.record.export import export_models
 from study.record.protocol import Setting
-from tests.simulated import begin_study, simulate, toy_plan
+from tests.simulated import as_exported, begin_study, simulate, toy_plan
 from tests.tiny import toy_problems
 from trainables.data.catalog import Dataset, load_dataset
 from trainables.scorers.about import About, read_about
@@ -171,7 +171,7 @@ def test_stock_libraries_give_the_scores_that_the_study_evaluated(study):
     folder, evaluated = study.folder / "models" / "margin", analysis.load(study.folder).scores["score"]
     pairs = [pair for problem in study.data.test for pair in SentencePair.texts(problem)]
     assert np.ptp(evaluated) > 0.1
-    np.testing.assert_allclose(CrossEncoder(str(folder)).predict(pairs), evaluated, atol=1e-5)
+    np.testing.assert_allclose(CrossEncoder(str(folder)).predict(pairs), as_exported(evaluated, folder), atol=1e-4)
 
     [code] = re.findall(r"```python\n(.*?)```", (folder / "README.md").read_text(), re.DOTALL)
     exec(code, card := {"FOLDER": folder})
@@ -180,7 +180,7 @@ def test_stock_libraries_give_the_scores_that_the_study_evaluated(study):
     np.testing.assert_allclose(ours["probability"], card["probabilities"], atol=1e-3)
     about = json.loads((folder / "scorer.json").read_text())
     assert (about["format_version"], about["seed"]) == (4, 0)
-    assert f"The temperature, {about['temperature']:.3g}," in (folder / "README.md").read_text()
+    assert "A difference of two scores is their log-odds" in (folder / "README.md").read_text()
 
 
 @pytest.mark.parametrize("study", ["bert"], indirect=True)
@@ -240,7 +240,8 @@ def test_flags_are_ranked_in_their_order_with_the_cause_first(study, command):
     ranks, scores, probabilities, texts = zip(*(line.split(maxsplit=3) for line in out.splitlines()[1:]), strict=True)
     evaluated = analysis.load(study.folder).scores.query(f"problem == '{problem.id}'")["score"]
     assert texts == problem.hypotheses
-    assert list(map(float, scores)) == pytest.approx(evaluated.tolist(), abs=1e-4)
+    expected = as_exported(evaluated, study.folder / "models" / "margin")
+    assert list(map(float, scores)) == pytest.approx(expected.tolist(), abs=1e-4)
     assert list(map(int, ranks)) == evaluated.rank(ascending=False).tolist()
     assert sum(map(float, probabilities)) == pytest.approx(1, abs=1e-3)
 
@@ -253,7 +254,7 @@ def test_a_labelled_file_gives_a_table_that_the_report_reads(study, command, tmp
     assert (status, "pairs were truncated to 20 tokens" in err) == (0, True)
     assert pd.read_csv("scores.csv")["text"].tolist() == [row[2] for row in rows[:-1]] + ["'=HYPERLINK(1)"]
     [ours], [theirs] = (to_json(gather([path]))["systems"].values() for path in (study.folder, tmp_path / "scores.csv"))
-    assert (theirs["pairs"], theirs["nll"]) == (36, pytest.approx(ours["nll"], abs=1e-5))
+    assert (theirs["pairs"], theirs["spearman_across"]) == (36, pytest.approx(ours["spearman_across"]))
 
 
 @pytest.mark.parametrize("study", ["bert"], indirect=True)
@@ -321,7 +322,7 @@ def test_each_input_format_learns_and_its_card_gives_the_scores(backbones, tmp_p
         ),
         card,
     )
-    np.testing.assert_allclose(card["scores"], evidence.studies[0].scores["score"][:2], atol=1e-4)
+    np.testing.assert_allclose(card["scores"], as_exported(evidence.studies[0].scores["score"][:2], folder), atol=1e-4)
     other = ranker.rank("a dog slept", problem.hypotheses)["score"]
     assert np.allclose(other, card["scores"], atol=1e-6) == (input_format == "hypothesis")
     (folder / "scorer.json").unlink()

@@ -25,7 +25,7 @@ def validates_best(system):
 def test_it_is_offered_for_own_data_and_changes_no_result(simulated, monkeypatch):
     monkeypatch.setattr("analysis.render.page.write_report", lambda evidence, out: out)
     write_xml(Path("mine.xml"), toy_problems(50))
-    _, out, _ = simulated(*STUDY, behave=validates_best("cross_entropy"))
+    _, out, _ = simulated(*STUDY, "final.folds=1", behave=validates_best("cross_entropy"))
     assert "python -m study.search --out s final.refit=true" in out
     before = analysis.summarize(analysis.load("s").scores)
 
