@@ -60,7 +60,7 @@ def test_a_study_is_killed_moved_and_continued_to_its_report(study):
     assert "Recommended model: moved/models/" in out
     exported = Ranker(study.folder / "models" / "listnet").rank_file(study.home / "test.xml")
     fit_id = exported_fit(study.folder / "models" / "listnet")
-    stored = results.scores.query("fit == @fit_id and phase == 'average'")["score"]
+    stored = results.scores["score"][results.scores["fit"] == fit_id]
     np.testing.assert_allclose(exported["score"], as_exported(stored, study.folder / "models" / "listnet"), atol=1e-3)
 
     # A worker's second fit equals the same fit made alone, outside Ray.
