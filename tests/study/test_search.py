@@ -145,7 +145,7 @@ def test_a_study_from_other_hardware_continues_in_the_precision_that_it_began_in
     status, out, err = study.run(*settings, "final.seeds=2")
     assert (status, err) == (0, "")
     assert re.search(f"^Device .*, {other}$", out, re.MULTILINE)
-    assert analysis.load(study.folder).fits["precision"].tolist() == [other, other]
+    assert analysis.load(study.folder).fits.query("phase == 'final'")["precision"].tolist() == [other, other]
 
 
 @pytest.mark.cluster

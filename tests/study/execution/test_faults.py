@@ -23,8 +23,10 @@ GATED = "losses=gated.py:gated"
 def assert_whole(study, **phases):
     results = analysis.load(study.folder)
     assert results.manifest["finished"]
-    assert Counter(results.fits["phase"]) == Counter(phases)
-    assert not results.fits.duplicated(["loss", "trial", "fold", "seed"]).any()
+    # Whether there is an average depends on whether the tiny finals collapsed.
+    trained = results.fits[results.fits["phase"].isin(["search", "final", "intermediate", "refit"])]
+    assert Counter(trained["phase"]) == Counter(phases)
+    assert not trained.duplicated(["loss", "trial", "fold", "seed"]).any()
     assert not list(study.folder.rglob("*.partial"))
     assert not (study.folder / "weights").exists()
     return results
