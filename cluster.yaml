@@ -50,6 +50,7 @@ available_node_types:
       BlockDeviceMappings: *disk
   other-gpu:
     <<: *gpu
+    max_workers: 2
     node_config:
       <<: *spot
       InstanceType: g6.xlarge  # one L4 with 24 GB, at a lower list price
