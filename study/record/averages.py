@@ -7,6 +7,7 @@ from study.record.candidates import find_weights, in_order, read_weights
 from study.record.means import RunningMean
 from study.record.protocol import Fit, Job, Protocol, Setting
 from study.record.store import Store
+from trainables.scorers.weights import WEIGHTS
 
 
 class Averages:
@@ -52,7 +53,8 @@ class Averages:
             if not self.store.record(final.id).collapsed:
                 members_by_model[final.id] = [final.id]
         for model, members in members_by_model.items():
-            if files := read_weights(self.store, model, system):
+            files = read_weights(self.store, model, system)
+            if WEIGHTS in files:
                 mean.add(members, files)
                 return
 
