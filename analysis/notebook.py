@@ -8,8 +8,9 @@ from analysis.measures.metrics import METRICS
 from analysis.record.folder import read_fit, stored_fits
 from analysis.record.study import RECORDED, Study, is_recorded
 from analysis.text.absent import NO_CONFIDENCE, NO_GRADES, nothing_to_show, why_uncompared
-from analysis.text.advice import recommendations
+from analysis.text.answers import find_answers
 from analysis.text.comparisons import describe_comparison
+from analysis.text.taking import describe_best_trials, describe_choice
 from analysis.text.warnings import all_warnings
 from analysis.text.wording import escape_markdown
 from analysis.verdicts.evidence import Evidence
@@ -79,6 +80,12 @@ def _has_grades(folder: Path) -> bool:
     return any(len(read_fit(folder, fit).scores["grade"].unique()) > 2 for fit in fits)
 
 
+def answers(evidence: Evidence) -> Sentences:
+    """The answers of the report's first screen."""
+    sentences = (f"{answer.question} {answer}" for answer in find_answers(evidence))
+    return Sentences(sentences, title="The answers", why_empty="there are no scores")
+
+
 def verdict(evidence: Evidence, *metrics: str) -> Sentences:
     """The comparisons on these measures in words, or by default those on the paper's claims."""
     needs = METRICS[metrics[0]].needs if metrics else None
@@ -92,5 +99,6 @@ def verdict(evidence: Evidence, *metrics: str) -> Sentences:
 
 def recommendation(evidence: Evidence) -> Sentences:
     """The best settings and the model to take, in words."""
-    why = "the study has neither a search nor a saved model"
-    return Sentences(recommendations(evidence), title="The recommendation", why_empty=why)
+    choices = filter(None, (describe_choice(evidence, study) for study in evidence.studies))
+    sentences = describe_best_trials(evidence) + [" ".join(choice).strip() for choice in choices]
+    return Sentences(sentences, title="The recommendation", why_empty="the study has neither a search nor test scores")

@@ -12,6 +12,7 @@ from analysis.gathering.summary import comparisons_to_json
 from analysis.record.notice import Notice
 from analysis.record.schema import Phase
 from analysis.record.study import Study
+from analysis.text.answers import Answer, find_answers
 from analysis.text.warnings import all_warnings, study_warnings
 from analysis.verdicts.evidence import Evidence
 from analysis.verdicts.recommendation import recommend
@@ -27,6 +28,11 @@ class Results(Study):
     def evidence(self) -> Evidence:
         """All that the report shows, as the notebooks' tables and plots take it."""
         return combine([self])
+
+    @property
+    def answers(self) -> list[Answer]:
+        """The report's first screen. Each has its `question`, and prints as its answer."""
+        return find_answers(self.evidence, with_paths=True)
 
     @property
     def verdicts(self) -> pd.DataFrame:
@@ -48,8 +54,7 @@ class Results(Study):
     @property
     def model(self) -> Path | None:
         """The recommended model's folder, or None if the study has saved none."""
-        recommendation = recommend(self.evidence, self)
-        return self.models[recommendation.system] if recommendation else None
+        return self.models.get(recommend(self.evidence, self).system)
 
     @property
     def warnings(self) -> list[Notice]:

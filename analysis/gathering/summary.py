@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.gathering.examine import examine
 from analysis.measures.metrics import METRICS
 from analysis.record.scores import clean_scores, other_rows
-from analysis.text.comparisons import describe_comparison, describe_pooled, verdict_word
+from analysis.text.comparisons import describe_comparison, describe_pooled
 from analysis.verdicts.comparison import Comparison
 from analysis.verdicts.evidence import Evidence, Findings
 from analysis.verdicts.measured import Measured
@@ -89,7 +89,8 @@ def _answer_to_json(comparison: Comparison) -> dict[str, Any]:
     low, high = comparison.interval or (None, None)
     answer = {"low": low, "high": high, "p": comparison.p}
     if not METRICS[comparison.metric].is_a_merit:  # neither sharper nor softer is better
-        return answer | {"direction": verdict_word(comparison), "equivalent": comparison.equivalent}
+        direction = comparison.outcome.value if comparison.winner else comparison.verdict
+        return answer | {"direction": direction, "equivalent": comparison.equivalent}
     verdict = {"verdict": comparison.verdict, "equivalent": comparison.equivalent}
     return answer | verdict | {"gain_ruled_out": comparison.gain_ruled_out}
 

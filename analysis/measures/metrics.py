@@ -43,6 +43,19 @@ class Metric:
         return " points" if self.in_points else ""
 
     @property
+    def axis_unit(self) -> str:
+        return " (%)" if self.in_points else ""
+
+    @property
+    def scale(self) -> int:
+        """What a value is multiplied by when it is shown."""
+        return 100 if self.in_points else 1
+
+    @property
+    def places(self) -> int:
+        return 1 if self.in_points else 3
+
+    @property
     def sign(self) -> int:
         """What to multiply a value by, so that higher is better."""
         return 1 if self.higher_is_better else -1
@@ -55,8 +68,8 @@ class Metric:
     def describe(self, value: float) -> str:
         return self.amount(value) + ("%" if self.in_points else "")
 
-    def amount(self, value: float, sign: str = "") -> str:
-        return f"{100 * value:{sign}z.1f}" if self.in_points else f"{value:{sign}z.3f}"
+    def amount(self, value: float, sign: str = "", places: int | None = None) -> str:
+        return f"{self.scale * value:{sign}z.{places or self.places}f}"
 
 
 def _of_calibration(label: str, kind: Kind) -> Metric:

@@ -87,6 +87,12 @@ class Search:
             winners.setdefault(trial.system, trial)
         return winners
 
+    @property
+    def has_tied_winners(self) -> bool:
+        """Whether another system's winner did as well as the best of all."""
+        values = [round(self.value(winner), DIGITS) for winner in self.winners.values()]
+        return len(values) > 1 and values[0] == values[1]
+
     def winner_without(self, system: str, fold: int) -> Trial:
         """A system's best trial by the other folds' scores, so that no problem helps to choose what is tested on it."""
         trials = self.of(system).complete

@@ -3,6 +3,7 @@
 from analysis.plots.differences import differences, forest
 from analysis.plots.finals import distributions, reliability, seeds, votes
 from analysis.plots.learning import epochs, learning_curve
+from analysis.plots.overview import overview, trials
 from analysis.plots.search import curves, expected_best, importance, landscape, margins
 
 __all__ = [
@@ -16,7 +17,9 @@ __all__ = [
     "landscape",
     "learning_curve",
     "margins",
+    "overview",
     "reliability",
     "seeds",
+    "trials",
     "votes",
 ]

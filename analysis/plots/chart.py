@@ -80,18 +80,17 @@ class Chart:
     def __bool__(self) -> bool:
         return bool(self.panels)
 
-    @property
-    def words(self) -> str:
-        """The text that it shows, in which the page looks for terms to explain."""
-        return " ".join(self.panels)
-
     @contextmanager
-    def panel(self, name: str = "", *, x: str, y: str = "", height: float = 2.5) -> Iterator[Axes]:
+    def panel(
+        self, name: str = "", *, x: str, y: str = "", height: float = 2.5, of: str | None = None
+    ) -> Iterator[Axes]:
+        """A panel that bears the caveats of the study that it is `of`, or by default of all."""
         with _style():
             figure = self.panels[name] = Figure(figsize=(WIDTH, height), layout="constrained")
             axes = figure.subplots()
             axes.set(title=wrap(name, 32), xlabel=wrap(x, 40), ylabel=wrap(y, 32))
-            labels = ", ".join(dict.fromkeys(caveat.label for caveat in caveats(self.evidence)))
+            studies = [study for study in self.evidence.studies if of in (None, study.name)]
+            labels = ", ".join(dict.fromkeys(caveat.label for caveat in caveats(studies)))
             if labels:
                 caveat = wrap(labels, 42)
                 figure.suptitle(caveat, color=GUIDE, fontsize=8)
@@ -102,7 +101,7 @@ class Chart:
     def legend(axes: Axes, marks: Mapping[str, Artist]) -> None:
         """A legend below the panel. Left to itself, matplotlib would drop a name that starts with an underscore."""
         labels = [wrap(name, 40) for name in marks]
-        columns = max(1, min(len(labels), 46 // (5 + max(map(len, labels)))))
+        columns = max(1, min(len(labels), 56 // (5 + max(map(len, labels)))))
         figure = axes.get_figure(root=True)
         assert figure
         figure.legend(
@@ -134,6 +133,8 @@ class Chart:
             if layout:  # left to savefig, it would be done for each format, and cost a drawing too
                 layout.execute(figure)
                 figure.set_layout_engine(None)
+            for caveat in figure.texts:
+                caveat.set_visible(kind != "svg")  # the page says it once, at its top
             figure.savefig(image, format=kind, dpi=150, metadata=undated)
         return image.getvalue()
 

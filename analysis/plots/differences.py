@@ -1,22 +1,22 @@
-"""The figures that a report opens with."""
+"""Figures of the differences between systems."""
 
 from matplotlib.axes import Axes
 
 from analysis.measures.metrics import METRICS
 from analysis.plots.chart import GUIDE, Chart, wrap
 from analysis.text.absent import why_uncompared
-from analysis.text.answers import find_answers
+from analysis.text.answers import confidence_question
 from analysis.verdicts.comparison import Comparison
+from analysis.verdicts.contests import find_contests
 from analysis.verdicts.evidence import Evidence
 
 MOST_ROWS = 5
 MOST_FORESTS = 6
-PANELS = {"calibration_loss": "Calibration", "js_distance": "Closeness to people"}
 
 
 def differences(evidence: Evidence) -> Chart:
-    answers = find_answers(evidence)
-    pairs = list(dict.fromkeys((each.a, each.b) for answer in answers for each in answer.comparisons))
+    pairs = [(each.a, each.b) for contest in find_contests(evidence) for each in contest.on(evidence.ranking_metric)]
+    _, raw, scaled = confidence_question(evidence)
     caption = (
         "Each difference has its corrected 95% interval, and a filled dot if that excludes zero. "
         f"The shaded band is the tolerance, {evidence.tolerance:g} points."
@@ -24,9 +24,9 @@ def differences(evidence: Evidence) -> Chart:
     if any(comparison.whatever_the_search for comparison in evidence.comparisons):
         caption += " A solid line is for the recipes as tuned, and a dotted one adds the search's luck."
     if len(pairs) > MOST_ROWS:
-        caption += f" These are the first {MOST_ROWS} of {len(pairs)}; all are under Results."
+        caption += f" These are the first {MOST_ROWS} of {len(pairs)}."
     chart = Chart(evidence, "differences", "The differences", caption, why_uncompared(evidence))
-    for name, title in ({evidence.metric: "Ranking"} | PANELS).items():
+    for name, title in {evidence.ranking_metric: "Ranking", raw: "Raw scores", scaled: "After scaling"}.items():
         metric, by_pair = METRICS[name], {(each.a, each.b): each for each in evidence.verdicts(name)}
         shown = [by_pair[pair] for pair in pairs[:MOST_ROWS] if pair in by_pair]
         if not shown:
@@ -34,7 +34,7 @@ def differences(evidence: Evidence) -> Chart:
         with chart.panel(title, x=_label(evidence, name), height=0.95 + 0.36 * len(shown)) as axes:
             if metric.in_points:
                 axes.axvspan(-evidence.tolerance, evidence.tolerance, color=GUIDE, alpha=0.12, linewidth=0)
-            _draw(axes, shown, scale=100 if metric.in_points else 1)
+            _draw(axes, shown, metric.scale)
     return chart
 
 
@@ -43,17 +43,16 @@ def forest(evidence: Evidence) -> Chart:
     pooled = [each for each in evidence.pooled if each.comparison.metric == evidence.metric]
     caption = (
         "Each dot is the difference on one test set, with its plain 95% interval. "
-        "The diamond pools them, and is filled if its interval excludes zero."
+        "The diamond is their mean, weighted by precision, and is filled if its interval excludes zero."
     )
     if len(pooled) > MOST_FORESTS:
         caption += f" These are the first {MOST_FORESTS} pairs of {len(pooled)}."
     why_empty = "no two systems have the same names on two test sets"
     chart = Chart(evidence, "forest", "The differences over the test sets", caption, why_empty)
-    scale = 100 if METRICS[evidence.metric].in_points else 1
+    scale = METRICS[evidence.metric].scale
     for each in pooled[:MOST_FORESTS]:
         comparison, rows = each.comparison, len(each.parts) + 1
-        title = f"{comparison.a} \N{MINUS SIGN} {comparison.b}"
-        with chart.panel(title, x=_label(evidence, evidence.metric), height=1.1 + 0.2 * rows) as axes:
+        with chart.panel(comparison.label, x=_label(evidence, evidence.metric), height=1.1 + 0.2 * rows) as axes:
             axes.axvline(0, color=GUIDE, linewidth=0.8)
             for row, part in enumerate(each.parts):
                 axes.plot([scale * end for end in part.interval], [row, row], color=GUIDE, linewidth=1.2)
@@ -83,7 +82,7 @@ def _draw(axes: Axes, comparisons: list[Comparison], scale: float) -> None:
         face = "black" if comparison.loser else "white"
         axes.plot(scale * comparison.difference, row, "o", color="black", markerfacecolor=face, markersize=5)
         # Above its interval, a name has the figure's whole width.
-        name = wrap(f"{comparison.a} \N{MINUS SIGN} {comparison.b}", 46)
+        name = wrap(comparison.label, 46)
         box = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.5}
         axes.text(0, row - 0.2, name, transform=axes.get_yaxis_transform(), va="bottom", bbox=box)
     axes.set(yticks=[], ylim=(len(comparisons) - 0.7, -0.8))

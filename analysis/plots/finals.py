@@ -19,8 +19,8 @@ MOST_DOTS = 1000
 
 def seeds(evidence: Evidence) -> Chart:
     caption = (
-        "Each dot is one seed; where the dots of two systems overlap, a single run of each could put either ahead. "
-        "The bar is the mean's 95% interval over problems and seeds. The ensemble averages the seeds' scores."
+        "Where the seeds of two systems overlap, a single run of each could put either ahead. "
+        "The bar is the mean's 95% interval. The ensemble averages the seeds' scores."
     )
     chart = Chart(evidence, "seeds", "Test accuracy of every seed", caption, why_untested(evidence))
     if not evidence.systems:
@@ -81,7 +81,7 @@ def reliability(evidence: Evidence) -> Chart:
             continue
         compared, pairs = system.compared, system.compared.pairs
         right_means = "Share of people who agree" if system.has_votes else "Share of pairs ranked right"
-        with chart.panel(system.name, x="Confidence", y=right_means) as axes:
+        with chart.panel(system.name, x="Confidence", y=right_means, of=system.study) as axes:
             axes.plot([0.5, 1], [0.5, 1], color=GUIDE, linewidth=0.8)
             for label, gaps, style, fill in (
                 ("raw", pairs.gaps(compared.scores), "o-", "full"),
@@ -115,7 +115,7 @@ def votes(evidence: Evidence) -> Chart:
             for scores in (system.compared.scores, system.compared.scaled_scores)
         )
         tenth, dots = np.minimum(10 * theirs, 9).astype(int), slice(None, None, 1 + len(theirs) // MOST_DOTS)
-        with chart.panel(system.name, x="Share of people's votes", y="Our probability") as axes:
+        with chart.panel(system.name, x="Share of people's votes", y="Our probability", of=system.study) as axes:
             axes.plot([0, 1], [0, 1], color=GUIDE, linewidth=0.8)
             axes.plot(theirs[dots], raw[dots], ".", color=colour, alpha=0.15, markersize=3)
             for label, ours, style, fill in (("raw", raw, "o-", "full"), ("scaled", scaled, "s:", "none")):
@@ -135,7 +135,7 @@ def distributions(evidence: Evidence) -> Chart:
         if system.choices_only:
             continue
         labels, bands = zip(*system.by_grade(), strict=True)
-        with chart.panel(system.name, x="Raw score, centred", y="Grade") as axes:
+        with chart.panel(system.name, x="Raw score, centred", y="Grade", of=system.study) as axes:
             # Quantiles stand in for the scores, so that the size of the data costs no time.
             samples = [np.quantile(band, np.linspace(0, 1, 501)) for band in bands]
             parts = axes.violinplot(samples, orientation="horizontal", showmedians=True, showextrema=False, widths=0.9)

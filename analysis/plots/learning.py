@@ -24,7 +24,9 @@ def epochs(evidence: Evidence) -> Chart:
             for name, best in study.search.winners.items()
         }
         if any(curves.values()):
-            with chart.panel(evidence.label(study, ""), x="Epoch", y="Validation pair accuracy (%)") as axes:
+            with chart.panel(
+                evidence.label(study, ""), x="Epoch", y="Validation pair accuracy (%)", of=study.name
+            ) as axes:
                 marks = {}
                 for name in filter(curves.get, study.info.systems):
                     curve, style = 100 * np.mean(curves[name], axis=0), chart.marker(name) + "-"
@@ -39,22 +41,26 @@ def learning_curve(evidence: Evidence) -> Chart:
     why_empty = "no two systems differ only in recipe.train_share"
     chart = Chart(evidence, "learning-curve", "What more data buys", caption, why_empty)
     metric = METRICS[evidence.metric]
-    scale, unit = (100, " (%)") if metric.in_points else (1, "")
     for study in evidence.studies:
         lines = _lines(evidence, study)
         if not lines:
             continue
-        label = f"Test {evidence.name_of(evidence.metric)}{unit}"
-        with chart.panel(evidence.label(study, ""), x="Share of the training groups (%)", y=label) as axes:
+        label = f"Test {evidence.name_of(evidence.metric)}{metric.axis_unit}"
+        with chart.panel(
+            evidence.label(study, ""), x="Share of the training groups (%)", y=label, of=study.name
+        ) as axes:
             marks = {}
             for names in lines:
                 shares = [100 * study.info.systems[name].recipe.train_share for name in names]
                 tests = [evidence.measured[evidence.label(study, name)] for name in names]
-                values, colour = [scale * (test.means[evidence.metric] or 0) for test in tests], chart.colour(names[-1])
+                values, colour = (
+                    [metric.scale * (test.means[evidence.metric] or 0) for test in tests],
+                    chart.colour(names[-1]),
+                )
                 [marks[listed(names, 3)]] = axes.plot(shares, values, chart.marker(names[-1]) + "-", color=colour, ms=4)
                 for share, test in zip(shares, tests, strict=True):
                     if interval := test.interval[evidence.metric]:
-                        axes.plot([share, share], [scale * end for end in interval], color=colour, alpha=0.5)
+                        axes.plot([share, share], [metric.scale * end for end in interval], color=colour, alpha=0.5)
             axes.set_xlim(0, 105)
             chart.legend(axes, marks)
     return chart

@@ -33,26 +33,25 @@ def landscape(evidence: Evidence, measure: str) -> Chart:
     searched = evidence.studies[0].metric if evidence.studies else "pair_accuracy"
     is_calibration = METRICS[searched if measure == "value" else measure].of_calibration
     title, better = ("Calibration", "lower") if is_calibration else ("Ranking", "higher")
-    caption = (
-        f"Each point is one trial, and {better} is better; a ring marks each system's best trial. "
-        "The other settings vary between the points too."
-    )
-    chart = Chart(evidence, f"search-{measure}", f"{title} against each searched setting", caption, NO_SEARCH)
+    is_searched = measure in ("value", searched)
+    ring = "; a ring marks each system's best" if is_searched else ""
+    caption = f"Each point is one trial, and {better} is better{ring}. The other settings vary between the points too."
+    title = "What the search went by," if is_searched else title
+    chart = Chart(evidence, f"search-{measure}", f"{title} against each setting", caption, NO_SEARCH)
     for study in evidence.studies:
         metric = METRICS[study.metric if measure == "value" else measure]
-        scale, unit = (100, " (%)") if metric.in_points else (1, "")
-        label = f"Validation {metric.label}{unit}"
+        label = f"Validation {metric.label}{metric.axis_unit}"
         for name in dict.fromkeys(name for trials in _by_system(study).values() for name in trials["params"].iloc[0]):
             tried = {system: trials for system, trials in _by_system(study).items() if name in trials["params"].iloc[0]}
             span = _whole_span([study.info.systems[system].space[name] for system in tried])
             setting = NAMES.get(name, name)
-            with chart.panel(evidence.label(study, setting), x=AXES.get(name, setting), y=label) as axes:
+            with chart.panel(evidence.label(study, setting), x=AXES.get(name, setting), y=label, of=study.name) as axes:
                 marks = {}
                 for system, trials in tried.items():
                     values = [params[name] for params in trials["params"]]
                     x = np.array(values if isinstance(span, Range) else list(map(span.index, values)))
-                    y = scale * trials[measure].to_numpy()
-                    best, colour = trials["best"].to_numpy(), chart.colour(system)
+                    y = metric.scale * trials[measure].to_numpy()
+                    best, colour = trials["best"].to_numpy() & is_searched, chart.colour(system)
                     [marks[system]] = axes.plot(x, y, chart.marker(system), color=colour, alpha=0.8, markersize=5)
                     axes.plot(x[best], y[best], "o", color=colour, fillstyle="none", markersize=12)
                 _mark_span(axes, span)
@@ -107,7 +106,7 @@ def margins(evidence: Evidence) -> Chart:
         low, high = min(fixed.values()), max(fixed.values())
         for title, (measure, scale, label) in measures.items():
             values = scale * best[measure]
-            with chart.panel(evidence.label(study, title), x=AXES["margin"], y=label) as axes:
+            with chart.panel(evidence.label(study, title), x=AXES["margin"], y=label, of=study.name) as axes:
                 [points] = axes.plot(list(fixed.values()), values[list(fixed)], "o", color=chart.colour("margin"))
                 marks = {"margin": points}
                 for system, value in values[best["loss"] != "margin"].items():
@@ -137,7 +136,9 @@ def importance(evidence: Evidence) -> Chart:
             if not shares:
                 continue
             settings = [NAMES.get(name, name) for name in shares]
-            with chart.panel(evidence.label(study, system), x="Importance", height=0.9 + 0.3 * len(shares)) as axes:
+            with chart.panel(
+                evidence.label(study, system), x="Importance", height=0.9 + 0.3 * len(shares), of=study.name
+            ) as axes:
                 axes.barh(settings, list(shares.values()), color=chart.colour(system))
                 axes.set_xlim(0, 1)
                 axes.invert_yaxis()
@@ -153,12 +154,11 @@ def expected_best(evidence: Evidence) -> Chart:
     for study in evidence.studies:
         if study.search.winners:
             metric = METRICS[study.metric]
-            scale, unit = (100, " (%)") if metric.in_points else (1, "")
-            label = f"Expected best {metric.label}{unit}"
-            with chart.panel(evidence.label(study, ""), x="Trials", y=label) as axes:
+            label = f"Expected best {metric.label}{metric.axis_unit}"
+            with chart.panel(evidence.label(study, ""), x="Trials", y=label, of=study.name) as axes:
                 marks = {}
                 for system, trials in _by_system(study).items():
-                    best = scale * metric.sign * tuning.expected_best(metric.sign * trials["value"].to_numpy())
+                    best = metric.scale * metric.sign * tuning.expected_best(metric.sign * trials["value"].to_numpy())
                     style = chart.marker(system) + "-"
                     [marks[system]] = axes.plot(range(1, len(best) + 1), best, style, color=chart.colour(system), ms=3)
                 axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
@@ -175,7 +175,7 @@ def curves(evidence: Evidence) -> Chart:
     for study in evidence.studies:
         finals = study.fits[(study.fits["phase"] == Phase.FINAL) & study.fits["train_pair_accuracy"].notna()]
         for system, fits in finals.groupby("system", sort=False):
-            with chart.panel(evidence.label(study, str(system)), x="Step", y="Training loss") as axes:
+            with chart.panel(evidence.label(study, str(system)), x="Step", y="Training loss", of=study.name) as axes:
                 for curve, collapsed in zip(fits["curve"], fits["collapsed"], strict=True):
                     steps = np.array_split(np.arange(len(curve)), min(len(curve), MOST_POINTS))
                     x, y = [step.mean() + 1 for step in steps], [np.take(curve, step).mean() for step in steps]

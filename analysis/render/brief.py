@@ -1,10 +1,10 @@
-"""The top of the report, in about ten lines for a terminal."""
+"""The report's first screen, for a terminal."""
 
+from itertools import groupby
 from pathlib import Path
 
 from analysis import tables
-from analysis.text.advice import next_steps
-from analysis.text.answers import find_answers, pooled_answer
+from analysis.text.answers import describe_setting, find_answers
 from analysis.text.warnings import all_warnings
 from analysis.text.wording import count, one_line
 from analysis.verdicts.evidence import Evidence
@@ -14,17 +14,17 @@ MOST_WARNINGS = 3
 
 
 def describe_briefly(evidence: Evidence, page: Path) -> list[str]:
-    answers, warnings = find_answers(evidence), all_warnings(evidence)
-    if pooled := pooled_answer(evidence):
-        answers = [pooled]
-    lines = [one_line(f"{answer.headline} {answer.more}") for answer in answers]
-    lines += [one_line(answer.setting) for answer in answers if len(answers) == 1 and answer.setting]
+    lines = [one_line(describe_setting(evidence, study)) for study in evidence.studies]
     lines += _figures(evidence)
-    notes = [f"Note: {warning}" for warning in warnings[:MOST_WARNINGS]]
+    warnings = all_warnings(evidence)
+    lines += [one_line(f"Note: {warning}") for warning in warnings[:MOST_WARNINGS]]
     if len(warnings) > MOST_WARNINGS:
-        notes.append(f"The report has {count(len(warnings) - MOST_WARNINGS, 'more note')}.")
-    steps = [f"{step.words} {step.command}".strip() for step in next_steps(evidence, with_paths=True)]
-    return [*lines, *map(one_line, notes), *map(printable, [*steps, f"Report: {page}"])]
+        lines.append(f"The report has {count(len(warnings) - MOST_WARNINGS, 'more note')}.")
+    for question, answers in groupby(find_answers(evidence, with_paths=True), key=lambda answer: answer.question):
+        lines += ["", question]
+        for answer in answers:
+            lines += [printable(f"  {text}") for text in (answer.sentence, answer.detail, answer.command) if text]
+    return [*lines, "", printable(f"Report: {page}")]
 
 
 def _figures(evidence: Evidence) -> list[str]:

@@ -1,8 +1,8 @@
 """The files that go with a report's page: tables, figures, answers and configs."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from urllib.parse import quote
 
 import yaml
 
@@ -61,8 +61,8 @@ def as_config(manifest: Manifest) -> str:
 
 
 def _file_names(names: Iterable[str]) -> dict[str, str]:
-    """For each name, one that stays in its folder. A hash tells apart those that would be cut, or be alike."""
-    plain = {name: quote(name.replace("/", "--").replace(" ", "-").replace("ξ", "margin"), safe="") for name in names}
+    """For each name, one that stays in its folder, and that LaTeX can take. A hash tells apart those that are alike."""
+    plain = {name: re.sub(r"[^A-Za-z0-9_.-]+", "-", name.replace("/", "--").replace("ξ", "margin")) for name in names}
     uses = Counter(map(str.casefold, plain.values()))
     return {
         name: own if uses[own.casefold()] == 1 and len(own) <= LONGEST_NAME else f"{own[:LONGEST_NAME]}-{digest(name)}"

@@ -2,17 +2,7 @@
 
 from analysis.tables.errors import disagreements, missed_by_all
 from analysis.tables.finals import accuracy, agreement, by_grade, calibration, confidence, seeds, slices, trust
-from analysis.tables.overview import (
-    across,
-    calibration_verdicts,
-    headline,
-    pooled,
-    ranking_verdicts,
-    results,
-    studies,
-    transfer,
-    verdicts,
-)
+from analysis.tables.overview import across, headline, pooled, results, transfer, verdicts
 from analysis.tables.paper import examples, published, recasts
 from analysis.tables.search import trials, troubles
 
@@ -22,7 +12,6 @@ __all__ = [
     "agreement",
     "by_grade",
     "calibration",
-    "calibration_verdicts",
     "confidence",
     "disagreements",
     "examples",
@@ -30,12 +19,10 @@ __all__ = [
     "missed_by_all",
     "pooled",
     "published",
-    "ranking_verdicts",
     "recasts",
     "results",
     "seeds",
     "slices",
-    "studies",
     "transfer",
     "trials",
     "troubles",

@@ -7,29 +7,20 @@ from analysis.measures.metrics import METRICS
 from analysis.record.study import Study
 from analysis.tables.table import Percent, Table
 from analysis.text.warnings import caveats
+from analysis.text.wording import capitalised
 from analysis.verdicts.evidence import Evidence
 
 Row = Mapping[str, Any]
 
 
-def make_table(
-    evidence: Evidence,
-    name: str,
-    title: str,
-    note: str,
-    rows: Iterable[Row],
-    *,
-    why_empty: str,
-    naming_columns: int = 1,
-) -> Table:
+def make_table(evidence: Evidence, name: str, title: str, note: str, rows: Iterable[Row], *, why_empty: str) -> Table:
     """A table with the evidence's caveats."""
     return Table(
         name=name,
         title=title,
         note=note,
-        caveat=" ".join(map(str, caveats(evidence))),
+        caveat=" ".join(map(str, caveats(evidence.studies))),
         rows=list(rows),
-        naming_columns=naming_columns,
         why_empty=why_empty,
     )
 
@@ -47,8 +38,7 @@ def as_cell(metric: str, value: Any) -> Any:
 
 
 def heading(evidence: Evidence, metric: str) -> str:
-    name = evidence.name_of(metric)
-    return name[0].upper() + name[1:] + (" %" if METRICS[metric].in_points else "")
+    return capitalised(evidence.name_of(metric)) + (" %" if METRICS[metric].in_points else "")
 
 
 def searched_column(study: Study, trial: Mapping[Any, Any]) -> Row:
@@ -57,5 +47,5 @@ def searched_column(study: Study, trial: Mapping[Any, Any]) -> Row:
         return {}
     metric = METRICS[study.metric]
     if metric.in_points:
-        return {f"CV {metric.label} %": percent(trial.get("value"))}
-    return {f"CV {metric.label}": trial.get("value")}
+        return {f"Validation {metric.label} %": percent(trial.get("value"))}
+    return {f"Validation {metric.label}": trial.get("value")}

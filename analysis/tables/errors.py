@@ -10,6 +10,7 @@ from analysis.tables.common import make_table
 from analysis.tables.table import Percent, Table
 from analysis.text.absent import why_untested
 from analysis.text.wording import count
+from analysis.verdicts.contests import find_contests
 from analysis.verdicts.evidence import Evidence
 from analysis.verdicts.grouping import TestSet, group_by_test_set
 from analysis.verdicts.systems import SystemScores
@@ -77,7 +78,9 @@ def missed_by_all(evidence: Evidence, problems: Problems | None = None) -> Table
 
 def disagreements(evidence: Evidence, problems: Problems | None = None) -> Table:
     about, right = problems or list_problems(evidence)
-    gap = (right.max(axis=1) - right.min(axis=1)).sort_values(ascending=False, kind="stable")
+    contenders = {name for contest in find_contests(evidence) for name in contest.names}
+    rivals = right[[name for name in right if name in contenders]]  # an untrained system differs from all
+    gap = (rivals.max(axis=1) - rivals.min(axis=1)).sort_values(ascending=False, kind="stable")
     differing = about.join(100 * right.add_suffix(" %")).loc[gap.index[gap > 1e-9]]
     note = "The share of each system's seeds that get a problem right, with the widest gaps first."
     return _table(evidence, "disagreements", "Where the systems differ", note, differing)
@@ -94,5 +97,5 @@ def _table(evidence: Evidence, name: str, title: str, note: str, problems: pd.Da
         why = "the study was run with keep_text=false" if evidence.studies else "a file of scores holds none"
         note += f" There is no text, since {why}."
     note += " Tuning on these would spoil the test."
-    why_empty, naming = why_untested(evidence, "there is no such problem"), 1 + ("Test set" in problems)
-    return make_table(evidence, name, title, note, rows, why_empty=why_empty, naming_columns=naming)
+    why_empty = why_untested(evidence, "there is no such problem")
+    return make_table(evidence, name, title, note, rows, why_empty=why_empty)

@@ -5,7 +5,7 @@ from typing import Any
 from analysis.measures.calibration import SATURATED
 from analysis.measures.metrics import METRICS
 from analysis.tables.common import Row, make_table, percent
-from analysis.tables.table import Table
+from analysis.tables.table import Table, Temperature
 from analysis.text.absent import NO_CONFIDENCE, NO_GRADES, why_untested
 from analysis.verdicts.evidence import Evidence
 from analysis.verdicts.measured import Measured
@@ -51,14 +51,14 @@ def seeds(evidence: Evidence) -> Table:
             "NLL": seed["nll"],
             "Scaled NLL": seed["scaled_nll"],
             "ECE": seed["ece"],
-            "Temperature": seed["temperature"],
+            "Temperature": seed["temperature"] and Temperature(seed["temperature"]),
         }
         for name, test in evidence.measured.items()
         for number, seed in test.per_seed
         if not test.choices_only
     )
     note, why_empty = "No seed that gave scores is left out.", why_untested(evidence, NO_CONFIDENCE)
-    return make_table(evidence, "seeds", "Every seed", note, rows, why_empty=why_empty, naming_columns=2)
+    return make_table(evidence, "seeds", "Every seed", note, rows, why_empty=why_empty)
 
 
 def slices(evidence: Evidence) -> Table:
@@ -69,8 +69,10 @@ def slices(evidence: Evidence) -> Table:
                 start = {"Tag": tag, "Value": value, "Problems": part.problems}
                 rows.setdefault((tag, value, part.problems), start)[f"{name} %"] = percent(part.accuracy)
     note = "Mean accuracy on parts of the test split. These are smaller, so noisier, and get no verdict."
+    if any(system.is_on_copa_test for system in evidence.systems):
+        note += " COPA's easy problems can be answered without reading the premise, and its hard ones cannot."
     why_empty = why_untested(evidence, "the test problems have no tags")
-    return make_table(evidence, "slices", "Accuracy by tag", note, rows.values(), why_empty=why_empty, naming_columns=2)
+    return make_table(evidence, "slices", "Accuracy by tag", note, rows.values(), why_empty=why_empty)
 
 
 def calibration(evidence: Evidence) -> Table:
@@ -99,7 +101,7 @@ def calibration(evidence: Evidence) -> Table:
             "Jensen-Shannon's, between our probabilities and the shares of the votes."
         )
     title, why_empty = "Calibration, raw and scaled", why_untested(evidence, NO_CONFIDENCE)
-    return make_table(evidence, "calibration", title, note, rows, why_empty=why_empty, naming_columns=2)
+    return make_table(evidence, "calibration", title, note, rows, why_empty=why_empty)
 
 
 def confidence(evidence: Evidence) -> Table:
@@ -111,7 +113,7 @@ def confidence(evidence: Evidence) -> Table:
             "Confidence %": percent(test.means["confidence"]),
             f"{right.capitalize()} %": percent(test.right_share),
             "Seeds above it": f"{test.overconfident_seeds} of {test.seeds}" if test.seeds > 1 else None,
-            "Temperature": test.temperature,
+            "Temperature": test.temperature and Temperature(test.temperature),
             "Calibration loss": test.means["calibration_loss"],
             "95% interval": test.interval["calibration_loss"],
         }
@@ -139,7 +141,7 @@ def trust(evidence: Evidence) -> Table:
         "The figures are the averaged model's where that has been tested."
     )
     why_empty = why_untested(evidence, NO_CONFIDENCE)
-    return make_table(evidence, "trust", "When to trust it", note, rows, why_empty=why_empty, naming_columns=2)
+    return make_table(evidence, "trust", "When to trust it", note, rows, why_empty=why_empty)
 
 
 def agreement(evidence: Evidence) -> Table:
@@ -158,7 +160,9 @@ def agreement(evidence: Evidence) -> Table:
         "Pearson's is the linear one. "
         "NDCG takes the grade as gain, and MRR looks for the first hypothesis with the premise's top grade."
     )
-    rows = (row(name, test) for name, test in evidence.measured.items() if test.means.keys() & names)
+    rows = (
+        row(name, test) for name, test in evidence.measured.items() if evidence.has_grades and test.means.keys() & names
+    )
     why_empty = why_untested(evidence, NO_GRADES)
     return make_table(evidence, "agreement", "Agreement with the grades", note, rows, why_empty=why_empty)
 
@@ -178,4 +182,4 @@ def by_grade(evidence: Evidence) -> Table:
     )
     note = "Raw scores, with the seeds pooled and each centred on its own mean. Every system has a scale of its own."
     why_empty = why_untested(evidence, NO_GRADES)
-    return make_table(evidence, "by-grade", "Mean score by grade", note, rows, why_empty=why_empty, naming_columns=2)
+    return make_table(evidence, "by-grade", "Mean score by grade", note, rows, why_empty=why_empty)

@@ -58,7 +58,7 @@ def recasts(evidence: Evidence) -> Table:
         "Its cross-entropy on pairs is our ranknet."
     )
     title, why_empty = "Beside the paper's figures", why_untested(evidence, NO_RECAST)
-    return make_table(evidence, "recasts", title, note, rows, why_empty=why_empty, naming_columns=2)
+    return make_table(evidence, "recasts", title, note, rows, why_empty=why_empty)
 
 
 def _recast_rows(evidence: Evidence, study: Study) -> Iterator[Row]:
@@ -96,7 +96,7 @@ def examples(evidence: Evidence) -> Table:
         "come from MultiNLI and JOCI and may be in the training split, so they illustrate and prove nothing."
     )
     title, why_empty = "The paper's two examples", why_untested(evidence, NO_RECAST)
-    return make_table(evidence, "examples", title, note, rows if ours else [], why_empty=why_empty, naming_columns=2)
+    return make_table(evidence, "examples", title, note, rows if ours else [], why_empty=why_empty)
 
 
 def _example_shares(evidence: Evidence) -> dict[str, list[Floats]]:

@@ -16,7 +16,7 @@ def trials(evidence: Evidence) -> Table:
             "Settings": describe_settings(trial["params"]),
             "State": "best" if trial["best"] else trial["state"],
             **searched_column(study, trial),
-            "CV pair accuracy %": percent(trial["pair_accuracy"]),
+            "Validation pair accuracy %": percent(trial["pair_accuracy"]),
             "Calibration loss": trial["calibration_loss"],
         }
         for study in evidence.studies
@@ -25,9 +25,7 @@ def trials(evidence: Evidence) -> Table:
         ).to_dict("records")
     )
     note = "Each trial's measures in validation, best first. The test split plays no part."
-    return make_table(
-        evidence, "trials", "Every trial", note, rows, why_empty="the study has no search", naming_columns=2
-    )
+    return make_table(evidence, "trials", "Every trial", note, rows, why_empty="the study has no search")
 
 
 def troubles(evidence: Evidence) -> Table:

@@ -3,6 +3,7 @@
 import csv
 import html
 import io
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from trainables.shared.text import printable
 
 LONG = 30  # characters; a cell with more gets room, so that its row is not very high
 LONG_NAME = 16
+HOTTEST = 1000
 NEGATIVE_NUMBER = re.compile(r"-(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 
 
@@ -32,8 +34,20 @@ class MeanAndSd(NamedTuple):
     sd: float | None
 
 
+class Interval(NamedTuple):
+    """A cell for an interval that needs so many decimal places to agree with its verdict."""
+
+    low: float
+    high: float
+    places: int
+
+
 class PValue(float):
-    """A number that is never shown as zero."""
+    """A number that is never shown as zero, nor rounded up to the level of the test."""
+
+
+class Temperature(float):
+    """A number that has no bound where scores are no better than chance."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,10 +60,9 @@ class Table:
     name: str
     title: str
     note: str
-    caveat: str = ""  # goes into every format
+    caveat: str = ""  # goes into every format but the page's, which says it once
     rows: Sequence[Mapping[str, Any]]
     signed: Sequence[str] = ()  # the columns that show a plus too
-    naming_columns: int = 1  # how many of the first columns it takes to tell the rows apart
     why_empty: str = ""
 
     def __bool__(self) -> bool:
@@ -70,28 +83,15 @@ class Table:
         return {name for name in self.columns if any(isinstance(row.get(name), str) for row in self.rows)}
 
     @property
-    def words(self) -> str:
-        """The text that it shows, in which the page looks for terms to explain."""
-        return " ".join(cell for row in [self.columns, *self.cells()] for cell in row)
+    def naming_columns(self) -> int:
+        """How many of the first columns it takes to tell the rows apart. They stay with every part of a wide table."""
+        rows = self.cells()
+        sizes = range(1, len(self.columns))
+        return next((size for size in sizes if len({tuple(row[:size]) for row in rows}) == len(rows)), 1)
 
     def cells(self) -> list[list[str]]:
-        def show(name: str, value: Any) -> str:
-            if _is_empty(value):
-                return "\N{EN DASH}"
-            if isinstance(value, MeanAndSd):
-                return " ± ".join(show(name, part) for part in value if part is not None)
-            if isinstance(value, tuple):
-                return " to ".join(show(name, end) for end in value)
-            if isinstance(value, PValue) and value < 0.001:
-                return "<0.001"
-            if isinstance(value, float):
-                return format(
-                    value, ("+" if name in self.signed else "") + ("z.1f" if isinstance(value, Percent) else "z.3f")
-                )
-            return one_line(str(value))
-
-        columns = self.columns
-        return [[show(name, row.get(name)) for name in columns] for row in self.rows]
+        signs = {name: "+" if name in self.signed else "" for name in self.columns}
+        return [[_show(row.get(name), sign) for name, sign in signs.items()] for row in self.rows]
 
     def to_csv(self) -> str:
         """The unrounded values, with an interval in two columns."""
@@ -151,6 +151,27 @@ class Table:
 
     def __repr__(self) -> str:
         return f"<Table: {self.title}>"
+
+
+def _show(value: Any, sign: str) -> str:
+    if _is_empty(value):
+        return "\N{EN DASH}"
+    match value:
+        case MeanAndSd():
+            return " ± ".join(_show(part, sign) for part in value if part is not None)
+        case Interval(low, high, places):
+            return f"{low:{sign}z.{places}f} to {high:{sign}z.{places}f}"
+        case tuple():
+            return " to ".join(_show(end, sign) for end in value)
+        case PValue():
+            return "<0.001" if value < 0.001 else f"{math.floor(1000 * value) / 1000:.3f}"
+        case Temperature():
+            return f">{HOTTEST:,}" if value > HOTTEST else f"{value:.3g}"
+        case Percent():
+            return f"{value:{sign}z.1f}"
+        case float():
+            return f"{value:{sign}z.3f}"
+    return one_line(str(value))
 
 
 def _as_html(cell: str) -> str:

@@ -1,37 +1,45 @@
 """The report's terms in plain words."""
 
-import re
-
 from analysis.record.schema import COLLAPSED_BELOW
+from analysis.verdicts.evidence import Evidence
 
-# Each term's pattern, and what it means.
+LOSSES = {
+    "margin": "asks the better hypothesis for a lead of ξ, and for no more",
+    "cross_entropy": "asks for all the probability on the better hypothesis",
+    "ranknet": "is cross-entropy on one pair at a time",
+    "pointwise": "predicts each hypothesis's grade, with no regard to its rivals",
+}
 TERMS = {
-    r"\b[Ss]eeds?\b": "A seed is one run's luck: it sets the data's order, the dropout and any random head.",
-    r"[Pp]air accuracy": "Pair accuracy is how often the better of two hypotheses gets the higher score.",
-    r"95% interval": (
-        "An interval allows for the luck of the test problems and the seeds. "
-        "It does not cover the luck of the training set."
+    "Accuracy": "How often the top-scored hypothesis has the top grade.",
+    "Pair accuracy": "How often the better of two hypotheses gets the higher score.",
+    "Confidence": "The probability of the preferred order. Sharper scores have more of it, and softer ones less.",
+    "NLL": "The mean of minus the log of the probability given to the right order. Lower is better.",
+    "Scaling": "Dividing all scores by one number, the temperature, to make their confidence right.",
+    "Calibration loss": "The NLL that scaling would remove: what too much or too little confidence costs.",
+    "Brier": "The mean squared error of the probability given to the right order.",
+    "ECE": "The mean gap between confidence and accuracy. Its floor is what luck alone would give.",
+    "Distance from the votes": "The Jensen-Shannon distance of our probabilities from people's shares of the votes.",
+    "95% interval": (
+        "It allows for the luck of the test problems and the seeds, but not of the training set. "
+        "A corrected one is wider, to allow for several pairs of systems or several looks."
     ),
-    r"\brecipes?\b": "A recipe is a loss with its tuned settings. Another search could have chosen others.",
-    "orrected": "A corrected interval is wider, to allow for several pairs of systems or several looks.",
-    r"\blooks?\b": "A look is one test of the study's question, after a round of seeds.",
-    "[Cc]onfidence|sharper|softer": "Confidence is the probability of the preferred order. Sharper scores have more.",
-    r"[Ii]nconclusive": "Inconclusive does not mean equal.",
-    r"[Cc]alibration loss": "Calibration loss is what too much or too little confidence costs; lower is better.",
-    r"\bfits?\b": "A fit is one model, trained once and scored.",
-    r"\b[Tt]rials?\b": "A trial is one choice of settings that the search tried.",
-    r"[Vv]alidation|\b[Ff]olds?\b": "Validation scores one part of the training data, a fold, and trains on the rest.",
-    r"[Cc]ollapsed": f"A collapsed fit ranks under {COLLAPSED_BELOW:.0%} of its own training pairs right.",
-    "ξ": "ξ is the margin: the lead that the margin loss asks of the better hypothesis.",
-    r"\bSD\b": "SD is the standard deviation.",
-    r"\bNLL\b": "NLL is the mean of minus the log of the probability given to the right order; lower is better.",
-    r"\bBrier\b": "Brier is the mean squared error of the probability given to the right order.",
-    r"\bECE\b": "ECE is the mean gap between confidence and accuracy, and its floor is what luck alone would give.",
-    r"[Tt]emperature": "A temperature is one number that all scores are divided by, to make their confidence right.",
-    r"\bhard\b": "COPA's easy problems can be answered without reading the premise, and its hard ones cannot.",
+    "Inconclusive": "The interval neither excludes zero nor lies within the tolerance. That does not mean equal.",
+    "Look": "One test of the study's question, after a round of seeds.",
+    "Fit": f"One model, trained once. A collapsed one ranks under {COLLAPSED_BELOW:.0%} of its training pairs right.",
+    "Seed": "One fit's luck: the order of the data, the dropout and any random head. SD is the spread between seeds.",
+    "Trial": "One choice of settings that the search tried.",
+    "Validation": "Scoring one part of the training data, a fold, after training on the rest.",
+    "Recipe": "A loss with its tuned settings. Another search could have chosen others.",
 }
 
 
-def explain(*texts: str) -> list[str]:
-    """The meanings of the terms in these texts."""
-    return [meaning for pattern, meaning in TERMS.items() if re.search(pattern, " ".join(texts))]
+def define_terms(evidence: Evidence) -> dict[str, str]:
+    """The losses that the studies used, and then the other terms."""
+    used = {system.loss for study in evidence.studies for system in study.info.systems.values()}
+    return {loss: f"This loss {meaning}." for loss, meaning in LOSSES.items() if loss in used} | TERMS
+
+
+def explain_losses(evidence: Evidence) -> str:
+    """A line on each built-in loss that the studies used, beyond the paper's two."""
+    others = define_terms(evidence).keys() & {"ranknet", "pointwise"}
+    return " ".join(f"{loss} {LOSSES[loss]}." for loss in sorted(others))

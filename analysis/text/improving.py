@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from analysis.record.schema import Phase
 from analysis.record.study import Study
-from analysis.text.steps import Step, beside, run_again, seconds_of_study
+from analysis.text.commands import FILE, Step, beside, command_for, describe_cost, seconds_of_study
 from analysis.text.warnings import UNDERTRAINED_BELOW
-from analysis.text.wording import count, duration
+from analysis.text.wording import count
 from analysis.verdicts.evidence import Evidence
 from analysis.verdicts.recommendation import rank_systems
 
@@ -40,33 +40,33 @@ def to_improve(evidence: Evidence, study: Study, place: str) -> Step | None:
     finals = study.fits[(study.fits["phase"] == Phase.FINAL) & (study.fits["system"] == best.name)]
     learned = finals["train_pair_accuracy"].mean()
     if learned < UNDERTRAINED_BELOW and "epochs" not in best.space:
-        words = (
-            f"Longer training would most likely improve the scorer, since it ranks only {learned:.0%} of its training "
-            f"pairs right. That takes about {duration(2 * seconds)} of one worker's time"
+        epochs = 2 * best.recipe.epochs
+        return Step(
+            f"Train for {epochs} epochs, which would most likely improve the scorer.",
+            f"It ranks only {learned:.0%} of its training pairs right. {describe_cost(2 * seconds)}",
+            command_for(study, {"config": place, "out": beside(study, place, "longer")}, {"recipe.epochs": epochs}),
         )
-        arguments = ["--config", place, "--out", beside(study, place, "longer")]
-        return run_again(study, words, arguments, {"recipe.epochs": 2 * best.recipe.epochs})
 
     untrained = [measured[name].accuracy for name in measured if systems[name].recipe.is_used_as_it_is]
     gain = measured[best.name].accuracy - max(untrained, default=0)
     larger = None if study.info.config.systems else LARGER.get(best.recipe.backbone)
     if larger and gain < LABELS_HELP:
-        words = (
-            f"A larger backbone would most likely improve the scorer, since your labels add little to this one "
-            f"({100 * gain:+.1f} points). That takes about {duration(larger.cost * seconds)} of one worker's time"
-        )
         low, high = larger.rates
-        settings: dict[str, object] = {
+        settings = {
             "recipe.backbone": larger.backbone,
-            "recipe.learning_rate": f"{(low * high) ** 0.5:.1g}",
+            "recipe.learning_rate": float(f"{(low * high) ** 0.5:.1g}"),
+            "search.space.learning_rate": {"low": low, "high": high, "log": True},
         }
-        settings["search.space.learning_rate"] = {"low": low, "high": high, "log": True}
-        return run_again(study, words, ["--config", place, "--out", beside(study, place, "larger-model")], settings)
+        return Step(
+            "Take a larger backbone, which would most likely improve the scorer.",
+            f"Your labels add little to this one ({100 * gain:+.1f} points). {describe_cost(larger.cost * seconds)}",
+            command_for(study, {"config": place, "out": beside(study, place, "larger-model")}, settings),
+        )
 
     labels = int((study.problems["split"] == "train").sum())
-    since = f", since {count(labels, 'problem')} added {100 * gain:+.1f} points" if untrained else ""
-    words = (
-        f"More labels would most likely improve the scorer{since}. With about {2 * labels:,} problems in a FILE, "
-        f"a study takes about {duration(2 * seconds)} of one worker's time"
+    so_far = f"Your {count(labels, 'problem')} added {100 * gain:+.1f} points. " if untrained else ""
+    return Step(
+        f"Get about {2 * labels:,} labelled problems, in a {FILE}, which would most likely improve the scorer.",
+        so_far + describe_cost(2 * seconds),
+        command_for(study, {"config": place, "data": FILE, "out": beside(study, place, "more")}, {}),
     )
-    return run_again(study, words, ["--config", place, "--data", "FILE", "--out", beside(study, place, "more")], {})

@@ -6,6 +6,7 @@ from typing import Any
 from analysis.measures.metrics import METRICS
 from analysis.record.schema import OPENING_TRIALS, Phase
 from analysis.record.study import Study
+from analysis.text.answers import describe_seeds
 from analysis.text.wording import count, describe_settings, describe_space, describe_value, duration, listed
 from analysis.verdicts.evidence import Evidence
 from trainables.recipe import Recipe
@@ -34,18 +35,30 @@ def describe_backbones(*systems: System) -> str:
 
 
 def describe_methods(evidence: Evidence, study: Study) -> str:
-    parts = (_data(study), _models(study), _search(study), _finals(study), _compute(study), _test(evidence, study))
+    parts = (
+        _data(study),
+        _models(study),
+        _search(study),
+        _finals(evidence, study),
+        _compute(study),
+        _test(evidence, study),
+    )
     return " ".join(filter(None, parts))
 
 
 def _data(study: Study) -> str:
     sizes, data = Counter(study.problems["test"]), study.info.data
-    tests = listed([f"{count(sizes[name], 'test problem')} of {name}" for name in data.tests])
+
+    def of(name: str) -> str:
+        """Data that came from memory has no name of its own."""
+        return "" if study.info.is_from_python and name in (data.name, "test") else f" of {name}"
+
+    tests = listed([count(sizes[name], "test problem") + of(name) for name in data.tests])
     tested = f"tested on {tests}" if study.info.config.final.seeds else "scored no test set"
-    used = f"We used {count(sizes[''], 'training problem')} of {data.name}, and {tested}."
+    used = f"We used {count(sizes[''], 'training problem')}{of(data.name)}, and {tested}."
     if study.info.is_cross_validated:
         folds, others = study.info.config.final.folds, list(data.tests)[1:]
-        used = f"We tested on all {count(sizes[''], 'problem')} of {data.name}, by {folds}-fold cross-validation"
+        used = f"We tested on all {count(sizes[''], 'problem')}{of(data.name)}, by {folds}-fold cross-validation"
         used += f", and on {listed(others)}." if others else "."
     return " ".join([used, *map(str, data.caveats)])
 
@@ -96,13 +109,13 @@ def _search(study: Study) -> str:
     )
 
 
-def _finals(study: Study) -> str:
+def _finals(evidence: Evidence, study: Study) -> str:
     finals = study.fits[study.fits["phase"] == Phase.FINAL]
     if finals.empty:
         return ""
     if not study.info.trains_any:
         return "Each system was scored once, and none was fitted to the training problems."
-    seeds = count(study.info.seeds, "seed")
+    seeds = describe_seeds(evidence, study)
     collapsed, failed = finals["collapsed"].sum(), finals["failed"].sum()
     troubles = "None of these runs collapsed or failed."
     if collapsed or failed:

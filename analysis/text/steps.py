@@ -1,53 +1,154 @@
-"""A step to take next, as a command that runs the study again, and what that costs."""
+"""The one step to take next."""
 
-import json
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
-from analysis.record.schema import Phase
 from analysis.record.study import Study, is_recorded
+from analysis.text.commands import (
+    FILE,
+    Step,
+    beside,
+    command_for,
+    describe_cost,
+    place_of,
+    seconds_of_a_seed,
+    seconds_of_study,
+)
+from analysis.text.comparisons import describe_gap, describe_needs
+from analysis.text.improving import to_improve
+from analysis.text.wording import listed
+from analysis.verdicts.comparison import Comparison
+from analysis.verdicts.contests import find_contests, pooled_contest
+from analysis.verdicts.evidence import Evidence
+from analysis.verdicts.needs import Needs
+from analysis.verdicts.question import TOLERANCE
+from analysis.verdicts.recommendation import recommend
+
+FIRST_SEEDS = 5
 
 
-class Step(NamedTuple):
-    """What to do next, with any command to paste."""
+def next_step(evidence: Evidence, *, with_paths: bool = False) -> Step | None:
+    """The first of these that applies: finish a study, improve one's own scorer, settle a verdict, use the model."""
+    places = {study: place_of(study.folder, with_paths=with_paths) for study in evidence.studies}
+    for study, place in places.items():
+        if step := _to_finish(study, place):
+            return step
 
-    words: str
-    command: str = ""
+    pooled = pooled_contest(evidence)
+    if pooled and not all(comparison.is_settled for comparison in pooled.on(evidence.metric)):
+        return _add_data_set(*next(iter(places.items()))) if places else Step("Add another test set.")
 
+    comparisons = [each for contest in find_contests(evidence) for each in contest.on(evidence.metric)]
+    for study, place in places.items():
+        # On their own data, a user wants a better scorer more than a verdict between losses.
+        improving = to_improve(evidence, study, place) if study.info.is_on_own_data else None
+        own = [comparison for comparison in evidence.within(study, evidence.metric) if comparison in comparisons]
+        if step := improving or _to_settle(evidence, study, own, place):
+            return step
 
-def run_again(study: Study, words: str, arguments: list[str], settings: dict[str, object], *, before: str = "") -> Step:
-    """A step with its command. A study whose data came from Python has none, and is given the settings."""
-    if study.info.is_from_python:
-        where = " into a new folder" if "--config" in arguments else ""
-        return Step(f"{words}. Call study.run again{where}, with the settings {settings}.")
-    overrides = [f"{key}={json.dumps(value) if isinstance(value, dict) else value}" for key, value in settings.items()]
-    return Step(f"{words}:", before + shlex.join(["python", "-m", "study.search", *arguments, *overrides]))
-
-
-def place_of(folder: Path, *, with_paths: bool) -> str:
-    """A study's folder as a command would name it. A page is passed on, so it holds no absolute path."""
-    if folder.is_absolute() and folder.is_relative_to(Path.cwd()):
-        folder = folder.relative_to(Path.cwd())
-    return str(folder if with_paths or not folder.is_absolute() else Path("PATH", "TO", folder.name))
-
-
-def beside(study: Study, place: str, suffix: str) -> str:
-    """A folder for a new study that follows from this one."""
-    parent = Path("runs") if is_recorded(study.folder) else Path(place).parent
-    return str(parent / f"{study.folder.resolve().name}-{suffix}")
+    for comparison in comparisons:
+        if comparison.needs:  # it is no study's own, so no command of ours adds to it
+            gap, needs = describe_gap(comparison.needs, evidence.metric), describe_needs(comparison.needs)
+            return Step(f"To show {gap} for {_pair(comparison)}, get {needs}.")
+    return _to_use(evidence, *next(iter(places.items()))) if places else None
 
 
-def seconds_of_a_seed(study: Study) -> float:
-    """For all its trained systems."""
-    finals = study.fits[(study.fits["phase"] == Phase.FINAL) & study.fits["train_pair_accuracy"].notna()]
-    return float(finals.groupby("system")["seconds"].mean().sum()) * study.info.config.final.folds
+def _pair(comparison: Comparison) -> str:
+    return f"{comparison.a} against {comparison.b}"
 
 
-def seconds_of_search(study: Study) -> float:
-    fits = study.fits.drop_duplicates("fit")
-    return float(fits["seconds"][fits["phase"].isin([Phase.SEARCH, Phase.INTERMEDIATE])].sum())
+def _to_finish(study: Study, place: str) -> Step | None:
+    if not study.info.finished:
+        return Step(
+            "Let the study finish.", "If it is not running, continue it.", command_for(study, {"out": place}, {})
+        )
+    if not study.info.config.final.seeds:
+        return Step("Test the best settings under fresh seeds.", "", _extension(study, place, FIRST_SEEDS, {}))
+    return None
 
 
-def seconds_of_study(study: Study) -> float:
-    return seconds_of_search(study) + study.info.seeds * seconds_of_a_seed(study)
+def _add_data_set(study: Study, place: str) -> Step:
+    command = command_for(study, {"config": place, "data": FILE, "out": beside(study, place, "other")}, {})
+    return Step(f"Add a study on another data set, in a {FILE}.", "Only that narrows a pooled interval.", command)
+
+
+def _to_settle(evidence: Evidence, study: Study, comparisons: Sequence[Comparison], place: str) -> Step | None:
+    """The cheapest step that would add to a study's answer: seeds, test problems, or another search."""
+    if any(comparison.wants_seeds and not comparison.interval for comparison in comparisons):
+        command = _extension(study, place, FIRST_SEEDS, _question(evidence, study))
+        return Step(f"Go on to {FIRST_SEEDS} seeds, since one cannot show how much results vary.", "", command)
+    needs = {_pair(comparison): comparison.needs for comparison in comparisons if comparison.needs}
+    by_seeds = {pair: need for pair, need in needs.items() if need.seeds_suffice}
+    if by_seeds:
+        return _add_seeds(evidence, study, by_seeds, place)
+    by_problems = {pair: need for pair, need in needs.items() if need.problems}
+    if by_problems:
+        return _add_problems(evidence, study, by_problems, place)
+    if any(comparison.loser and comparison.is_of_recipes_only for comparison in comparisons):
+        return _search_again(evidence, study, place)
+    return None
+
+
+def _add_seeds(evidence: Evidence, study: Study, needs: dict[str, Needs], place: str) -> Step:
+    need = max(needs.values(), key=lambda need: need.seeds or 0)
+    seeds = need.seeds or 0
+    return Step(
+        f"Go on to {seeds} seeds, to narrow {listed(list(needs), 3)}.",
+        f"That would show {describe_gap(need, evidence.metric)} four times in five. "
+        + describe_cost(seconds_of_a_seed(study) * (seeds - study.info.seeds)),
+        _extension(study, place, seeds, _question(evidence, study)),
+    )
+
+
+def _extension(study: Study, place: str, seeds: int, question: dict[str, object]) -> str:
+    """The command that gives a study more seeds. A recorded one is copied first."""
+    commands: list[str] = []
+    if is_recorded(study.folder):
+        copy = beside(study, place, f"{seeds}-seeds")
+        commands += map(shlex.join, [["mkdir", "-p", "runs"], ["mkdir", copy], ["cp", "-R", f"{place}/.", copy]])
+        place = copy
+    return " && ".join([*commands, command_for(study, {"out": place}, {"final.seeds": seeds} | question)])
+
+
+def _add_problems(evidence: Evidence, study: Study, needs: dict[str, Needs], place: str) -> Step:
+    pair, need = min(needs.items(), key=lambda item: item[1].problems or 0)
+    seeds = need.seeds or study.info.seeds
+    role = "data" if study.info.is_cross_validated else "test"
+    options = {"config": place, role: FILE, "out": beside(study, place, "larger")}
+    return Step(
+        f"Test on about {need.problems:,} problems, in a {FILE}, to narrow {pair}.",
+        f"That would show {describe_gap(need, evidence.metric)} four times in five, which no number of seeds would. "
+        + describe_cost(seconds_of_study(study, seeds)),
+        command_for(study, options, {"final.seeds": seeds} | _question(evidence, study)),
+    )
+
+
+def _search_again(evidence: Evidence, study: Study, place: str) -> Step:
+    settings = {"search.seed": study.info.config.search.seed + 1} | _question(evidence, study)
+    return Step(
+        "Search again, to see whether the lead survives.",
+        f"More trials would shrink the search's luck little. {describe_cost(seconds_of_study(study))}",
+        command_for(study, {"config": place, "out": beside(study, place, "again")}, settings),
+    )
+
+
+def _question(evidence: Evidence, study: Study) -> dict[str, object]:
+    """The settings that make a study ask what this report was asked."""
+    config, settings = study.info.config, dict[str, object]()
+    if evidence.tolerance != (config.tolerance or TOLERANCE):
+        settings["tolerance"] = int(evidence.tolerance) if evidence.tolerance % 1 == 0 else evidence.tolerance
+    if evidence.asked_metric not in (None, config.metric):
+        settings["metric"] = evidence.metric
+    return settings
+
+
+def _to_use(evidence: Evidence, study: Study, place: str) -> Step | None:
+    if not evidence.measured_in(study):
+        return None
+    system = recommend(evidence, study).system
+    if system in study.models:
+        command = shlex.join(["python", "-m", "study.score", str(Path(place, "models", system)), FILE])
+        return Step(f"Score your own text, in a {FILE}.", "", command)
+    command = command_for(study, {"config": place, "out": beside(study, place, "again")}, {})
+    return Step("Run the study again, to get its models.", describe_cost(seconds_of_study(study)), command)

@@ -37,7 +37,7 @@ def all_warnings(evidence: Evidence) -> list[Notice]:
             study, [*_of_length(evidence, study), *_of_reversal(evidence, study), *_of_edges(study)], named
         )
 
-    of_data = " ".join(map(str, _caveats_of_data(evidence)))
+    of_data = " ".join(map(str, _caveats_of_data(evidence.studies)))
     others = [notice for notice in notices if notice.kind != "caveat"]
     return distinct([Notice("caveat", of_data), *others] if of_data else others)
 
@@ -57,27 +57,27 @@ def _named(study: Study, notices: Iterable[Notice], named: bool) -> list[Notice]
 # Of the data
 
 
-def caveats(evidence: Evidence) -> list[Caveat]:
-    """What must go with every table and figure."""
-    unfinished = [study.name for study in evidence.studies if not study.info.finished]
+def caveats(studies: Sequence[Study]) -> list[Caveat]:
+    """What must go with any table or figure of these studies that leaves the page."""
+    unfinished = [study.name for study in studies if not study.info.finished]
     return [
-        *_caveats_of_data(evidence),
+        *_caveats_of_data(studies),
         *(Caveat("UNFINISHED", f"{name} has fits left to run.") for name in unfinished),
     ]
 
 
-def _caveats_of_data(evidence: Evidence) -> Iterator[Caveat]:
+def _caveats_of_data(studies: Sequence[Study]) -> Iterator[Caveat]:
     """One caveat for each label. It names the studies that it holds for, unless all have the same."""
     by_label: dict[str, dict[str, list[str]]] = {}
-    for study in evidence.studies:
+    for study in studies:
         for caveat in study.info.data.caveats:
             by_label.setdefault(caveat.label, {}).setdefault(caveat.text, []).append(study.name)
     for label, by_text in by_label.items():
-        names = list(dict.fromkeys(name for studies in by_text.values() for name in studies))
-        whose = "" if len(names) == len(evidence.studies) else f" ({listed(names)})"
+        names = list(dict.fromkeys(name for its_studies in by_text.values() for name in its_studies))
+        whose = "" if len(names) == len(studies) else f" ({listed(names)})"
         clauses = []
-        for text, studies in by_text.items():
-            where = "" if studies == names else f"in {listed(studies)}, "
+        for text, its_studies in by_text.items():
+            where = "" if its_studies == names else f"in {listed(its_studies)}, "
             clauses.append(where + text.removesuffix("."))
         yield Caveat(label + whose, "; ".join(clauses) + ".")
 
@@ -101,11 +101,7 @@ def _of_progress(study: Study) -> Iterator[Notice]:
     if not info.finished:
         done = len({fit.id for fit in study.records if fit.phase not in (Phase.INTERMEDIATE, Phase.AVERAGE)})
         progress = f"{done:,} of up to {info.most_fits:,} fits" if info.most_fits else count(done, "fit")
-        yield Notice(
-            "unfinished",
-            f"The study is unfinished, with {progress} done, so these results may change. "
-            "If it is not running, the command that began it continues it.",
-        )
+        yield Notice("unfinished", f"The study is unfinished, with {progress} done, so these results may change.")
 
 
 def _of_missing_files(study: Study) -> Iterator[Notice]:
@@ -258,7 +254,7 @@ def _of_system(system: SystemScores) -> Iterator[Notice]:
 def training_warnings(systems: Sequence[SystemScores]) -> Iterator[Notice]:
     shares = {}
     for system in systems:
-        is_weak = system.train_pair_accuracy < UNDERTRAINED_BELOW
+        is_weak = system.mean_train_pair_accuracy < UNDERTRAINED_BELOW
         if system.study:  # whose own warning names the collapsed ones
             is_weak &= ~system.collapsed
         if is_weak.any():

@@ -46,8 +46,13 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 2 * 3600 else f"{seconds / 3600:.1f} h"
 
 
-def describe_p(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def points(fraction: float) -> str:
+    number = f"{100 * fraction:.3g}"
+    return "1 point" if number == "1" else f"{number} points"
 
 
 def count(number: int, noun: str) -> str:

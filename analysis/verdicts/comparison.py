@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from typing import Literal
+
+import numpy as np
 
 from analysis.measures.metrics import METRICS
 from analysis.measures.samples import Term
@@ -14,6 +17,18 @@ Verdict = Literal["better", "worse", "inconclusive"]
 # Two scorers that learned nothing are alike whatever their losses, so from this share on, likeness says little.
 TOO_MANY_COLLAPSED = 0.2
 MOSTLY_COLLAPSED = 0.5
+MOST_PLACES = 6
+
+
+class Outcome(StrEnum):
+    """The one word for how a system stands to another, in every sentence and table."""
+
+    BETTER = "better"
+    WORSE = "worse"
+    SHARPER = "sharper"  # of mean confidence, which is no merit
+    SOFTER = "softer"
+    EQUIVALENT = "equivalent"
+    INCONCLUSIVE = "inconclusive"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +64,34 @@ class Comparison:
     whatever_the_search: "Comparison | None" = None
 
     @property
+    def label(self) -> str:
+        return f"{self.a} \N{MINUS SIGN} {self.b}"
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.outcome_for(self.a)
+
+    def outcome_for(self, system: str) -> Outcome:
+        """How one of its two systems stands to the other."""
+        if not self.winner:
+            return Outcome.EQUIVALENT if self.equivalent else Outcome.INCONCLUSIVE
+        if METRICS[self.metric].is_a_merit:
+            return Outcome.BETTER if system == self.winner else Outcome.WORSE
+        return Outcome.SHARPER if system == self.winner else Outcome.SOFTER
+
+    @property
+    def places(self) -> int:
+        """The fewest decimal places that leave each end of the interval on its side of zero and of the tolerance."""
+        measure = METRICS[self.metric]
+        ends = measure.scale * np.array(self.interval or [])[:, None]
+        marks = measure.scale * self.tolerance * np.array([-1, 0, 1] if measure.in_points else [0])
+        sides = np.sign((ends - marks).round(MOST_PLACES))
+        for places in range(measure.places, MOST_PLACES):
+            if (np.sign((ends.round(places) - marks).round(MOST_PLACES)) == sides).all():
+                return places
+        return MOST_PLACES
+
+    @property
     def winner(self) -> str | None:
         return {"better": self.a, "worse": self.b}.get(self.verdict)
 
@@ -80,10 +123,11 @@ class Comparison:
         low, high = self.interval
         return -self.tolerance <= low and high <= self.tolerance
 
-    @property
-    def looks_alike(self) -> bool:
-        """Whether no lead is shown, and the difference that was seen is within the tolerance."""
-        return METRICS[self.metric].in_points and not self.loser and abs(self.difference) <= self.tolerance
+    def involves(self, system: str) -> bool:
+        return system in (self.a, self.b)
+
+    def mean_of(self, system: str) -> float:
+        return self.means[system == self.b]
 
     def rival_of(self, system: str) -> str:
         return self.b if system == self.a else self.a

@@ -12,6 +12,7 @@ from analysis.verdicts.comparison import Comparison
 from analysis.verdicts.grouping import TestSet
 from analysis.verdicts.measured import Measured, measure_system
 from analysis.verdicts.pooling import Pooled
+from analysis.verdicts.question import Question
 from analysis.verdicts.systems import SystemScores
 
 OF_THE_CLAIMS = ("calibration_loss", "confidence", "spearman_across", "js_distance", "scaled_js_distance")
@@ -89,11 +90,22 @@ class Evidence(Findings):
         return not any(system.has_many_hypotheses for test_set in self.test_sets for system in test_set.systems)
 
     @property
-    def redundant_metric(self) -> str | None:
-        """The accuracy that would only repeat the other, if one would."""
-        if not self.has_one_accuracy:
-            return None
-        return "pair_accuracy" if self.metric == "accuracy" else "accuracy"
+    def ranking_metric(self) -> str:
+        """The primary measure, unless that is one of calibration: then the accuracy that suits the data."""
+        return Question().choose_metric(self.systems) if METRICS[self.metric].of_calibration else self.metric
+
+    @property
+    def has_grades(self) -> bool:
+        """Whether the data says more than which one hypothesis is right."""
+        return any("spearman_across" in system.metrics or not system.has_one_right_answer for system in self.systems)
+
+    @property
+    def telling_metrics(self) -> list[str]:
+        """The measures that are worth showing: the primary one, and then those that repeat no other."""
+        repeats = set() if self.has_grades else {name for name, metric in METRICS.items() if metric.heading}
+        if self.has_one_accuracy:
+            repeats |= {"accuracy", "pair_accuracy"} - {self.ranking_metric}
+        return list(dict.fromkeys([self.metric, *(name for name in METRICS if name not in repeats)]))
 
     def name_of(self, metric: str) -> str:
         return "accuracy" if metric == "pair_accuracy" and self.has_one_accuracy else METRICS[metric].label

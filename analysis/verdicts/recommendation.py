@@ -48,12 +48,12 @@ def _beaten_by(evidence: Evidence, study: Study, system: str, *, among: Sequence
     return [name for name in among if evidence.label(study, name) in winners]
 
 
-def recommend(evidence: Evidence, study: Study) -> Recommendation | None:
-    """The model to take, or None if the study has saved none."""
+def recommend(evidence: Evidence, study: Study) -> Recommendation:
+    """The system whose model to take, or whose recipe if the study has saved no model."""
     models, ranked = study.models, rank_systems(evidence, study)
     saved = [system for system in ranked if system in models]
     if not saved:
-        return None
+        return Recommendation(ranked[0], _why_favourite(evidence, study, ranked[0]), ranked[0])
     collapsed = {fit.id for fit in study.records if fit.collapsed}
     sound = [system for system in saved if exported_fit(models[system]) not in collapsed]
     favourite, chosen = ranked[0], (sound or saved)[0]
@@ -65,19 +65,21 @@ def recommend(evidence: Evidence, study: Study) -> Recommendation | None:
     elif favourite != chosen:
         reason = Reason.FAVOURITE_COLLAPSED
     else:
-        reason = _why_favourite(study, favourite)
+        reason = _why_favourite(evidence, study, favourite)
     return Recommendation(chosen, reason, favourite)
 
 
-def _why_favourite(study: Study, favourite: str) -> Reason:
+def _why_favourite(evidence: Evidence, study: Study, favourite: str) -> Reason:
     search, systems = study.search, study.info.systems
     if len(systems) == 1:
         return Reason.ONLY_SYSTEM
     if favourite != search.rank_systems(systems)[0]:
         return Reason.WON_THE_TEST
     if favourite not in search.winners:
-        return Reason.LISTED_FIRST
+        beaten = [
+            each for each in evidence.within(study, evidence.metric) if each.winner == evidence.label(study, favourite)
+        ]
+        return Reason.WON_THE_TEST if len(beaten) == len(systems) - 1 else Reason.LISTED_FIRST
     if not systems[favourite].is_trained:
         return Reason.UNTRAINED_UNBEATEN
-    values = [search.value(winner) for winner in search.winners.values()]
-    return Reason.TIED_IN_VALIDATION if values.count(values[0]) > 1 else Reason.BEST_IN_VALIDATION
+    return Reason.TIED_IN_VALIDATION if search.has_tied_winners else Reason.BEST_IN_VALIDATION

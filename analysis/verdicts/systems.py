@@ -30,7 +30,8 @@ class SystemScores(Scored):
     name: str
     seeds: list[str]  # [""] for a deterministic system
     rows: pd.DataFrame  # one per graded hypothesis, sorted by problem
-    train_pair_accuracy: Floats  # per seed; NaN where it is not known
+    train_pair_accuracy: Floats  # per seed, of its weakest fold; NaN where it is not known
+    mean_train_pair_accuracy: Floats  # per seed, over its folds
     precisions: set[str]  # those that its seeds are known to have been trained in
     search: Search | None = None  # the one that chose its settings
 
@@ -91,8 +92,13 @@ class SystemScores(Scored):
         kept = ~self.collapsed
         if kept.all() or not kept.any():
             return self
-        seeds = list(compress(self.seeds, kept))
-        return replace(self, seeds=seeds, scores=self.scores[kept], train_pair_accuracy=self.train_pair_accuracy[kept])
+        return replace(
+            self,
+            seeds=list(compress(self.seeds, kept)),
+            scores=self.scores[kept],
+            train_pair_accuracy=self.train_pair_accuracy[kept],
+            mean_train_pair_accuracy=self.mean_train_pair_accuracy[kept],
+        )
 
     @property
     def looks(self) -> int:
@@ -208,6 +214,7 @@ def _read_system(clean: pd.DataFrame, name: str) -> SystemScores:
 
     rows = clean.drop(columns=["seed", "score"]).iloc[positions[0]].reset_index(drop=True)
     votes = rows["votes"].to_numpy(float) if rows["votes"].notna().all() else None
+    learned = clean["train_pair_accuracy"].iloc[own].groupby(seed)
     system = SystemScores(
         name=name,
         seeds=seeds,
@@ -215,7 +222,8 @@ def _read_system(clean: pd.DataFrame, name: str) -> SystemScores:
         judgments=Judgments(pd.factorize(rows["problem"])[0], rows["grade"].to_numpy(float), votes),
         grouping=_grouping(rows),
         scores=clean["score"].to_numpy(float)[positions],
-        train_pair_accuracy=clean["train_pair_accuracy"].iloc[own].groupby(seed).min().to_numpy(float),
+        train_pair_accuracy=learned.min().to_numpy(float),
+        mean_train_pair_accuracy=learned.mean().to_numpy(float),
         precisions=set(clean["precision"].iloc[own].unique()) - {""},
     )
     if not system.pair_counts.any():

@@ -10,6 +10,7 @@ import pytest
 from analysis import plots, report, tables
 from analysis.gathering.gather import gather
 from analysis.record.schema import Phase
+from analysis.record.study import RECORDED
 from analysis.render.page import write_report
 from analysis.tables.table import Percent, Table
 from analysis.text.warnings import all_warnings, caveats
@@ -47,20 +48,18 @@ def test_the_report_is_whole_self_contained_and_needs_neither_torch_nor_ray(tmp_
     page = (tmp_path / "out" / "report.html").read_text()
     assert re.findall('<(?:h2|section) id="(.*?)"', page) == [
         "Verdict",
-        "Results",
-        "Accuracy",
+        "Ranking",
         "Calibration",
-        "Grades",
         "Search",
-        "Errors",
         "Training",
-        "Rerun",
+        "Details",
     ]
     assert all(link.startswith("data:") for link in re.findall('(?:src|<link[^>]*href)="(.*?)"', page))
     assert "<b>" not in page
     assert "published" not in page
-    for words in ("next to nothing: 1 of 3 for", "diverged at step 3", "Which setting matters", "SAMPLE DATA"):
+    for words in ("next to nothing: 1 of 3 for", "diverged at step 3", "Which setting matters"):
         assert words in page
+    assert re.sub('<details class="rerun">.*?</details>', "", page, flags=re.DOTALL).count("SAMPLE DATA") == 1
     assert "SAMPLE DATA" in (tmp_path / "out" / "summary.json").read_text()
     assert all("SAMPLE DATA" in path.read_text() for path in (tmp_path / "out" / "tables").iterdir())
     figures = list((tmp_path / "out" / "figures").iterdir())
@@ -81,8 +80,8 @@ def test_a_caveat_names_its_study_unless_all_share_it(tmp_path):
     simulate(plain)
     for name in "ab":
         simulate(toy_plan(tmp_path / name, "search.trials=0", data=plain.data.noting(Caveat("SUBSAMPLE", "few."))))
-    assert caveats(gather([tmp_path / "plain", tmp_path / "a"])) == [Caveat("SUBSAMPLE (a)", "few.")]
-    assert caveats(gather([tmp_path / "a", tmp_path / "b"])) == [Caveat("SUBSAMPLE", "few.")]
+    assert caveats(gather([tmp_path / "plain", tmp_path / "a"]).studies) == [Caveat("SUBSAMPLE (a)", "few.")]
+    assert caveats(gather([tmp_path / "a", tmp_path / "b"]).studies) == [Caveat("SUBSAMPLE", "few.")]
 
 
 def test_a_figure_shows_every_caveat(tmp_path):
@@ -90,6 +89,13 @@ def test_a_figure_shows_every_caveat(tmp_path):
     simulate(toy_plan(tmp_path, "search.trials=0", data=data))
     [figure] = plots.seeds(gather([tmp_path])).panels.values()
     assert figure.get_suptitle() == "SAMPLE DATA, SUBSAMPLE, LEAK"
+
+
+def test_a_figure_of_other_data_bears_no_caveat(tmp_path):
+    simulate(toy_plan(tmp_path / "sample", "search.trials=0", data=load_dataset("sample")))
+    simulate(toy_plan(tmp_path / "plain", "search.trials=0"))
+    panels = plots.reliability(gather([tmp_path / "sample", tmp_path / "plain"])).panels
+    assert [panels[name].get_suptitle() for name in ("sample/margin", "plain/margin")] == ["SAMPLE DATA", ""]
 
 
 def test_a_new_report_removes_the_last_ones_files_and_no_others(tmp_path):
@@ -119,11 +125,6 @@ def test_studies_are_compared_within_themselves_and_across_only_under_a_baseline
 
     evidence = gather(folders)
     assert pairs(evidence) == [("a/margin", "a/cross_entropy", 30), ("b/margin", "b/cross_entropy", 20)]
-    assert [(row["Study"], row["Data"]) for row in tables.studies(evidence).rows] == [
-        ("a", "toy"),
-        ("b", "toy"),
-        ("c", "x"),
-    ]
     chart = plots.seeds(evidence)
     assert chart.colour("a/margin") == chart.colour("c/margin") != chart.colour("a/cross_entropy")
     assert pairs(gather(folders, baseline="a/margin")) == [
@@ -152,6 +153,11 @@ def test_the_disagreements_are_the_problems_with_the_widest_gap(tmp_path):
     row = tables.disagreements(gather([tmp_path])).rows[0]
     assert (row["margin %"], row["cross_entropy %"], row["Premise"]) == (100, 0, plan.data.test[0].premise)
     assert re.fullmatch(".* good / .* bad", row["Hypotheses, best first"])
+
+
+def test_an_untrained_system_has_no_say_in_where_the_losses_differ():
+    rows = tables.disagreements(gather([RECORDED / "quick"])).rows
+    assert min(abs(row["margin %"] - row["cross_entropy %"]) for row in rows) > 30
 
 
 def test_text_stays_text_in_every_format():

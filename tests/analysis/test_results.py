@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 import analysis
@@ -42,7 +44,9 @@ def test_the_table_has_a_row_for_each_system_and_the_model_is_the_recommended_on
 
 def test_jupyter_shows_the_reports_first_screen_without_links_to_its_files(results):
     shown = results._repr_html_()
-    assert "cross_entropy is better than margin" in shown
+    assert [answer.question for answer in results.answers] == re.findall('class="question">(.*?)<', shown)
+    assert "cross_entropy is better than margin" in results.answers[0].sentence
+    assert results.answers[0].sentence in shown
     assert ("<table>" in shown, "<img" in shown, "href" in shown) == (True, True, False)
 
 

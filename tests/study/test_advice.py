@@ -6,10 +6,13 @@ from pathlib import Path
 import pytest
 
 import analysis
+import study
 import trainables
 from analysis.record.schema import Phase
+from analysis.render.files import as_config
 from analysis.text import improving
-from analysis.text.advice import next_steps
+from analysis.text.commands import command_for
+from analysis.text.methods import describe_methods
 from tests.tiny import toy_problems, write_xml
 from trainables import Recipe
 
@@ -22,7 +25,7 @@ def no_page(monkeypatch):
 
 
 def follow(simulated, **options):
-    step = next_steps(analysis.load("s").evidence, with_paths=True)[-1]
+    step = analysis.load("s").answers[-1]
     status, _, err = simulated(*shlex.split(step.command.replace("FILE", "larger.xml"))[3:], **options)
     assert status == 0, err
 
@@ -88,3 +91,25 @@ def test_on_ones_own_data_the_step_is_a_better_scorer(
     assert (changed | {"s-larger-model": recipe.backbone == large}) == {
         name: name == folder for name in [*changed, "s-larger-model"]
     }
+
+
+@pytest.mark.parametrize("seeds", [0, 1])
+def test_a_study_with_too_few_seeds_for_a_verdict_is_sent_on_to_five(simulated, seeds):
+    simulated(*STUDY, "search.trials=1", f"final.seeds={seeds}")
+    follow(simulated)
+    assert first_comparison("s").interval
+
+
+def test_a_study_from_python_is_given_calls_that_run(simulated, bert):
+    names = {"study": study, "data": toy_problems(90), "tests": toy_problems(30, seed=1)}
+    settings = {"recipe.backbone": str(bert), "search.trials": 0, "final.seeds": 1}
+    simulated(*STUDY, "search.trials=0")  # from here on, scores are drawn
+    first = study.run(data=names["data"], tests=names["tests"], out="first", settings=settings, in_process=True)
+    assert describe_methods(first.evidence, first).startswith(
+        "We used 90 training problems, and tested on 30 test problems."
+    )
+
+    Path("config.yaml").write_text(as_config(first.info))
+    call = command_for(first, {"config": "config.yaml", "out": "rerun"}, {})
+    rerun = eval(call.removesuffix(")") + ", in_process=True)", names)
+    assert sorted(rerun.fits["fit"]) == sorted(first.fits["fit"])

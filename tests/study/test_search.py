@@ -73,11 +73,8 @@ def test_a_study_is_killed_moved_and_continued_to_its_report(study):
 
     client = MlflowClient(f"sqlite:///{study.folder / 'mlflow.db'}")
     runs = client.search_runs([client.get_experiment_by_name("moved").experiment_id])
-    logged = {
-        run.data.params["loss"]: run.data.metrics["pair_accuracy"]
-        for run in runs
-        if run.data.params["phase"] == "final"
-    }
+    finals = [run.data for run in runs if run.data.params["phase"] == "final"]
+    logged = {final.params["loss"]: final.metrics["scaled_nll"] for final in finals}
     assert {run.data.params["phase"] for run in runs} == {"search", "final", "average"}
     assert logged.keys() == summary["systems"].keys()
 

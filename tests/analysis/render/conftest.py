@@ -4,10 +4,7 @@ import pytest
 
 from analysis.gathering.gather import gather
 from analysis.render.page import write_report
-from study.execution.fitting import run_fit
-from study.planning.borrowing import problems_of
-from study.record.export import export_models
-from tests.simulated import begin_study, calibrated_gaps, simulate, table, toy_plan
+from tests.simulated import calibrated_gaps, simulate, table, toy_plan
 from tests.tiny import toy_problems
 from trainables.data.catalog import Dataset
 
@@ -36,16 +33,3 @@ def crowded(tmp_path_factory):
     evidence = gather([folder / "scores.csv"])
     write_report(evidence, folder)
     return folder, evidence
-
-
-@pytest.fixture(scope="package")
-def trained_report(tmp_path_factory, bert):
-    """A study of a tiny real model, with its text and its exported models."""
-    plan = toy_plan(tmp_path_factory.mktemp("trained"), f"recipe.backbone={bert}", "search.trials=0", "final.seeds=3")
-    state = begin_study(plan)
-    for fit in (fit for fits in state.begin_finals().values() for fit in fits):
-        state.store.save_fit(run_fit(fit, *problems_of(fit, plan.data)))
-    state.finish()
-    export_models(state, plan.data)
-    write_report(gather([plan.folder]), plan.folder)
-    return plan.folder

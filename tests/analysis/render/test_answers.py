@@ -38,14 +38,15 @@ def report(tmp_path):
 
 
 def test_two_systems_figures_are_those_on_the_problems_that_they_share(report):
-    [answer] = find_answers(report(scored("a", range(20), problems=400), scored("b", range(4))))
-    assert answer.headline.startswith("b is better than a: 90.0% accuracy against 50.0%, a difference of +40.0")
+    answer, *_ = find_answers(report(scored("a", range(20), problems=400), scored("b", range(4))))
+    assert answer.sentence.startswith("On accuracy, b is better than a, with a lead of 40.0 points")
+    assert answer.detail == "On 40 problems, b gets 90.0%, and a 50.0%."
 
 
 def test_a_system_with_one_seed_does_not_cost_the_others_their_verdict(report):
-    [answer] = find_answers(report(scored("a", range(24)), scored("b", range(4)), scored("c", [], seeds=1)))
-    assert "better than a" in answer.headline
-    assert "one seed gets no verdict" in answer.headline
+    answer, *_ = find_answers(report(scored("a", range(24)), scored("b", range(4)), scored("c", [], seeds=1)))
+    assert "better than a" in answer.sentence
+    assert "one seed gets no verdict" in answer.detail
 
 
 def test_a_system_that_lacks_the_primary_test_set_is_named(report):
@@ -60,13 +61,14 @@ def test_a_system_is_of_log_odds_in_all_its_rows_or_none(report):
 
 def test_a_table_with_a_study_has_one_answer(report):
     systems = (scored(name, range(wrong), study="s") for name, wrong in zip("abcd", (20, 2, 14, 8), strict=True))
-    [answer] = find_answers(report(*systems))
-    assert answer.headline.startswith("b gets 95.0% accuracy on 40 problems, the best figure.")
+    answer, *_ = find_answers(report(*systems))
+    assert answer.sentence.startswith("On accuracy, b is better than a")
+    assert answer.detail.endswith("On 40 problems, b gets 95.0%, and the others 50.0% to 80.0%.")
 
 
 def test_a_studys_only_system_is_not_said_to_lack_rivals_that_a_file_gives():
-    [answer] = find_answers(gather([RECORDED / "best", RECORDED / "counts.parquet"]))
-    assert "It is better than" in answer.headline
+    answer, *_ = find_answers(gather([RECORDED / "best", RECORDED / "counts.parquet"]))
+    assert "cross_entropy is better than" in answer.sentence
 
 
 def test_nothing_is_said_of_the_models_behind_a_tables_test_sets(report):
@@ -85,8 +87,11 @@ def test_the_answer_goes_by_accuracy_for_multiple_choice_or_by_what_is_asked(tmp
     ]
     pd.DataFrame(rows).to_csv(tmp_path / "a.csv")
     usual, asked = (find_answers(gather([tmp_path / "a.csv"], metric=metric))[0] for metric in (None, "pair_accuracy"))
-    assert usual.headline.startswith("a is better than b: 50.0% accuracy against 0.0%")
-    assert asked.headline.startswith("b is better than a: 66.7% pair accuracy against 50.0%")
+    assert usual.sentence.startswith("On accuracy, a is better than b, with a lead of 50.0 points")
+    assert asked.sentence.startswith("On pair accuracy, b is better than a, with a lead of 16.7 points")
+    assert not {"NDCG", "MRR"} & {
+        row["Measure"].split()[0] for row in tables.verdicts(gather([tmp_path / "a.csv"])).rows
+    }
     with pytest.raises(ValueError, match=r"cannot go by js_distance; .* are pair_accuracy, accuracy"):
         gather([tmp_path / "a.csv"], metric="js_distance")
 

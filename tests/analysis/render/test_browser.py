@@ -3,10 +3,18 @@
 import html
 import json
 import re
+import shlex
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
+
+import analysis
+from analysis.render.page import write_report
+from tests.docs.records import evidence
+from tests.docs.toy_world import run_study
+from tests.tiny import toy_problems, write_xml
 
 BROWSER = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 pytestmark = pytest.mark.skipif(not BROWSER, reason="needs Chromium")
@@ -34,9 +42,11 @@ function inspect(frame) {
   const answer = page.querySelector(".answer").getBoundingClientRect().top;
   const parts = [...page.querySelectorAll("#Verdict img, #Verdict table, #Verdict > div > p, #Verdict pre")];
   const opening = Math.max(...parts.map(part => part.getBoundingClientRect().bottom));
-  return [frame.id, {tables, answer, opening, spills: page.documentElement.scrollWidth > view.innerWidth}];
+  const command = page.querySelector("#Verdict pre")?.innerText;
+  return [frame.id, {tables, answer, opening, command, words: frame.words, spills: page.documentElement.scrollWidth > view.innerWidth}];
 }
 onload = () => {
+  for (const frame of document.querySelectorAll("iframe")) frame.words = frame.contentDocument.body.innerText;
   for (const frame of document.querySelectorAll("iframe:not(#print)"))
     for (const details of frame.contentDocument.querySelectorAll("details:has(table)")) details.open = true;
   setTimeout(() => {
@@ -48,9 +58,7 @@ onload = () => {
 """
 
 
-@pytest.fixture(params=["graded", "crowded", "trained"])
-def shown(request, graded_report, crowded, trained_report, tmp_path):
-    folder = {"graded": graded_report, "crowded": crowded[0], "trained": trained_report}[request.param]
+def show(folder, tmp_path):
     page = (folder / "report.html").read_text()
     pages = {width: (width, page) for width in (390, 1366, 1920)}
     pages["print"] = A4_TEXT, page.replace("@media print", "@media all")
@@ -65,7 +73,8 @@ def shown(request, graded_report, crowded, trained_report, tmp_path):
     return json.loads(re.search(r"<body>(\{.*\})", out)[1])
 
 
-def test_nothing_is_hidden_at_any_width_or_in_print(shown):
+def check_layout(shown):
+    """Nothing is hidden at any width or in print, the answers fit one screen, and the whole is short."""
     for width, page in shown.items():
         assert not page["spills"], width
         assert page["answer"] < 150
@@ -78,9 +87,36 @@ def test_nothing_is_hidden_at_any_width_or_in_print(shown):
                 assert (table["says"], table["named"]) == (table["wide"], True), width
     assert any(table["wide"] for table in shown["390"]["tables"])
     assert shown["1366"]["opening"] <= 650
+    assert len(shown["1366"]["words"].split()) <= 1200
 
 
-def test_a_trained_studys_page_names_its_model_and_shows_its_errors_as_text(trained_report):
-    page = (trained_report / "report.html").read_text()
-    assert "Recommended model: models/" in page.partition("<nav>")[0]
-    assert "Hypotheses, best first" in page.partition('id="Errors"')[2]
+def test_a_study_with_grades_and_two_test_sets(graded_report, tmp_path):
+    check_layout(show(graded_report, tmp_path))
+
+
+def test_twenty_systems(crowded, tmp_path):
+    check_layout(show(crowded[0], tmp_path))
+
+
+def test_three_losses_and_votes(tmp_path):
+    write_report(evidence("chaosnli"), tmp_path / "report")
+    check_layout(show(tmp_path / "report", tmp_path))
+
+
+def test_a_fresh_cross_validated_study_names_its_model_and_a_step_whose_command_runs(command, monkeypatch, tmp_path):
+    monkeypatch.setattr("study.execution.run.run_study", run_study)
+    write_xml(Path("mine.xml"), toy_problems(60))
+    status, _, err = command(
+        "--data", "mine.xml", "--out", "mine", "search.trials=1", "final.seeds=2", "recipe.epochs=1"
+    )
+    assert status == 0, err
+    shown = show(Path("mine"), tmp_path)
+    check_layout(shown)
+    assert all(words in shown["1366"]["words"] for words in ("3-fold cross-validation", "Recommended model: models/"))
+    assert "Hypotheses, best first" in Path("mine/report.html").read_text()
+
+    words = shlex.split(shown["1366"]["command"])
+    assert words[:3] == ["python", "-m", "study.search"]
+    status, _, err = command(*words[3:], backbone=None)
+    assert status == 0, err
+    assert analysis.load("mine-longer").info.systems["margin"].recipe.epochs == 2

@@ -10,14 +10,14 @@ from analysis.gathering.gather import gather
 from analysis.record.study import RECORDED
 from analysis.render.brief import describe_briefly
 from analysis.tables.table import Percent, PValue, Table
-from analysis.text.answers import find_answers
 from analysis.text.methods import describe_methods
+from analysis.verdicts.contests import find_contests
 from tests.simulated import export, simulate, toy_plan
 
 PAPER = r"""
 \documentclass[a4paper,twocolumn,10pt]{article}
 \usepackage[margin=2.5cm]{geometry}
-\usepackage{booktabs}
+\usepackage{booktabs,graphicx}
 \begin{document}
 %s
 \end{document}
@@ -34,6 +34,19 @@ def test_every_latex_table_compiles_and_fits_a_page_of_two_columns(graded_report
         log = done.stdout.decode(errors="replace")
         assert (done.returncode, re.findall("Overfull.*|.*too large.*", log), len(files) >= 3) == (0, [], True), log
     assert {"transfer.tex", "results.tex"} <= {path.name for path in graded_report.glob("tables/*")}
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_takes_every_figure_by_its_name(graded_report, tmp_path):
+    figures = "".join(f"\\includegraphics{{{path}}}\\clearpage\n" for path in graded_report.glob("figures/*"))
+    (tmp_path / "paper.tex").write_text(PAPER % figures)
+    done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "paper.tex"], cwd=tmp_path, capture_output=True)
+    assert (done.returncode, "reliability-" in figures) == (0, True), done.stdout.decode(errors="replace")
+
+
+def test_every_part_of_a_split_table_has_the_columns_that_name_its_rows():
+    latex = tables.verdicts(gather([RECORDED / "quick"])).to_latex()
+    assert latex.count(r"\toprule") == latex.count("Pair & Measure & ") > 1
 
 
 def test_a_column_has_one_format_with_true_minus_signs_and_no_negative_zero():
@@ -62,7 +75,7 @@ def test_a_name_that_starts_with_an_underscore_stays_in_its_legend(graded_report
 def test_twenty_systems_open_on_one_answer_and_no_control_character_is_shown(crowded):
     folder, evidence = crowded
     lines = describe_briefly(evidence, folder / "report.html")
-    assert (len(evidence.verdicts("accuracy")), len(find_answers(evidence)), len(lines) <= 16) == (19, 1, True)
+    assert (len(evidence.verdicts("accuracy")), len(find_contests(evidence)), len(lines) <= 22) == (19, 1, True)
     # The leader was picked by its test score, so the correction counts every pair.
     assert min(comparison.level for comparison in evidence.comparisons) == 0.05 / 190
     texts = [*lines, *(path.read_text() for path in [folder / "report.html", *folder.glob("tables/*")])]
@@ -79,12 +92,12 @@ def test_a_given_file_never_changes_the_correction_within_a_study(tmp_path):
 
 def test_the_recorded_paper_in_brief_and_in_a_paragraph(tmp_path):
     evidence = gather([RECORDED / "paper"])
-    headline, setting, *rest = describe_briefly(evidence, tmp_path)
-    assert headline.startswith(
-        "A lead of 2 points for margin over cross_entropy is ruled out: 69.0% accuracy against 72.0%, "
-        "a difference of -3.0 points on 500 problems (95% interval -6.2 to +0.2)."
+    setting, *rest = describe_briefly(evidence, tmp_path)
+    assert setting == "bert-base-uncased on copa: 10 seeds, with fixed settings."
+    assert rest[rest.index("Which ranks better?") + 1] == (
+        "  On accuracy, margin against cross_entropy is inconclusive, with a difference of -3.0 points "
+        "(95% interval -6.2 to +0.2), which rules out a lead of 2 points for margin."
     )
-    assert (setting, len(rest)) == ("bert-base-uncased on copa: 10 seeds, with fixed settings.", 6)
     assert (
         "ξ 0.37, optimizer bert_adam, learning rate 3e-05, batch size 40"
         in tables.results(evidence).rows[0]["Fixed settings"]
@@ -103,7 +116,7 @@ def test_the_paragraph_names_tpe_only_for_a_search_that_went_past_its_opening(na
 
 def test_a_study_that_trains_nothing_claims_no_seeds(tmp_path):
     evidence = gather([RECORDED / "dev-backbones"])
-    _, setting, *_ = describe_briefly(evidence, tmp_path)
+    setting, *_ = describe_briefly(evidence, tmp_path)
     assert setting.endswith("scored once, with fixed settings.")
     assert "3 seeds" not in describe_methods(evidence, evidence.studies[0])
 

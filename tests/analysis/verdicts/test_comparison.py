@@ -74,7 +74,7 @@ def test_a_verdict_is_said_of_the_first_system():
     )
     [accuracy], [calibration] = compare(strong, weak), compare(strong, weak, metric="calibration_loss")
     assert 0 < accuracy["low"] < accuracy["difference"] < accuracy["high"]
-    assert accuracy["sentence"].startswith("a is better than b on pair accuracy (+")
+    assert accuracy["sentence"].startswith("On pair accuracy, a is better than b, with a lead of ")
     assert (calibration["verdict"], calibration["difference"] > 0) == ("worse", True)
     assert compare(weak, strong)[0]["verdict"] == "worse"
 
@@ -83,7 +83,7 @@ def test_one_seed_is_inconclusive_but_a_deterministic_system_is_not():
     right, half = np.ones(100), np.arange(100) % 2 - 0.5
     [once] = compare(table("a", right), table("b", half))
     assert (once["verdict"], once["difference"], once["p"]) == ("inconclusive", 0.5, None)
-    assert "One seed" in once["sentence"]
+    assert "rests on one seed" in once["sentence"]
     assert compare(table("a", right, seeds=[None]), table("b", half, seeds=[""]))[0]["verdict"] == "better"
 
 

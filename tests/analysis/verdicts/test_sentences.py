@@ -70,9 +70,9 @@ def test_a_win_that_hangs_on_one_lucky_trial_is_one_between_recipes():
     assert steady["as_tuned"] == lucky["as_tuned"] == {key: fixed[key] for key in lucky["as_tuned"]}
     assert list(lucky["as_tuned"]) == ["low", "high", "p", "verdict", "equivalent", "gain_ruled_out"]
     assert (steady["verdict"], lucky["verdict"], lucky["limited_by"]) == ("better", "inconclusive", "search")
-    assert steady["sentence"].startswith("a is better than b")
-    assert lucky["sentence"].startswith("The a recipe is better than the b recipe")
-    assert "Another search could reverse that" in lucky["sentence"]
+    assert steady["sentence"].startswith("On pair accuracy, a is better than b")
+    assert lucky["sentence"].startswith("On pair accuracy, the a recipe is better than the b recipe")
+    assert "Another search could reverse" in lucky["sentence"]
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -122,10 +122,10 @@ def test_search_rows_that_cannot_be_read_cost_only_the_search_term():
 def test_close_systems_are_equivalent_within_the_tolerance():
     found = first(*twins())
     assert (found["verdict"], found["equivalent"]) == ("inconclusive", True)
-    assert found["sentence"].startswith("a and b are equivalent within 2 points on pair accuracy (")
+    assert found["sentence"].startswith("On pair accuracy, a is equivalent to b, with a difference of ")
     assert first(*twins(), tolerance=0.1)["equivalent"] is False
     assert first(*twins(), metric="calibration_loss")["equivalent"] is None
-    assert first(*twins(edge=0.03))["sentence"].endswith("but the two are equivalent within 2 points.")
+    assert first(*twins(edge=0.03))["sentence"].endswith("which lies within 2 points.")
     with pytest.raises(ValueError, match="the tolerance must be above 0"):
         first(*twins(), tolerance=float("nan"))
 
@@ -153,7 +153,7 @@ def test_a_gain_that_the_interval_excludes_is_ruled_out_first():
     a = table("a", np.repeat([1, -1, 1], [20, 30, 450]), seeds=[""])
     b = table("b", np.repeat([-1, 1, 1], [20, 30, 450]), seeds=[""])
     assert (first(a, b)["gain_ruled_out"], first(b, a)["gain_ruled_out"]) == ("a", "a")
-    assert first(b, a)["sentence"].startswith("A lead of 2 points for a over b is ruled out.")
+    assert "which rules out a lead of 2 points for a." in first(b, a)["sentence"]
     assert [first(a, b, tolerance=points)["gain_ruled_out"] for points in (0.5, 5)] == [None, None]
 
 
@@ -162,7 +162,7 @@ def test_scores_are_called_sharper_or_softer_and_never_better_for_it():
     summary = summarize(pd.concat([a, b]))
     [found] = summary["confidence"]
     assert (found["direction"], found["difference"]) == ("sharper", pytest.approx(0.9 - (0.75 + 0.8) / 2))
-    assert summarize(pd.concat([b, a]))["confidence"][0]["sentence"].startswith("b is softer than a")
+    assert summarize(pd.concat([b, a]))["confidence"][0]["direction"] == "softer"
     assert "confidence" not in {each["metric"] for each in summary["comparisons"]}
 
 
@@ -192,7 +192,7 @@ def test_an_open_question_says_what_would_settle_it():
         1.063 * (3.084 / 0.02) ** 2 * np.var((a[0, :500] > 0) * 1.0 - (b[0, :500] > 0), ddof=1) / 100
     )
     assert found["limited_by"] == "problems"
-    assert f"no number of seeds would show a gap of 2 points: it needs about {needed:,.0f} test" in found["sentence"]
+    assert f"To show a gap of 2 points, it needs about {needed:,.0f} test" in found["sentence"]
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -12,7 +12,6 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 import analysis
 from analysis.record.schema import Phase
-from analysis.text.advice import next_steps
 from study.ranking import Ranker
 from study.record.means import RunningMean
 from study.record.store import Store
@@ -144,7 +143,7 @@ def test_under_cross_validation_it_knows_that_it_has_seen_every_label(trained):
     assert set(Ranker(MODEL).rank_file("train.xml")["phase"]) == {"trained_on"}
     evidence = analysis.load("s").evidence
     assert not evidence.averages
-    assert not any("refit" in step.command for step in next_steps(evidence))
+    assert not any("refit" in str(answer) for answer in analysis.load("s").answers)
 
 
 @pytest.mark.parametrize("family", ["bert", "roberta", "deberta-v2", "distilbert"])

@@ -16,8 +16,8 @@ import pytest
 import analysis
 from analysis.gathering.gather import gather
 from analysis.gathering.summary import to_json
+from analysis.notebook import recommendation
 from analysis.record.schema import Phase
-from analysis.text.advice import recommendations
 from analysis.text.warnings import all_warnings
 from study import score
 from study.execution.fitting import run_fit
@@ -52,7 +52,7 @@ def test_the_first_seed_that_did_not_collapse_is_exported_whatever_its_test_scor
     assert {loss: fit["seed"] for loss, fit in models.items()} == {"margin": 0, "cross_entropy": 1}
     assert len(list(tmp_path.rglob("w"))) == 2
     assert "collapsed: it learned next to nothing" in (tmp_path / "models" / "margin" / "README.md").read_text()
-    assert "Recommended model: models/cross_entropy" in recommendations(evidence)[-1]
+    assert "Recommended model: models/cross_entropy" in recommendation(evidence)[-1]
 
 
 def test_an_extended_study_keeps_its_model_until_the_winner_changes(tmp_path):
@@ -67,7 +67,7 @@ def test_an_extended_study_keeps_its_model_until_the_winner_changes(tmp_path):
     after, evidence = finish(toy_plan(tmp_path, "search.trials=3", "final.seeds=3"), behave)
     assert after["margin"].name == before["margin"].name
     assert (after["cross_entropy"]["trial"], after["cross_entropy"]["seed"]) == (5, 0)
-    assert "models/cross_entropy, which did best in validation." in recommendations(evidence)[-1]
+    assert "models/cross_entropy, which did best in validation." in recommendation(evidence)[-1]
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_an_extended_study_keeps_its_model_until_the_winner_changes(tmp_path):
 )
 def test_without_a_search_the_first_loss_is_recommended(tmp_path, losses, why):
     _, evidence = finish(toy_plan(tmp_path, f"losses={losses}", "search.trials=0"), lambda _: {})
-    assert f"models/margin, {why}" in recommendations(evidence)[-1]
+    assert f"models/margin, {why}" in recommendation(evidence)[-1]
 
 
 @pytest.mark.parametrize(
@@ -85,23 +85,23 @@ def test_without_a_search_the_first_loss_is_recommended(tmp_path, losses, why):
 def test_the_recommendation_says_why_it_passes_over_the_first_loss(tmp_path, fault, why):
     plan = toy_plan(tmp_path, "search.trials=0")
     _, evidence = finish(plan, lambda fit: fault if fit.recipe.loss == "margin" else {})
-    assert f"models/cross_entropy, since {why}." in recommendations(evidence)[-1]
+    assert f"models/cross_entropy, since {why}." in recommendation(evidence)[-1]
 
 
 @pytest.mark.parametrize(
-    ("skill", "support"), [(9, "The test bears that out."), (-9, "models/cross_entropy, which won on the test.")]
+    ("skill", "support"), [(9, "margin, which won on the test."), (-9, "cross_entropy, which won on the test.")]
 )
 def test_the_recommendation_says_what_the_test_makes_of_it(tmp_path, skill, support):
     plan = toy_plan(tmp_path, "search.trials=0", "final.seeds=5")
     _, evidence = finish(plan, lambda fit: {"skill": skill if fit.system == "margin" else 0})
-    assert recommendations(evidence)[-1].endswith(support)
+    assert recommendation(evidence)[-1].endswith(support)
 
 
 def test_on_a_tie_the_recommended_settings_and_model_are_the_same_losss(tmp_path):
     # Cross-entropy's first trial is perfect, and so is margin's second, which comes later.
     _, evidence = finish(toy_plan(tmp_path), lambda fit: {"skill": 0 if fit.trial == 0 else 99})
-    settings, model = recommendations(evidence)
-    assert "the cross_entropy loss did best" in settings
+    settings, model = recommendation(evidence)
+    assert "cross_entropy was the first of those that tied" in settings
     assert model == (
         "Recommended model: models/cross_entropy, the first of those that tied in validation. "
         "The test does not show that it is the best."
@@ -143,7 +143,7 @@ def test_a_model_that_is_cut_off_is_not_recommended_and_the_report_says_so(study
     folder = shutil.copytree(study.folder, tmp_path / "copy")
     os.truncate(path := folder / "models" / "margin" / file, path.stat().st_size - 10)
     evidence = gather([folder])
-    assert (evidence.studies[0].models, recommendations(evidence)) == ({}, [])
+    assert (evidence.studies[0].models, "Recommended model" in " ".join(recommendation(evidence))) == ({}, False)
     assert any(warning.text.startswith(f"models/margin/{file} is damaged") for warning in all_warnings(evidence))
 
 
