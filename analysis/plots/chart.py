@@ -113,7 +113,11 @@ class Chart:
         return self._style_of(system).colour
 
     def marker(self, system: str) -> str:
-        return self._style_of(system).marker
+        """Systems of one name share a colour, so among several studies the marker tells the study."""
+        study = system.rpartition("/")[0]
+        markers = cycle(style.marker for style in [*LOSS_STYLES.values(), *OTHER_STYLES])
+        by_study = dict(zip((each.name for each in self.evidence.studies), markers, strict=False))
+        return by_study.get(study) or self._style_of(system).marker
 
     def _style_of(self, system: str) -> Style:
         """A built-in loss has the same style in every study and figure. Other systems take the rest in turn."""

@@ -24,13 +24,14 @@ MOST_SYSTEMS = 6
 
 def overview(evidence: Evidence) -> Chart:
     """The best systems on the test, with their intervals."""
-    caption = "Right and low is better. Each bar is one system's 95% interval. A verdict pairs two, and so tells more."
+    caption = "Further right and lower is better. The bars are 95% intervals. Two can overlap although a paired test tells them apart."
     chart = Chart(evidence, "overview", "Ranking and calibration", caption, why_untested(evidence, NO_CONFIDENCE))
     best_first = sorted(_with_both(evidence), key=lambda system: -system.merit(evidence.metric))
     if best_first:
         x, y = _labels(evidence)
         with chart.panel(x=x, y=y, height=2.05) as axes:
-            chart.legend(axes, {each.name: _draw_system(axes, chart, each) for each in best_first[:MOST_SYSTEMS]})
+            shown = best_first[:MOST_SYSTEMS]
+            chart.legend(axes, {each.name: _draw_system(axes, chart, each, chart.marker(each.name)) for each in shown})
     return chart
 
 
@@ -46,7 +47,7 @@ def trials(evidence: Evidence) -> Chart:
         with chart.panel(evidence.label(study, ""), x=x, y=y, of=study.name) as axes:
             _draw_trials(axes, chart, study)
             for system in (system for system in _with_both(evidence) if system.study == study.name):
-                _draw_system(axes, chart, system)
+                _draw_system(axes, chart, system, chart.marker(system.short_name))
             keys = {
                 name: Line2D([], [], ls="", marker=chart.marker(name), color=chart.colour(name))
                 for name in study.info.systems
@@ -67,7 +68,7 @@ def _with_both(evidence: Evidence) -> list[SystemScores]:
     return [system for system in evidence.systems if all(map(system.is_judged_on, _measures(evidence)))]
 
 
-def _draw_system(axes: Axes, chart: Chart, system: SystemScores) -> Artist:
+def _draw_system(axes: Axes, chart: Chart, system: SystemScores, marker: str) -> Artist:
     measured, colour = chart.evidence.measured[system.name], chart.colour(system.name)
     across, up = _measures(chart.evidence)
     scale = METRICS[across].scale
@@ -76,7 +77,7 @@ def _draw_system(axes: Axes, chart: Chart, system: SystemScores) -> Artist:
         axes.plot([scale * end for end in interval], [y, y], color=colour, linewidth=1)
     if interval := measured.interval[up]:
         axes.plot([x, x], interval, color=colour, linewidth=1)
-    return axes.plot(x, y, chart.marker(system.name), color=colour, markersize=7, markeredgecolor="white")[0]
+    return axes.plot(x, y, marker, color=colour, markersize=7, markeredgecolor="white")[0]
 
 
 def _draw_trials(axes: Axes, chart: Chart, study: Study) -> None:

@@ -36,4 +36,4 @@ def _figures(evidence: Evidence) -> list[str]:
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     lines = ["  ".join(["", name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]
     is_plain = len(evidence.test_sets) == 1 and len(table.rows) == len(evidence.systems)
-    return lines if is_plain else [*lines, one_line(f"{table.title}. {table.note}")]
+    return lines if is_plain else [*lines, one_line(table.note)]

@@ -25,6 +25,8 @@ def paths_of(block: Block) -> dict[str, str]:
     if isinstance(block, Chart):
         names = _file_names(f"{block.name}-{panel}" if panel else block.name for panel in block.panels).values()
         return {f"{panel} PDF".strip(): f"figures/{name}.pdf" for panel, name in zip(block.panels, names, strict=True)}
+    if block.is_excerpt:
+        return {}
     paths = {"CSV": f"tables/{block.name}.csv", "Markdown": f"tables/{block.name}.md"}
     if block.to_latex():
         paths["LaTeX"] = f"tables/{block.name}.tex"
@@ -36,10 +38,12 @@ def files_of(block: Block) -> Iterator[File]:
     if isinstance(block, Chart):
         yield from zip(paths.values(), (block.render(panel, "pdf") for panel in block.panels), strict=True)
         return
-    yield paths["CSV"], block.to_csv().encode("utf-8-sig", "replace")  # or Excel garbles ξ
-    yield paths["Markdown"], block.to_markdown()
-    if latex := block.to_latex():
-        yield paths["LaTeX"], latex
+    contents: dict[str, str | bytes] = {
+        "CSV": block.to_csv().encode("utf-8-sig", "replace"),  # or Excel garbles ξ
+        "Markdown": block.to_markdown(),
+        "LaTeX": block.to_latex() or "",
+    }
+    yield from ((path, contents[kind]) for kind, path in paths.items())
 
 
 def copa_answers(evidence: Evidence) -> Iterator[File]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from analysis import plots, tables
+from analysis.record.schema import OPENING_TRIALS
 from analysis.render.files import Block
 from analysis.tables.errors import Problems
 from analysis.text.comparisons import describe_finding, describe_search_luck
@@ -53,8 +54,9 @@ def _grades(evidence: Evidence) -> Section:
 
 def _search(evidence: Evidence) -> Section:
     shown = [plots.trials(evidence), plots.margins(evidence)]
-    folded: list[Block] = [plots.landscape(evidence, "value"), plots.importance(evidence)]
-    folded += [plots.expected_best(evidence), tables.trials(evidence)]
+    folded: list[Block] = [plots.landscape(evidence, "value"), tables.trials(evidence)]
+    if any(study.info.config.search.trials >= OPENING_TRIALS for study in evidence.studies):  # fewer tell nothing
+        folded += [plots.importance(evidence), plots.expected_best(evidence)]
     return Section("Search", shown, folded, describe_best_trials(evidence))
 
 

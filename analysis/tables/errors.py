@@ -1,6 +1,7 @@
 """The test problems one by one: which every system gets wrong, and on which the systems differ."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import pandas as pd
@@ -98,4 +99,4 @@ def _table(evidence: Evidence, name: str, title: str, note: str, problems: pd.Da
         note += f" There is no text, since {why}."
     note += " Tuning on these would spoil the test."
     why_empty = why_untested(evidence, "there is no such problem")
-    return make_table(evidence, name, title, note, rows, why_empty=why_empty)
+    return replace(make_table(evidence, name, title, note, rows, why_empty=why_empty), is_excerpt=True)

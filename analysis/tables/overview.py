@@ -10,7 +10,7 @@ from analysis.tables.common import Row, as_cell, heading, make_table, percent, s
 from analysis.tables.table import Interval, MeanAndSd, PValue, Table
 from analysis.text.absent import NO_CONFIDENCE, why_uncompared, why_untested
 from analysis.text.answers import confidence_question
-from analysis.text.comparisons import describe_needs, describe_remark, describe_standing
+from analysis.text.comparisons import describe_remark, describe_standing
 from analysis.text.methods import fixed_settings
 from analysis.text.wording import describe_settings, listed
 from analysis.verdicts.comparison import Comparison
@@ -52,8 +52,8 @@ def across(evidence: Evidence) -> Table:
             seeds = system.by_seed(metric)
             sd = as_cell(metric, float(seeds.std(ddof=1))) if len(seeds) > 1 else None
             rows.setdefault(name, {"System": name})[column] = MeanAndSd(as_cell(metric, float(seeds.mean())), sd)
-    note = "The mean over seeds, ± their standard deviation. Figures in different columns cannot be compared."
-    title = f"{heading(evidence, metric)} on each test set"
+    note = f"{heading(evidence, metric)}: the mean over seeds, ± their standard deviation. Columns cannot be compared."
+    title = "The systems on each test set"
     return make_table(evidence, "across", title, note, rows.values(), why_empty=why_untested(evidence))
 
 
@@ -69,7 +69,6 @@ def _verdict_row(evidence: Evidence, comparison: Comparison) -> Row:
         "Whatever the search": wider and wider.outcome.value,
         "Interval with the search's luck": wider and _interval(wider),
         "Remark": describe_remark(comparison),
-        "To settle it": comparison.needs and describe_needs(comparison.needs),
     }
 
 

@@ -63,6 +63,7 @@ class Table:
     caveat: str = ""  # goes into every format but the page's, which says it once
     rows: Sequence[Mapping[str, Any]]
     signed: Sequence[str] = ()  # the columns that show a plus too
+    is_excerpt: bool = False  # of a file that has all the rows, so that it needs none of its own
     why_empty: str = ""
 
     def __bool__(self) -> bool:

@@ -139,7 +139,7 @@ def _of_ranking(evidence: Evidence, contest: Contest) -> Answer:
     if contest.is_pooled:
         details += [describe_disagreement(each) for each in evidence.pooled if each.comparison is own[0]]
     else:
-        details += [_describe_figures(contest, metric), _of_training(evidence, contest.study)]
+        details = [_describe_figures(contest, metric), *details, _of_training(evidence, contest.study)]
     return Answer(RANKING, sentence, _joined(details))
 
 

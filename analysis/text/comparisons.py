@@ -111,7 +111,7 @@ def describe_search_luck(comparisons: Sequence[Comparison]) -> str:
     if any(comparison.is_of_recipes_only for comparison in comparisons):
         return "Another search could reverse what is said of recipes."
     shown = [comparison for comparison in comparisons if comparison.is_settled or comparison.gain_ruled_out]
-    return "That holds whatever the search." if any(each.whatever_the_search for each in shown) else ""
+    return "The verdict holds whatever the search." if any(each.whatever_the_search for each in shown) else ""
 
 
 def describe_disagreement(pooled: Pooled) -> str:

@@ -63,7 +63,7 @@ def test_a_table_with_a_study_has_one_answer(report):
     systems = (scored(name, range(wrong), study="s") for name, wrong in zip("abcd", (20, 2, 14, 8), strict=True))
     answer, *_ = find_answers(report(*systems))
     assert answer.sentence.startswith("On accuracy, b is better than a")
-    assert answer.detail.endswith("On 40 problems, b gets 95.0%, and the others 50.0% to 80.0%.")
+    assert answer.detail.startswith("On 40 problems, b gets 95.0%, and the others 50.0% to 80.0%.")
 
 
 def test_a_studys_only_system_is_not_said_to_lack_rivals_that_a_file_gives():

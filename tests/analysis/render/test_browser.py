@@ -43,7 +43,8 @@ function inspect(frame) {
   const parts = [...page.querySelectorAll("#Verdict img, #Verdict table, #Verdict > div > p, #Verdict pre")];
   const opening = Math.max(...parts.map(part => part.getBoundingClientRect().bottom));
   const command = page.querySelector("#Verdict pre")?.innerText;
-  return [frame.id, {tables, answer, opening, command, words: frame.words, spills: page.documentElement.scrollWidth > view.innerWidth}];
+  const spills = page.documentElement.scrollWidth > view.innerWidth;
+  return [frame.id, {tables, answer, opening, command, spills, words: frame.words}];
 }
 onload = () => {
   for (const frame of document.querySelectorAll("iframe")) frame.words = frame.contentDocument.body.innerText;
@@ -84,7 +85,8 @@ def check_layout(shown):
             if width == "print":
                 assert not table["wide"]
             else:
-                assert (table["says"], table["named"]) == (table["wide"], True), width
+                assert table["says"] == table["wide"], width
+                assert table["named"] or not table["wide"], width
     assert any(table["wide"] for table in shown["390"]["tables"])
     assert shown["1366"]["opening"] <= 650
     assert len(shown["1366"]["words"].split()) <= 1200
@@ -113,7 +115,7 @@ def test_a_fresh_cross_validated_study_names_its_model_and_a_step_whose_command_
     shown = show(Path("mine"), tmp_path)
     check_layout(shown)
     assert all(words in shown["1366"]["words"] for words in ("3-fold cross-validation", "Recommended model: models/"))
-    assert "Hypotheses, best first" in Path("mine/report.html").read_text()
+    assert toy_problems(60)[0].premise in Path("mine/tables/problems.csv").read_text()
 
     words = shlex.split(shown["1366"]["command"])
     assert words[:3] == ["python", "-m", "study.search"]

@@ -62,7 +62,7 @@ def test_every_link_leads_to_a_file_and_every_block_has_one(graded_report):
     assert all((graded_report / link).is_file() for link in links)
     assert not re.search('<a href="[^#]', page)
     assert (sum(link.endswith(".csv") for link in links), sum(link.endswith(".pdf") for link in links)) == (
-        page.count("<table>") + 1,  # and the file of all problems
+        page.count("<table>") + 1 - page.count("would spoil the test"),  # one file has the tables of problems
         page.count("<img"),
     )
 

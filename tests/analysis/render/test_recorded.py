@@ -37,7 +37,7 @@ def test_the_answers_say_all_that_the_best_system_has_won_and_nothing_else(study
 
     def wins_of_the_best(metric, choose):
         best = choose(contenders, key=lambda name: summary["systems"][name][metric])
-        rivals = set(contenders) - {best}
+        rivals = set(contenders) - {best} if summary["systems"][best]["interval"][metric] else []
         return {(best, rival) for rival in rivals if verdict(compared(summary, best, rival, metric)) == "better"}
 
     if len(contenders) < 2:

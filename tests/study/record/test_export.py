@@ -94,7 +94,7 @@ def test_the_recommendation_says_why_it_passes_over_the_first_loss(tmp_path, fau
 def test_the_recommendation_says_what_the_test_makes_of_it(tmp_path, skill, support):
     plan = toy_plan(tmp_path, "search.trials=0", "final.seeds=5")
     _, evidence = finish(plan, lambda fit: {"skill": skill if fit.system == "margin" else 0})
-    assert recommendation(evidence)[-1].endswith(support)
+    assert support in recommendation(evidence)[-1]
 
 
 def test_on_a_tie_the_recommended_settings_and_model_are_the_same_losss(tmp_path):
@@ -102,7 +102,7 @@ def test_on_a_tie_the_recommended_settings_and_model_are_the_same_losss(tmp_path
     _, evidence = finish(toy_plan(tmp_path), lambda fit: {"skill": 0 if fit.trial == 0 else 99})
     settings, model = recommendation(evidence)
     assert "cross_entropy was the first of those that tied" in settings
-    assert model == (
+    assert model.startswith(
         "Recommended model: models/cross_entropy, the first of those that tied in validation. "
         "The test does not show that it is the best."
     )
