@@ -10,6 +10,7 @@ from transformers import AutoModelForSequenceClassification, PreTrainedModel
 from trainables.scorers.backbone import load_weights
 from trainables.scorers.base import Logits, Reader
 from trainables.scorers.encoding import Pair
+from trainables.scorers.precision import in_fp32
 from trainables.shared.errors import InputError
 from trainables.shared.hardware import send
 
@@ -94,7 +95,8 @@ class Classifier(Reader):
             parameter.data.neg_()
 
     def score(self, pairs: Sequence[Pair], logits: Logits) -> Tensor:
-        by_class = logits(self.model, pairs, self.tokenizer.pad_token_id)
+        with in_fp32(self.last_layer):
+            by_class = logits(self.model, pairs, self.tokenizer.pad_token_id)
         return (by_class * send(self.readout, by_class.device)).sum(dim=1)
 
 

@@ -6,7 +6,6 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
@@ -19,6 +18,7 @@ from trainables.scorers.card import CARD, Card
 from trainables.scorers.classifier import Classifier
 from trainables.scorers.encoding import Pair, padded_logits, unpadded_logits
 from trainables.scorers.history import History
+from trainables.scorers.precision import scoring_in
 from trainables.scorers.speed.kernels import kernels_for
 from trainables.scorers.speed.memory import SCORING_TOKENS, shrink_to_fit, within_memory
 from trainables.scorers.speed.packing import PACKED_LOGITS
@@ -118,19 +118,28 @@ class Scorer:
         """Differentiable scores, by the stock model's own way."""
         return self.reader.score(pairs, padded_logits)
 
-    def score(self, problems: Sequence[Question], *, on_progress: Progress | None = None) -> list[NDArray[np.float32]]:
-        """One array of raw scores per problem, in fp32 because bf16 makes ties.
+    def score(
+        self, problems: Sequence[Question], *, precision: str = "fp32", on_progress: Progress | None = None
+    ) -> list[NDArray[np.float32]]:
+        """One array of raw scores per problem.
 
         Args:
             problems: Each has a `premise`, `hypotheses` and `asks_for`, and needs no grades.
+            precision: "fp32", or "bf16", which is quicker and less exact. Hardware that lacks bf16 computes in fp32.
             on_progress: Is told how many distinct pairs are scored, and of how many.
         """
         encoded = self.encode(problems)
-        scores = self.read_all({pair for problem in encoded for pair in problem}, self.forward, on_progress)
+        pairs = {pair for problem in encoded for pair in problem}
+        scores = self.read_all(pairs, self.forward, precision=precision, on_progress=on_progress)
         return [np.array([scores[pair].item() for pair in problem], dtype=np.float32) for problem in encoded]
 
     def read_all(
-        self, pairs: set[Pair], read: Callable[[Sequence[Pair]], Tensor], on_progress: Progress | None = None
+        self,
+        pairs: set[Pair],
+        read: Callable[[Sequence[Pair]], Tensor],
+        *,
+        precision: str = "fp32",
+        on_progress: Progress | None = None,
     ) -> dict[Pair, Tensor]:
         """Each pair's row of what `read` gives. Equal pairs are read once, so they tie exactly."""
         by_length = sorted(pairs, key=lambda pair: (-len(pair.tokens), pair))  # so that batches need little padding
@@ -146,7 +155,7 @@ class Scorer:
             return rows
 
         self.model.eval()
-        with torch.inference_mode():
+        with scoring_in(precision, self.model.device):
             rows, _ = shrink_to_fit(in_batches, SCORING_BATCH)
         return dict(zip(by_length, rows, strict=True))
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from trainables.problem import Problem, digest
 from trainables.scorers.classifier import Classifier
 from trainables.scorers.scorer import Scorer
-from trainables.training.head import draw_rivals
+from trainables.training.head import draw_rivals, pairs_in
 
 MOST_PROBLEMS = 400
 LEVEL = 0.01  # how often a model at chance is taken to rank the wrong way round
@@ -36,8 +36,7 @@ def _sample(problems: Sequence[Problem]) -> list[Problem]:
 def _ranks_backwards(scorer: Scorer, problems: Sequence[Problem], on_batch: Callable[[], None]) -> bool:
     """A one-sided sign test, in which each problem goes by most of its pairs."""
     rivals = draw_rivals(scorer, problems)
-    pairs = {pair for of_problem in rivals for both in of_problem for pair in both}
-    scores = scorer.read_all(pairs, scorer.forward, on_progress=lambda *_: on_batch())
+    scores = scorer.read_all(pairs_in(rivals), scorer.forward, on_progress=lambda *_: on_batch())
     right = wrong = 0
     for of_problem in rivals:
         lead = sum(float((scores[better] - scores[worse]).sign()) for better, worse in of_problem)

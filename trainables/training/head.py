@@ -6,6 +6,7 @@ on its inputs then adds as much as cross-validation supports.
 
 import random
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import combinations
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from trainables.problem import Problem, digest, draw_hypotheses
 from trainables.scorers.classifier import Classifier
 from trainables.scorers.encoding import Pair
 from trainables.scorers.scorer import Scorer
+from trainables.training.features import SharedFeatures, read_features
 
 MOST_PROBLEMS = 2000
 MOST_HYPOTHESES = 4  # of one problem
@@ -31,14 +33,16 @@ class Rivals(NamedTuple):
     worse: Pair
 
 
-def fit_head(scorer: Scorer, problems: Sequence[Problem], on_batch: Callable[[], None]) -> None:
+def fit_head(
+    scorer: Scorer, problems: Sequence[Problem], shared: SharedFeatures | None, on_batch: Callable[[], None]
+) -> None:
     """Sets the last layer from one pass over these problems, or a sample of them. No seed plays a part."""
     reader = scorer.reader
     if not isinstance(reader, Classifier):  # a language model's head is trained, and reads its own words
         return
     reader.give_one_output()
     layer = reader.last_layer
-    problems = sorted(problems, key=lambda problem: digest(problem.group))[:MOST_PROBLEMS]
+    problems = _sample(problems)
 
     groups = dict.fromkeys(problem.group for problem in problems)
     fold_of_group = {group: number % FOLDS for number, group in enumerate(groups)}
@@ -48,12 +52,9 @@ def fit_head(scorer: Scorer, problems: Sequence[Problem], on_batch: Callable[[],
         fold_numbers += [fold_of_group[problem.group]] * len(of_problem)
     folds = torch.tensor(fold_numbers)
 
-    def give_inputs(module: object, inputs: tuple[Tensor], output: Tensor) -> Tensor:
-        on_batch()
-        return inputs[0]
-
-    with layer.register_forward_hook(give_inputs):
-        features = scorer.read_all({pair for both in rivals for pair in both}, scorer.logits)
+    read = partial(read_features, scorer, layer, on_batch)
+    features = shared.of_pairs(pairs_in(draw_rivals(scorer, _sample(shared.problems))), read) if shared else {}
+    features |= read(pairs_in([rivals]).difference(features))
     better = torch.stack([features[each.better] for each in rivals]).double()
     worse = torch.stack([features[each.worse] for each in rivals]).double()
     differences = better - worse
@@ -71,15 +72,26 @@ def fit_head(scorer: Scorer, problems: Sequence[Problem], on_batch: Callable[[],
         layer.bias.data[0] = -((better + worse) @ weight).mean() / 2
 
 
+def _sample(problems: Sequence[Problem]) -> list[Problem]:
+    ordered = [problem for problem in problems if problem.is_ordered]
+    return sorted(ordered, key=lambda problem: digest(problem.group))[:MOST_PROBLEMS]
+
+
 def draw_rivals(scorer: Scorer, problems: Sequence[Problem]) -> list[list[Rivals]]:
     """For each problem, every two of a few of its hypotheses that differ in grade."""
-    sampler = random.Random(0)
     rivals = []
     for problem, pairs in zip(problems, scorer.encode(problems), strict=True):
-        grades = problem.grades
+        grades, sampler = problem.grades, random.Random(problem.id)  # so that every fold draws the same
         best_first = sorted(draw_hypotheses(grades, MOST_HYPOTHESES, sampler), key=grades.__getitem__, reverse=True)
         rivals.append([Rivals(pairs[a], pairs[b]) for a, b in combinations(best_first, 2) if grades[a] > grades[b]])
     return rivals
+
+
+def pairs_in(rivals: Sequence[Sequence[Rivals]]) -> set[Pair]:
+    pairs: set[Pair] = set()
+    for of_problem in rivals:
+        pairs.update(*of_problem)
+    return pairs
 
 
 def _regress(differences: Tensor, offset: Tensor, folds: Tensor) -> Tensor:

@@ -22,6 +22,7 @@ from trainables.shared.hardware import choose_precision, send
 from trainables.training.batches import Batch, Batches
 from trainables.training.bf16 import emulated_where_needed
 from trainables.training.direction import set_direction
+from trainables.training.features import SharedFeatures
 from trainables.training.head import fit_head
 from trainables.training.lora import adapters
 from trainables.training.objective import Objective, choose_loss
@@ -40,6 +41,7 @@ def fit(
     on_batch: Callable[[], None] = lambda: None,
     on_epoch: Callable[[Scorer], None] | None = None,
     ddp: Wrap | None = None,
+    features: SharedFeatures | None = None,
 ) -> Scorer:
     """Fine-tunes a scorer, whose `history` then tells how that went. Raises FloatingPointError if it diverges.
 
@@ -55,6 +57,7 @@ def fit(
         on_batch: A sign of life while the head is fitted or tried, before any step.
         on_epoch: Is given the scorer between two epochs, and may score with it.
         ddp: Wraps a module in DistributedDataParallel. The processes of the group then share every step.
+        features: Lets several fits share the pass over the problems that a fitted head needs.
     """
     if recipe.borrows:
         raise InputError(f"only a study fetches recipe.{min(recipe.borrows)}; here, pass those problems yourself")
@@ -71,16 +74,15 @@ def fit(
         raise InputError("there is nothing to train on: no problem has two different grades")
     start = time.perf_counter()
     seed = int(seed)  # it may be numpy's
-    if recipe.head == "fitted":
-        torch.manual_seed(0)  # any new layer under it is the same for all seeds, so their weights can be averaged
-        scorer = load(keep_head=True)
-        fit_head(scorer, problems, on_batch)
-        torch.manual_seed(seed)
-    else:
-        torch.manual_seed(seed)
-        scorer = load()
+    fits_head = recipe.head == "fitted"
+    # Any new layer under a fitted head is the same for all seeds, so that their weights can be averaged.
+    torch.manual_seed(0 if fits_head else seed)
+    scorer = load(keep_head=fits_head)
     precision = choose_precision(recipe.precision, scorer.model.device)
     scorer.history = History(settings=recipe.in_effect(), seed=seed, precision=precision)
+    if fits_head:
+        fit_head(scorer, problems, features, on_batch)
+        torch.manual_seed(seed)
     for problem in problems:
         scorer.trained_on.update(hashes_of(problem.premise, problem.hypotheses, problem.grades))
 

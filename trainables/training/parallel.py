@@ -46,9 +46,9 @@ def shared_forward(scorer: Scorer, ddp: Wrap) -> Forward:
     return forward
 
 
-def shared_score(scorer: Scorer, problems: Sequence[Question]) -> list[NDArray[np.float32]]:
+def shared_score(scorer: Scorer, problems: Sequence[Question], precision: str) -> list[NDArray[np.float32]]:
     """Each problem is scored by one process, and all get the scores."""
     rank, size = distributed.get_rank(), distributed.get_world_size()
     shares: list[list[NDArray[np.float32]]] = [[] for _ in range(size)]
-    distributed.all_gather_object(shares, scorer.score(problems[rank::size]))
+    distributed.all_gather_object(shares, scorer.score(problems[rank::size], precision=precision))
     return [shares[index % size][index // size] for index in range(len(problems))]

@@ -95,6 +95,24 @@ def check_quick_pass(scorer):
     torch.testing.assert_close(*results, atol=1e-4, rtol=1e-3)
 
 
+@pytest.mark.parametrize("family", FAMILIES)
+def test_scores_in_bf16_are_near_those_in_fp32_and_tie_no_more(backbones, tmp_path, monkeypatch, family):
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: True)
+    torch.manual_seed(0)
+    config = AutoConfig.from_pretrained(backbones(family), num_labels=1, initializer_range=0.2)
+    scorer = Scorer(saved(AutoModelForSequenceClassification.from_config(config), backbones(family), tmp_path))
+    scorer.reader.last_layer.bias.data.fill_(100)  # where bf16 counts in halves
+    exact, quick = (np.concatenate(scorer.score(toy_problems(100), precision=each)) for each in ("fp32", "bf16"))
+    assert 0 < np.abs(exact - quick).max() < 0.25 * exact.std()
+    assert len(set(quick)) >= 0.97 * len(set(exact))
+
+
+def test_hardware_without_bf16_scores_in_fp32(bert, monkeypatch):
+    monkeypatch.setattr("trainables.scorers.precision.has_native_bf16", lambda _: False)
+    scorer, problems = Scorer(bert), toy_problems(5)
+    assert np.array_equal(scorer.score(problems, precision="bf16"), scorer.score(problems))
+
+
 def test_every_pair_is_packed_once():
     generator = np.random.default_rng(0)
     for _ in range(50):

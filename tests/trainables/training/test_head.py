@@ -11,6 +11,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from tests.tiny import FAMILIES, toy_problems
 from trainables import Recipe, Scorer, fit
 from trainables.training import head
+from trainables.training.features import SharedFeatures
 
 
 def gaps(scorer, problems):
@@ -60,6 +61,31 @@ def test_a_trained_head_of_three_classes_is_built_on(bert, tmp_path):
     scorer = start(tmp_path, toy_problems(10, seed=2))
     # A head that is fitted afresh comes to 0.96.
     assert torch.cosine_similarity(scorer.model.classifier.weight, trained.model.classifier.weight) > 0.99
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_shared_features_are_read_once_and_no_fit_depends_on_which_came_first(bert, monkeypatch, precision):
+    problems, read, logits = toy_problems(60, graded=True), [], Scorer.logits
+    monkeypatch.setattr(head, "MOST_HYPOTHESES", 2)
+    monkeypatch.setattr(Scorer, "logits", lambda scorer, pairs: read.extend(pairs) or logits(scorer, pairs))
+    recipe = Recipe(backbone=bert, epochs=1, learning_rate=1e-12, precision=precision)
+
+    def heads(folds, features):
+        return [fit(recipe, fold, features=features).model.classifier.weight for fold in folds]
+
+    folds = [problems[:40], problems[20:], problems]
+    in_order = heads(folds, SharedFeatures(problems))
+    assert len(read) == len(set(read)) == 120
+    assert all(map(torch.equal, in_order, reversed(heads(folds[::-1], SharedFeatures(problems)))))
+    alone = heads(folds, None)
+    assert torch.equal(in_order[-1], alone[-1])
+    assert min(map(torch.cosine_similarity, in_order, alone)) > 0.99
+
+
+def test_problems_beyond_the_shared_ones_are_read_too(bert):
+    problems, recipe = toy_problems(40), Recipe(backbone=bert, epochs=1, learning_rate=1e-12, precision="fp32")
+    partly_shared = fit(recipe, problems, features=SharedFeatures(problems[:10]))
+    np.testing.assert_allclose(gaps(partly_shared, problems), gaps(fit(recipe, problems), problems), atol=1e-2)
 
 
 def test_one_problem_is_enough_and_so_are_rivals_that_cannot_be_told_apart(bert):
