@@ -19,8 +19,8 @@ from study.planning.checks import resolve_systems
 from study.planning.cost import Cost
 from study.planning.plan import Plan
 from study.planning.sizing import Allocation
-from study.planning.work import next_jobs
-from study.record.protocol import Protocol
+from study.planning.work import next_trials
+from study.record.protocol import Protocol, trial_params
 from study.record.state import StudyState
 from study.record.store import Finished, Store, score_columns
 from tests.tiny import toy_problems
@@ -140,8 +140,8 @@ def run_in_this_process(plan, state, run_and_store):
     from study.execution.trial import run_trial
     from study.stopping import StudyError
 
-    def train(fits, best, status_file, context):
-        run_and_store(fits[0], best)
+    def train(work, status_file, context):
+        run_and_store(work[0].fits[0], work[0].best)
 
     def run(params):
         result = run_trial(params, context, train)
@@ -160,8 +160,8 @@ def run_in_this_process(plan, state, run_and_store):
             run(params)
             searcher.on_trial_complete(name)
         while state.advance_finals():
-            for job in next_jobs(state, plan.cost, plan.workers.count):
-                run(job.to_params(plan.protocol))
+            for jobs in next_trials(state, plan.cost, plan.workers.count):
+                run(trial_params(jobs, plan.protocol))
 
 
 def export(study, path, system):

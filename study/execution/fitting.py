@@ -19,7 +19,8 @@ from study.record.protocol import Fit
 from study.record.store import Finished, score_columns
 from trainables.problem import Problem
 from trainables.scorers.scorer import Scorer
-from trainables.shared.hardware import choose_device, device_name, has_native_bf16
+from trainables.shared.hardware import choose_device, device_name
+from trainables.training.features import SharedFeatures
 from trainables.training.parallel import Wrap, shared_score
 
 
@@ -34,12 +35,14 @@ def run_fit(
     on_step: Callable[[int, int], None] | None = None,
     on_batch: Callable[[], None] = lambda: None,
     ddp: Wrap | None = None,
+    features: SharedFeatures | None = None,
 ) -> Finished:
     """Trains on `train`, and scores each test set of `held_out`.
 
     Outside the search it scores the `examples` too, and brings its weights along if they are to be `averaged`, or else
     if they beat the `best` so far. An average is only scored.
-    `on_step`, `on_batch` and `ddp` are as for `trainables.fit`.
+    The search scores in the training's precision, and all else in fp32.
+    `on_step`, `on_batch`, `ddp` and `features` are as for `trainables.fit`.
     """
     release_freed_memory()
     start = time.perf_counter()
@@ -51,16 +54,13 @@ def run_fit(
         return Outcome(**facts | more, seconds=time.perf_counter() - start)
 
     def score(scorer: Scorer) -> list[float]:
+        precision = scorer.history.precision if fit.phase is Phase.SEARCH else "fp32"
         with scorer.model.register_forward_hook(lambda *_: on_batch()):
-            scored = shared_score(scorer, problems) if ddp else scorer.score(problems)
+            scored = shared_score(scorer, problems, precision) if ddp else scorer.score(problems, precision=precision)
         return [float(score) for problem in scored for score in problem]
 
     def validate(scorer: Scorer) -> None:
-        """In bf16 if training is, or this would cost as much as training."""
-        device = scorer.model.device
-        in_bf16 = scorer.history.precision == "bf16" and has_native_bf16(device)
-        with torch.autocast(device.type, torch.bfloat16, in_bf16):
-            by_epoch.append(_pair_accuracy(problems, score(scorer)))
+        by_epoch.append(_pair_accuracy(problems, score(scorer)))
 
     # An average's backbone is the mean of its parents, and needs no training.
     recipe = replace(fit.recipe, epochs=0) if fit.phase is Phase.AVERAGE else fit.recipe
@@ -74,6 +74,7 @@ def run_fit(
             on_batch=on_batch,
             on_epoch=validate if fit.phase is Phase.SEARCH else None,
             ddp=ddp,
+            features=features,
         )
         facts |= _history(scorer)
         scores = score(scorer)

@@ -42,14 +42,12 @@ class StatusReporter:
     """Reports a fit as it starts, and then its step and pace every few seconds."""
 
     def __init__(self, fit: Fit, shared: bool, stall_minutes: float) -> None:
-        is_trained = fit.recipe.epochs and fit.phase is not Phase.AVERAGE
-        fits_head = is_trained and fit.recipe.in_effect().get("head") == "fitted"  # minutes, on a large model
         place = ray.get_runtime_context()
         self.status = FitStatus(
             fit=fit.id,
             name=f"{fit.system}, {_describe_part(fit)}",
             phase=fit.phase,
-            before_steps="loading, and fitting the head" if fits_head else STARTING,
+            before_steps="loading, and fitting the head" if fit.fits_head else STARTING,  # it can take minutes
             nodes=[place.get_node_id()],
             placement_group=place.get_placement_group_id(),
         )

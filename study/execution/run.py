@@ -1,6 +1,7 @@
 """The Tune runs of a study: one for the search, then one for each round of the finals."""
 
 import time
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ from study.execution.trainer import Context
 from study.execution.trial import run_trial
 from study.planning.plan import Plan
 from study.planning.sizing import Allocation
-from study.planning.work import next_jobs
+from study.planning.work import next_trials
 from study.record.state import StudyState
 from study.stopping import StudyError, raise_if_interrupted
 from study.terminal.status import running_fits, status_file
@@ -91,9 +92,11 @@ def run_study(plan: Plan, state: StudyState, cluster: Cluster, watcher: Watcher)
             if state.is_searching():  # a trial that lost its nodes may yet win, so the test split waits for it
                 return
             while state.advance_finals():
-                jobs = next_jobs(state, plan.cost, plan.workers.count)
-                _tune(Phase.FINAL, InOrder(jobs, plan.protocol), retries * max(1, state.looks.seeds), context)
-                if any(state.store.missing(job.fits(plan.protocol)) for job in jobs):  # their workers kept being lost
+                trials = next_trials(state, plan.cost, plan.workers.count)
+                fits = [fit for job in chain(*trials) for fit in job.fits(plan.protocol)]
+                most_fits = max(sum(len(job.fits(plan.protocol)) for job in jobs) for jobs in trials)
+                _tune(Phase.FINAL, InOrder(trials, plan.protocol), retries * most_fits, context)
+                if state.store.missing(fits):  # their workers kept being lost
                     return
 
 

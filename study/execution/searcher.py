@@ -15,7 +15,7 @@ from analysis.measures.search import Trial, TrialState
 from analysis.record.schema import OPENING_TRIALS
 from study.config.space import distributions, first_point
 from study.planning.opening import Point, opening_points
-from study.record.protocol import Job, Protocol
+from study.record.protocol import Job, Protocol, trial_params
 from study.record.state import StudyState
 from study.record.trials import setting_of
 from trainables.system import Space
@@ -53,8 +53,9 @@ class TakeTurns(Searcher):
         super().__init__(metric=state.config.search.metric, mode=_mode(state.config.search.metric))
         self.state, self.trials = state, state.trials
         self.resumed = self.trials.unfinished()
-        self.running: dict[str, Trial] = {}
-        self.stand_ins: dict[str, str] = {}  # OptunaSearch has one point for each id, so a second needs its own
+        self.running: dict[str, list[Trial]] = {}
+        # By system and id. OptunaSearch has one point for each id, so a second needs its own.
+        self.stand_ins: dict[tuple[str, str], str] = {}
         self.clock: float | None = None
         journal = state.store.folder / "optuna.journal"
         for stale in (journal, journal.with_suffix(".journal.lock")):  # a crash may have left the lock
@@ -106,17 +107,29 @@ class TakeTurns(Searcher):
 
     def suggest(self, trial_id: str) -> Any:
         self._count_time()
-        owed = self.trials.owed()
-        if self.resumed:
-            trial = self.resumed.pop(0)
-            self.searchers[trial.system].suggest(trial_id)  # takes the same point from Optuna's queue
-        elif any(owed.values()):
-            furthest_behind = max(owed, key=lambda system: owed[system])
-            trial = self.trials.add(furthest_behind, self._new_point(furthest_behind, trial_id))
-        else:
+        system = self._next_system()
+        if not system:
             return Searcher.FINISHED
-        self.running[trial_id] = trial
-        return Job(setting_of(trial)).to_params(self.state.protocol)
+        trials = [self._begin_trial(system, trial_id)]
+        # The untrained system only scores, which takes less time than to start a worker for it.
+        system = self._next_system()
+        if system and not self.state.protocol.systems[system].is_trained and not self.state.config.tracker:
+            trials.append(self._begin_trial(system, trial_id))
+        self.running[trial_id] = trials
+        return trial_params([Job(setting_of(trial)) for trial in trials], self.state.protocol)
+
+    def _next_system(self) -> str | None:
+        """Unfinished trials come first, and then the system that is furthest behind."""
+        if self.resumed:
+            return self.resumed[0].system
+        owed = self.trials.owed()
+        return max(owed, key=lambda system: owed[system]) if any(owed.values()) else None
+
+    def _begin_trial(self, system: str, trial_id: str) -> Trial:
+        if not self.resumed:
+            return self.trials.add(system, self._new_point(system, trial_id))
+        self.searchers[system].suggest(trial_id)  # takes the same point from Optuna's queue
+        return self.resumed.pop(0)
 
     def _new_point(self, system: str, trial_id: str) -> Point:
         """Optuna's next point. TPE may repeat one, above all while it still runs, and then a random one stands in."""
@@ -133,7 +146,7 @@ class TakeTurns(Searcher):
             return point
         searcher.on_trial_complete(trial_id, error=True)
         optuna.load_study(study_name=system, storage=self.storage).enqueue_trial({**untried, "loss": contender.loss})
-        return ask(self.stand_ins.setdefault(trial_id, f"{trial_id}-stand-in"))
+        return ask(self.stand_ins.setdefault((system, trial_id), f"{trial_id}-stand-in"))
 
     def _count_time(self) -> None:
         """Adds the time since the last suggestion to the search's."""
@@ -143,20 +156,20 @@ class TakeTurns(Searcher):
         self.state.store.update_manifest(search_seconds=self.trials.seconds)
 
     def on_trial_complete(self, trial_id: str, result: dict[str, Any] | None = None, error: bool = False) -> None:
-        trial = self.trials.refresh(self.running.pop(trial_id))
-        searcher, key = self.searchers[trial.system], self.stand_ins.pop(trial_id, trial_id)
-        if trial.state is TrialState.COMPLETE:
-            searcher.on_trial_complete(key, {self.metric: self.trials.search.value(trial)})
-        else:  # a value of NaN would leave Optuna's trial running
-            searcher.on_trial_complete(key, error=True)
+        for trial in map(self.trials.refresh, self.running.pop(trial_id)):
+            searcher, key = self.searchers[trial.system], self.stand_ins.pop((trial.system, trial_id), trial_id)
+            if trial.state is TrialState.COMPLETE:
+                searcher.on_trial_complete(key, {self.metric: self.trials.search.value(trial)})
+            else:  # a value of NaN would leave Optuna's trial running
+                searcher.on_trial_complete(key, error=True)
 
 
 class InOrder(Searcher):
     """Hands out trials that are known beforehand, as the finals are."""
 
-    def __init__(self, jobs: Iterable[Job], protocol: Protocol) -> None:
+    def __init__(self, trials: Iterable[Sequence[Job]], protocol: Protocol) -> None:
         super().__init__(metric=protocol.config.search.metric, mode=_mode(protocol.config.search.metric))
-        self.trials = [job.to_params(protocol) for job in jobs]
+        self.trials = [trial_params(jobs, protocol) for jobs in trials]
 
     def suggest(self, trial_id: str) -> Any:
         return self.trials.pop(0) if self.trials else Searcher.FINISHED

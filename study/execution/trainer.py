@@ -6,7 +6,7 @@ import secrets
 import signal
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import ray.train
 
@@ -15,8 +15,8 @@ from study.cluster import ray_internals
 from study.cluster.cleanup import note_request
 from study.execution.crashes import count_crash, describe_crashes, has_crashed, release_workers
 from study.execution.gpus import avoid_node, make_room, nodes_without_gpu, share_of
-from study.execution.payload import Payload
-from study.execution.worker import Assignment, GpuFullError, NoGpuError, run_fits
+from study.execution.payload import Payload, save_features
+from study.execution.worker import Assignment, GpuFullError, NoGpuError, Task, run_fits
 from study.planning.sizing import Allocation
 from study.record.candidates import Candidate, weights_of_parents
 from study.record.protocol import Fit, Protocol
@@ -37,7 +37,14 @@ class Context:
     on_cluster: bool = False
 
 
-def train(fits: list[Fit], best: Candidate | None, status_file: Path, context: Context) -> None:
+class Missing(NamedTuple):
+    """What is left of one job."""
+
+    fits: list[Fit]
+    best: Candidate | None = None  # of the models that the study already has for its system
+
+
+def train(work: list[Missing], status_file: Path, context: Context) -> None:
     """Runs and stores fits. It returns early if one is given up, or if the rest need another place.
 
     A StudyError is one that trying again would not mend. After any other error, Tune tries again.
@@ -45,7 +52,7 @@ def train(fits: list[Fit], best: Candidate | None, status_file: Path, context: C
     asked = context.protocol.config.workers
     # A worker that is frozen whole cannot end itself. Train then does, when it has had no answer for as long.
     os.environ["RAY_TRAIN_WORKER_HEALTH_CHECK_TIMEOUT_S"] = str(max(60, 60 * asked.stall_minutes))
-    trainer = _make_trainer(_assign(fits, best, context), status_file, context)
+    trainer = _make_trainer(_assign(work, context), status_file, context)
     note_request(context.scratch, ray_internals.run_id(trainer))
     try:
         trainer.fit()
@@ -53,7 +60,7 @@ def train(fits: list[Fit], best: Candidate | None, status_file: Path, context: C
         _raise_if_lasting(failure)
         if _mend_gpu(failure, status_file.stem, context):
             return
-        missing = context.store.missing(fits)
+        missing = [fit for job in work for fit in context.store.missing(job.fits)]
         if not missing or not has_crashed(failure, read_status(status_file), alone=context.workers.count == 1):
             raise
         fit = missing[0]  # the status may still be that of the fit before
@@ -66,22 +73,22 @@ def train(fits: list[Fit], best: Candidate | None, status_file: Path, context: C
         release_workers(status_file)
 
 
-def _assign(fits: list[Fit], best: Candidate | None, context: Context) -> Assignment:
-    payload, backbone = context.payload, fits[0].recipe.backbone
-    if fits[0].parents:
-        folder = weights_of_parents(context.store, fits[0])
-        payload, backbone = payload.with_model(folder), str(folder)
-    config = context.protocol.config
-    return Assignment(
-        fits=fits,
-        payload=payload,
-        backbone=backbone,
-        precision=context.protocol.precision(fits[0].recipe.precision),
-        workers=context.workers,
-        stall_minutes=config.workers.stall_minutes,
-        averaged=context.protocol.is_averaged(fits[0]),
-        best=best,
-    )
+def _assign(work: list[Missing], context: Context) -> Assignment:
+    protocol, payload, tasks = context.protocol, context.payload, []
+    for fits, best in work:
+        first = fits[0]
+        backbone, features = first.recipe.backbone, protocol.features_of(first)
+        if first.parents:
+            folder = weights_of_parents(context.store, first)
+            payload, backbone = payload.with_model(folder), str(folder)
+        if features:
+            payload = payload.with_features(features, context.scratch)
+        precision, averaged = protocol.precision(first.recipe.precision), protocol.is_averaged(first)
+        tasks.append(
+            Task(fits=fits, backbone=backbone, precision=precision, features=features, averaged=averaged, best=best)
+        )
+    stall_minutes = protocol.config.workers.stall_minutes
+    return Assignment(tasks=tasks, payload=payload, workers=context.workers, stall_minutes=stall_minutes)
 
 
 def _make_trainer(assignment: Assignment, status_file: Path, context: Context) -> Any:
@@ -100,7 +107,7 @@ def _make_trainer(assignment: Assignment, status_file: Path, context: Context) -
         run_config=ray.train.RunConfig(
             name=secrets.token_hex(4),
             storage_path=str(context.scratch / "train"),
-            callbacks=[Recorder(context.store, status_file)],
+            callbacks=[Recorder(context.store, context.scratch, status_file)],
             failure_config=ray.train.FailureConfig(max_preemption_failures=0),  # Train would redo stored fits
         ),
     )
@@ -132,8 +139,8 @@ def _mend_gpu(failure: Exception, trial: str, context: Context) -> bool:
 class Recorder(ray.train.UserCallback):
     """Stores what workers report. It runs in Train's controller, on the driver's node, so no shared disk is needed."""
 
-    def __init__(self, store: Store, status_file: Path) -> None:
-        self.store, self.status_file = store, status_file
+    def __init__(self, store: Store, scratch: Path, status_file: Path) -> None:
+        self.store, self.scratch, self.status_file = store, scratch, status_file
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Sets an alarm for the controller's exit, where Ray's C++ handler can deadlock and leave it for good."""
@@ -142,6 +149,9 @@ class Recorder(ray.train.UserCallback):
 
     def after_report(self, run_context: object, metrics: list[dict[str, Any]], checkpoint: object) -> None:
         """Stores a finished fit, or notes a running one's status. `metrics` has one report from each worker."""
+        if "features" in metrics[0]:
+            name, rows = metrics[0]["features"]
+            save_features(name, rows, self.scratch)
         if "finished" in metrics[0]:
             self.store.save_fit(metrics[0]["finished"])
         else:

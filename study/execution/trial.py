@@ -11,14 +11,14 @@ from analysis.record.folder import read_fit
 from analysis.record.schema import Outcome, Phase
 from analysis.record.trials import join_scores
 from study.execution import trainer
-from study.execution.trainer import Context
-from study.record.candidates import Candidate, best_candidate
-from study.record.protocol import Fit, Job
+from study.execution.trainer import Context, Missing
+from study.record.candidates import best_candidate
+from study.record.protocol import Fit, Job, jobs_in
 from study.record.store import Finished, Store
 from study.stopping import StudyError
 from study.terminal.status import status_file
 
-Train = Callable[[list[Fit], Candidate | None, Path, Context], None]
+Train = Callable[[list[Missing], Path, Context], None]
 
 
 def run_trial(params: dict[str, Any], context: Context, train: Train = trainer.train) -> dict[str, Any]:
@@ -26,21 +26,32 @@ def run_trial(params: dict[str, Any], context: Context, train: Train = trainer.t
 
     Tune calls this again when a worker or a node dies.
     """
-    job, store = Job.from_params(params), context.store
-    fits, finals = job.fits(context.protocol), context.protocol.final_fits(job.setting)
+    jobs, protocol, store = jobs_in(params), context.protocol, context.store
+    averages = [job.fits(protocol)[0] for job in jobs if job.phase is Phase.AVERAGE]
     status = status_file(context.scratch, params)
 
     result: dict[str, Any] = {}
     try:
-        _train_intermediate(store.missing(fits), status, context, train)
-        while missing := store.missing(fits):  # again after a fit was given up, or a GPU failed
-            train(missing, best_candidate(store, finals) if job.phase is Phase.FINAL else None, status, context)
-        if job.phase is Phase.AVERAGE:
-            _check_average(fits[0], store)
+        _check_averages(averages, store)  # an earlier try may have stored one
+        for job in jobs:
+            _train_intermediate(store.missing(job.fits(protocol)), status, context, train)
+        while work := _missing(jobs, context):  # again after a fit was given up, or a GPU failed
+            train(work, status, context)
+            _check_averages(averages, store)
     except StudyError as error:
         result["error"] = str(error)
-    metric = context.protocol.config.search.metric
-    return {metric: _logged_value(job, fits, store, metric)} | result
+    metric = protocol.config.search.metric
+    return {metric: _logged_value(jobs[0], jobs[0].fits(protocol), store, metric)} | result
+
+
+def _missing(jobs: list[Job], context: Context) -> list[Missing]:
+    protocol, store, work = context.protocol, context.store, []
+    for job in jobs:
+        fits = store.missing(job.fits(protocol))
+        if fits:
+            best = best_candidate(store, protocol.final_fits(job.setting)) if job.phase is Phase.FINAL else None
+            work.append(Missing(fits, best))
+    return work
 
 
 def _logged_value(job: Job, fits: list[Fit], store: Store, metric: str) -> float:
@@ -56,11 +67,15 @@ def _logged_value(job: Job, fits: list[Fit], store: Store, metric: str) -> float
     return fmean(values) if values else math.nan
 
 
-def _check_average(average: Fit, store: Store) -> None:
+def _check_averages(averages: list[Fit], store: Store) -> None:
     """A failed average stops the study, since to go on would delete the only weights that its system has."""
-    if error := store.record(average.id).error:
-        store.forget(average.id)
-        raise StudyError(f"scoring the averaged model of {average.system} failed: {error}")
+    faults = []
+    for average in averages:
+        if store.has(average.id) and (error := store.record(average.id).error):
+            store.forget(average.id)
+            faults.append(f"scoring the averaged model of {average.system} failed: {error}")
+    if faults:
+        raise StudyError("; ".join(faults))
 
 
 def _train_intermediate(fits: list[Fit], status: Path, context: Context, train: Train) -> None:
@@ -77,7 +92,7 @@ def _train_intermediate(fits: list[Fit], status: Path, context: Context, train: 
         if store.has(start.id) and not store.record(start.id).error and not store.has_weights(start.id):
             store.forget(start.id)  # a finished study has deleted the weights
         while not store.has(start.id):
-            train([start], None, status, context)
+            train([Missing([start])], status, context)
 
         outcome = store.record(start.id)
         if outcome.never_ended:  # a node may be to blame, and every fit would pay for it

@@ -13,7 +13,6 @@ from study.record.protocol import ON_TEST_SETS, Fit
 from trainables.data.catalog import Dataset
 from trainables.data.splits import parts
 from trainables.problem import Problem
-from trainables.recipe import Recipe
 
 LOAD_SECONDS = 0.5
 STEP_SECONDS = 0.02  # of Python's work, whatever the model's size
@@ -39,8 +38,8 @@ class Cost:
 
         steps = recipe.epochs * math.ceil(problems / recipe.batch_size)
         trained_pairs = recipe.epochs * problems * min(_mean_hypotheses(train), recipe.max_hypotheses)
-        # The backward pass is twice the forward one.
-        passes = 3 * trained_pairs + scored_pairs + _head_pairs(recipe, problems, train)
+        # The backward pass is twice the forward one. The pass for a fitted head is shared, and so left out.
+        passes = 3 * trained_pairs + scored_pairs
         relative_length = _mean_length(train) / _mean_length(self.data.train)  # intermediate data has its own
         pair_seconds = relative_length * self.pair_seconds.get(recipe.backbone, 0)
         return LOAD_SECONDS + steps * STEP_SECONDS + passes * pair_seconds
@@ -68,15 +67,6 @@ class Cost:
 def sample(problems: list[Problem], most: int = 100) -> list[Problem]:
     """At most so many of them, evenly spaced."""
     return problems[:: 1 + len(problems) // most]
-
-
-def _head_pairs(recipe: Recipe, problems: int, train: list[Problem]) -> float:
-    """The pairs that are read to fit the head, when so many problems like these are trained on."""
-    from trainables.training.head import MOST_HYPOTHESES, MOST_PROBLEMS  # late, since it imports torch
-
-    if not recipe.epochs or recipe.in_effect().get("head") != "fitted":
-        return 0
-    return min(problems, MOST_PROBLEMS) * min(_mean_hypotheses(train), MOST_HYPOTHESES)
 
 
 def _mean_hypotheses(problems: list[Problem]) -> float:

@@ -67,6 +67,11 @@ class Fit:
         return next((parent for parent in self.parents if parent.phase is Phase.INTERMEDIATE), None)
 
     @property
+    def fits_head(self) -> bool:
+        is_trained = self.recipe.epochs > 0 and self.phase is not Phase.AVERAGE
+        return is_trained and self.recipe.in_effect().get("head") == "fitted"
+
+    @property
     def draw(self) -> int:
         """What its random numbers are seeded with. The folds of a final's seed share no luck."""
         if self.phase is Phase.FINAL and self.split.fold is not None:
@@ -136,6 +141,14 @@ class Protocol:
         share_a_start = not has_random_head and not folds_may_differ
         is_trained_final = final.phase is Phase.FINAL and system.is_trained
         return self.config.final.average and is_trained_final and has_others and share_a_start
+
+    def features_of(self, fit: Fit) -> str | None:
+        """An id for the features that a fit's head is fitted on, if it has such a head and the training split."""
+        recipe = fit.recipe
+        if not fit.fits_head or fit.phase is Phase.INTERMEDIATE:
+            return None
+        model = fit.start.id if fit.start else fit.revision
+        return digest([model, recipe.input_format, recipe.max_length, self.precision(recipe.precision)])
 
     def average(self, finals: Sequence[Fit]) -> Fit:
         """The fit whose weights are the mean of these finals'."""
@@ -208,7 +221,7 @@ class Protocol:
 
 @dataclass(frozen=True)
 class Job:
-    """One of Tune's trials: a setting's folds, some seeds of its finals, their average, or its refit."""
+    """Some fits of one setting: its folds, some seeds of its finals, their average, or its refit."""
 
     setting: Setting
     phase: Phase = Phase.SEARCH
@@ -247,3 +260,13 @@ class Job:
         )
         parents = [cls.from_params(parent) for parent in params.get("parents", [])]
         return cls(setting, Phase(params["phase"]), params.get("seeds", ()), parents)
+
+
+def trial_params(jobs: Sequence[Job], protocol: Protocol) -> dict[str, Any]:
+    """The jobs that one worker does in turn, as one of Tune's trials. It is known by the first."""
+    first, *others = (job.to_params(protocol) for job in jobs)
+    return first | {"then": others} if others else first
+
+
+def jobs_in(params: dict[str, Any]) -> list[Job]:
+    return [Job.from_params(each) for each in [params, *params.get("then", [])]]

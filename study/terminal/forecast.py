@@ -28,19 +28,20 @@ class Forecast:
         """Until the end of the current look, and of any refit."""
         state = self.state
         refit = state.refit_job()
-        rounds = [list(expected_search(state)), deal_finals(state, self.cost, self.workers), [refit] if refit else []]
+        trials = [[job] for job in expected_search(state)]
+        rounds = [trials, deal_finals(state, self.cost, self.workers), [[refit]] if refit else []]
         self._observe(running)
-        search, finals, of_refit = (self._seconds(jobs, running) for jobs in rounds)
+        search, finals, of_refit = (self._seconds(of_round, running) for of_round in rounds)
         allowed = 60 * (state.config.search.minutes or 0) - state.trials.seconds
         if allowed > 0:  # then one more round of trials may start
-            search = min(search, allowed + self._seconds(rounds[0][: self.workers], running))
+            search = min(search, allowed + self._seconds(trials[: self.workers], running))
         return search + finals + of_refit
 
     def seconds_of_later_looks(self) -> float:
         looks, seconds = self.state.looks, 0.0
         for before, after in pairwise([looks.seeds, *looks.later]):
-            jobs = deal_finals(self.state, self.cost, self.workers, range(before, after))
-            seconds += self._seconds(jobs, {})
+            trials = deal_finals(self.state, self.cost, self.workers, range(before, after))
+            seconds += self._seconds(trials, {})
         return seconds
 
     def _observe(self, running: Statuses) -> None:
@@ -53,19 +54,19 @@ class Forecast:
             elif fit in running:
                 self.paces[fit] = running[fit].step_seconds * running[fit].steps / planned
 
-    def _seconds(self, jobs: Sequence[Job], running: Statuses) -> float:
-        """The time for these jobs. An intermediate model comes first, and the workers share the rest."""
-        of_jobs, of_starts = [], {}
-        for job in jobs:
-            fits = self._missing(job)
+    def _seconds(self, trials: Sequence[Sequence[Job]], running: Statuses) -> float:
+        """The time for these trials. An intermediate model comes first, and the workers share the rest."""
+        of_trials, of_starts = [], {}
+        for jobs in trials:
+            fits = [fit for job in jobs for fit in self._missing(job)]
             if not fits:
                 continue
             has_started = any(fit.id in running for fit in fits)
-            of_jobs.append(sum(self._rest_of(fit, running) for fit in fits) + (0 if has_started else START_SECONDS))
-            start = fits[0].start
-            if start and not self.state.store.weights(start.id).is_dir():
-                of_starts[start.id] = self._rest_of(start, running)
-        return self._shared(list(of_starts.values())) + self._shared(of_jobs)
+            of_trials.append(sum(self._rest_of(fit, running) for fit in fits) + (0 if has_started else START_SECONDS))
+            for start in (fit.start for fit in fits):
+                if start and not self.state.store.weights(start.id).is_dir():
+                    of_starts[start.id] = self._rest_of(start, running)
+        return self._shared(list(of_starts.values())) + self._shared(of_trials)
 
     def _shared(self, seconds: Sequence[float]) -> float:
         return max([sum(seconds) / self.workers, *seconds])

@@ -35,17 +35,6 @@ def test_a_fit_costs_three_passes_a_pair_in_training_and_one_in_scoring(tmp_path
     assert plan.cost.seconds(fold) == pytest.approx(0.5 + 3 * 0.02 + 0.1 * (3 * 3 * 40 + 3 * 40))
 
 
-@pytest.mark.parametrize(("input_format", "pairs"), [("pair", 80), ("cloze", 0)])
-def test_fitting_a_head_costs_one_more_pass(tmp_path, input_format, pairs):
-    plan = toy_plan(tmp_path)
-    [fit, _] = plan.protocol.final_fits(MARGIN)
-    fitted, random = (
-        plan.cost.seconds(replace(fit, recipe=replace(fit.recipe, input_format=input_format, head=head)))
-        for head in ("fitted", "random")
-    )
-    assert fitted - random == pytest.approx(0.1 * pairs)
-
-
 def test_intermediate_training_costs_by_the_length_of_its_own_texts(tmp_path):
     def problems(length):
         return [replace(problem, premise="p" * length, hypotheses=("a", "b")) for problem in toy_problems(40)]
@@ -79,7 +68,7 @@ def test_time_left_follows_from_the_first_steps(tmp_path, clock):
     plan = toy_plan(tmp_path / "study", "search.trials=0")
     watcher = watch(plan)
     assert str(watcher.look()) == "0/4 fits, starting"
-    first, _ = deal_finals(watcher.state, plan.cost, 2)
+    [first], _ = deal_finals(watcher.state, plan.cost, 2)
     status = FitStatus(fit=first.fits(plan.protocol)[0].id, name="margin", phase=Phase.FINAL)
     with watcher.following(tmp_path, lambda: "waiting for a worker"):
         clock[0] = 10
@@ -109,7 +98,7 @@ def test_time_left_is_the_remaining_cost_at_the_pace_of_the_fits_so_far(tmp_path
 def test_an_untrained_fit_does_not_set_the_pace(tmp_path):
     plan = toy_plan(tmp_path, "systems={untrained: {epochs: 0}, trained: {}}", "search.trials=0")
     forecast = Forecast(state := begin_study(plan), plan.cost, 2)
-    baseline = next(job for job in deal_finals(state, plan.cost, 2) if job.setting.system == "untrained")
+    baseline = next(job for [job] in deal_finals(state, plan.cost, 50) if job.setting.system == "untrained")
     forecast.seconds_left({})
     [fit] = baseline.fits(plan.protocol)
     store_fit(plan, state.store, fit, seconds=3 * plan.cost.seconds(fit))
