@@ -9,6 +9,7 @@ from pathlib import Path
 from analysis.options import Once
 from study.terminal.output import check_out, complain, say, write_table
 from trainables.problem import ASKS_FOR
+from trainables.recipe import SCORING_PRECISIONS
 from trainables.shared.errors import InputError
 from trainables.shared.files import Writer
 
@@ -25,6 +26,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--asks-for", choices=ASKS_FOR, help="what the hypotheses are of the premise")
     add("--name", metavar="SYSTEM", help="what a table of scores calls the model; default: its folder")
     add("--better", metavar="CLASS", help="of a stock model's two classes, the more plausible; default: the second")
+    add("--precision", choices=SCORING_PRECISIONS, default="fp32", help="bf16 is quicker and less exact; default: fp32")
     add("--data-dir", metavar="DIR", help="where data sets lie; or PLAUSIBILITY_DATA")
     add("--out", metavar="FILE", type=lambda name: Path(name).expanduser(), help="CSV, TSV or Parquet; default: print")
     args = parser.parse_intermixed_args()
@@ -61,7 +63,9 @@ def score(args: argparse.Namespace) -> None:
 
     settings = as_settings(parse_overrides(args.settings))
     columns = {key.removeprefix("columns."): value for key, value in settings.items()}
-    ranker = Ranker(args.model, name=args.name, better=args.better, on_progress=ProgressLines())
+    ranker = Ranker(
+        args.model, name=args.name, better=args.better, precision=args.precision, on_progress=ProgressLines()
+    )
     if args.files:
         frame = ranker.rank_file(*args.files, columns=columns, asks_for=args.asks_for, data_dir=args.data_dir)
     else:

@@ -7,6 +7,13 @@ from xml.sax.saxutils import escape
 from trainables import Problem
 
 FAMILIES = ["bert", "roberta", "deberta-v2", "modernbert"]  # DeBERTa-v3 has v2's architecture
+# Families with a quirk that a quick path has tripped over, and what a tiny one's config needs.
+UNUSUAL = {
+    "deberta": {"relative_attention": True, "pos_att_type": ["p2c", "c2p"], "pooler_hidden_size": 32},
+    "longformer": {"attention_window": 8},
+    "canine": {"num_hash_buckets": 64},
+    "t5": {"d_kv": 16, "d_ff": 64, "num_decoder_layers": 1, "eos_token_id": 3, "decoder_start_token_id": 2},
+}
 FILLER = ["the", "cat", "dog", "sat", "ran", "on", "a", "mat", "and", "slept"]
 WORDS = [*FILLER, "good", "fair", "bad"]
 LISTNET = """
@@ -138,6 +145,8 @@ def _save_tokenizer(family, folder, words):
         BertTokenizer(vocab=vocabulary).save_pretrained(folder)
         return {}
     BertTokenizer(vocab=vocabulary, model_input_names=["input_ids", "attention_mask"]).save_pretrained(folder)
+    if family in UNUSUAL:
+        return UNUSUAL[family] | {"pad_token_id": 0}
     if family == "distilbert":
         return {"hidden_dim": 64}
     # As published, it averages a pair's tokens. Its window is narrower than a pair, so that a wrong one would show.

@@ -13,7 +13,8 @@ from trainables.shared.errors import InputError
 
 OPTIMIZERS = ("adamw", "bert_adam")
 HEADS = ("fitted", "random")
-PRECISIONS = ("auto", "fp32", "bf16")
+SCORING_PRECISIONS = ("fp32", "bf16")
+PRECISIONS = ("auto", *SCORING_PRECISIONS)
 BORROWING = ("extra_data", "intermediate")
 INTERMEDIATE_FIELDS = ("intermediate", "intermediate_size", "intermediate_epochs")
 OF_SCORING = ("backbone", "epochs", "max_length", "input_format")  # all that matters if nothing is trained

@@ -10,6 +10,7 @@ from study.cluster import ray_internals
 
 GB = 2**30
 RAY_MEMORY = 0.8 * GB
+OBJECT_STORE = 0.3  # the share of a node's memory that Ray sets aside for that by default
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,7 +19,8 @@ class Node:
 
     cpus: int
     gpus: int = 0
-    memory: float = float("inf")
+    memory: float = float("inf")  # what is free for workers
+    total_memory: float = float("inf")
     gpu_memory: float = float("inf")  # of its smallest GPU
     driver: bool = False
 
@@ -32,8 +34,9 @@ def this_machine() -> Node:
     if hasattr(os, "sched_getaffinity"):
         cpus = min(cpus, len(os.sched_getaffinity(0)))
     gpus = torch.cuda.device_count()
-    memory = min(ray_internals.free_memory(), _slurm_memory(cpus, gpus)) - RAY_MEMORY
-    return Node(cpus=cpus, gpus=gpus, memory=memory, gpu_memory=_gpu_memory(), driver=True)
+    granted = _slurm_memory(cpus, gpus)
+    free, total = min(ray_internals.free_memory(), granted) - RAY_MEMORY, min(ray_internals.total_memory(), granted)
+    return Node(cpus=cpus, gpus=gpus, memory=free, total_memory=total, gpu_memory=_gpu_memory(), driver=True)
 
 
 def _slurm_memory(cpus: int, gpus: int) -> float:
@@ -94,4 +97,6 @@ def _gpus_and_cpus(nodes: list[Node]) -> tuple[int, int]:
 
 def _node(resources: Mapping[str, float], *, driver: bool = False) -> Node:
     cpus, gpus = int(resources.get("CPU", 0)), int(resources.get("GPU", 0))
-    return Node(cpus=cpus, gpus=gpus, memory=resources.get("memory", float("inf")), driver=driver)
+    memory = resources.get("memory", float("inf"))  # Ray counts the object store apart, and only once a node is up
+    store = resources.get("object_store_memory", memory * OBJECT_STORE / (1 - OBJECT_STORE))
+    return Node(cpus=cpus, gpus=gpus, memory=memory, total_memory=memory + store, driver=driver)

@@ -21,12 +21,17 @@ def count_cpus() -> int:
     return int(get_num_cpus(override_docker_cpu_warning=True))
 
 
-def free_memory() -> int:
-    """The machine's free memory in bytes, within a container's limit."""
+def total_memory() -> int:
+    """The machine's memory in bytes, within a container's limit."""
     from ray._common.utils import get_system_memory
+
+    return int(get_system_memory())
+
+
+def free_memory() -> int:
     from ray._private.utils import get_used_memory
 
-    return int(get_system_memory() - get_used_memory())
+    return total_memory() - int(get_used_memory())
 
 
 def start_private(folder: Path, **options: Any) -> None:

@@ -83,10 +83,15 @@ def _assign(work: list[Missing], context: Context) -> Assignment:
             payload, backbone = payload.with_model(folder), str(folder)
         if features:
             payload = payload.with_features(features, context.scratch)
-        precision, averaged = protocol.precision(first.recipe.precision), protocol.is_averaged(first)
-        tasks.append(
-            Task(fits=fits, backbone=backbone, precision=precision, features=features, averaged=averaged, best=best)
+        task = Task(
+            fits=fits,
+            backbone=backbone,
+            precision=protocol.precision(first.recipe.precision, first.recipe.backbone),
+            features=features,
+            averaged=protocol.is_averaged(first),
+            best=best,
         )
+        tasks.append(task)
     stall_minutes = protocol.config.workers.stall_minutes
     return Assignment(tasks=tasks, payload=payload, workers=context.workers, stall_minutes=stall_minutes)
 

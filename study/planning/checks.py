@@ -1,9 +1,11 @@
 """Trying the folder, the data, the user's losses and the backbones once, so that faults show before any fit."""
 
 import importlib.util
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,6 +38,7 @@ class Backbone(NamedTuple):
     notes: list[str]  # on the texts that are too long for it, and on how its score is read
     refusals: list[str]  # why a study with it would say nothing
     cut_example: str
+    works_in_bf16: bool
 
 
 def check_folds(data: Dataset, folds: int) -> None:
@@ -140,19 +143,21 @@ def _with_first_options(system: System) -> System:
 
 
 def inspect_backbone(name: str, config: Config, data: Dataset, known: Mapping[str, str]) -> Backbone:
-    """Loads a backbone in each way that a system will, at any revision that is `known`. That also caches it."""
+    """Loads and tries a backbone in each way that a system will, at any revision that is `known`. That caches it."""
     from trainables.scorers.backbone import find_revision
+    from trainables.scorers.scorer import Scorer
     from trainables.scorers.ties import find_ties
+    from trainables.training.rehearsal import rehearse
 
     problems = [*data.train, *(problem for test in data.held_out_tests.values() for problem in test)]
     pairs = sum(len(problem.hypotheses) for problem in problems)
-    parameters, operations, example = 0, 0.0, ""
+    parameters, operations, example, works_in_bf16 = 0, 0.0, "", True
     notes, refusals, revision = [], [], known.get(name)
-    for use in sorted(_uses(name, config)):
+    load = partial(Scorer, name, revision=revision, device="cpu")  # a GPU's memory is for the workers
+    for use, precisions in sorted(_uses(name, config).items()):
         with blaming("untrained" if config.untrained else "epochs is 0") if use.as_it_is else nullcontext():
-            reader = INPUT_FORMATS[use.input_format].reader(
-                name, max_length=use.max_length, revision=revision, trained=use.as_it_is
-            )
+            scorer = load(input_format=use.input_format, max_length=use.max_length, trained=use.as_it_is)
+        reader = scorer.reader
         parameters = max(parameters, reader.model.num_parameters())
         operations = max(operations, reader.count_operations(sample(problems)))
         cut = reader.count_cut(problems)
@@ -167,26 +172,32 @@ def inspect_backbone(name: str, config: Config, data: Dataset, known: Mapping[st
             refusals += notes[-1:] if ties.are_most else []
         if reader.remark:
             notes.append(f"where {Path(name).name} is not trained, {reader.remark}")
-    return Backbone(
-        find_revision(name, revision, known=known.values()), parameters, operations, notes, refusals, example
-    )
+        if not use.as_it_is:
+            works_in_bf16 &= rehearse(scorer, lora_rank=int(use.has_adapters), precisions=precisions)
+        del scorer, reader  # before the next is loaded
+    revision = find_revision(name, revision, known=known.values())
+    return Backbone(revision, parameters, operations, notes, refusals, example, works_in_bf16)
 
 
 class _Use(NamedTuple):
     input_format: str
     max_length: int  # the least that any fit can have
     as_it_is: bool  # it is scored without any training, so it needs a trained head
+    has_adapters: bool
 
 
-def _uses(backbone: str, config: Config) -> set[_Use]:
-    uses = set()
+def _uses(backbone: str, config: Config) -> dict[_Use, set[str]]:
+    """Each use, with the precisions that are asked for in it."""
+    uses = defaultdict(set)
     for system in config.contenders.values():
         if backbone not in system.choices("backbone"):
             continue
         lengths = system.space.get("max_length") if config.search.trials else None
         shortest = lengths.low if isinstance(lengths, Range) else min(lengths or [system.recipe.max_length])
+        has_adapters = system.recipe.lora_rank > 0 or "lora_rank" in system.space
         for input_format in system.choices("input_format"):
-            uses.add(_Use(input_format, int(shortest), system.recipe.is_used_as_it_is))
+            use = _Use(input_format, int(shortest), system.recipe.is_used_as_it_is, has_adapters)
+            uses[use].update(system.choices("precision"))
     return uses
 
 

@@ -2,8 +2,9 @@
 
 import importlib.metadata
 import platform
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product, starmap
 from pathlib import Path
 from statistics import fmean
 
@@ -27,12 +28,11 @@ from study.planning.cost import Cost, worker_speed
 from study.planning.identity import begun_precision, check_continues
 from study.planning.request import Request, find_study
 from study.planning.shortcuts import by_length
-from study.planning.sizing import MAY_GROW, Allocation, Footprint, size_workers
+from study.planning.sizing import MAY_GROW, Allocation, Footprint, check_memory, size_workers
 from study.record.protocol import Protocol
 from trainables.data.catalog import Dataset
 from trainables.shared.errors import InputError
 from trainables.shared.upgrade import FORMAT_VERSION
-from trainables.system import System
 
 LIBRARIES = ("torch", "transformers", "ray", "optuna")
 BYTES_PER_OPERATION = 1 / 250  # that a forward pass keeps for the backward one: BERT-base's, doubled for long batches
@@ -117,20 +117,25 @@ def make_plan(request: Request, cluster: Cluster) -> Plan:
         layouts=data.layouts,
         revisions={name: backbone.revision for name, backbone in backbones.items()},
         auto_precision=begun_precision(study.folder),
+        without_bf16=[name for name, backbone in backbones.items() if not backbone.works_in_bf16],
     )
     check_continues(protocol, study.folder)
+    remarks += [f"{Path(name).name} cannot train in bf16, so it trains in fp32." for name in protocol.without_bf16]
 
+    nodes, footprint = cluster.nodes(config.workers.wait_minutes), _footprint(protocol, backbones, data)
     workers = size_workers(
-        cluster.nodes(config.workers.wait_minutes),
+        nodes,
         config.workers,
-        footprint=_footprint(systems.values(), backbones, data),
+        footprint=footprint,
         trials=max(sum(map(protocol.most_trials, systems)), protocol.count_finals()),
         can_grow=bool(cluster.address),
     )
+    if not (saved and saved.finished):  # or a study that was fetched from a cluster could not be reported again
+        check_memory(nodes, workers, footprint)
     if not cluster.is_described and config.workers.count is None:
         remarks.append(MAY_GROW)
     remarks += _of_new_tests(saved, data)
-    speed = worker_speed(workers, protocol.precision(config.recipe.precision))
+    speed = worker_speed(workers, protocol.precision(config.recipe.precision, config.recipe.backbone))
     pair_seconds = {name: backbone.operations / speed for name, backbone in backbones.items()}
     notes = dict.fromkeys(note for backbone in backbones.values() for note in backbone.notes)
     return Plan(
@@ -148,8 +153,9 @@ def make_plan(request: Request, cluster: Cluster) -> Plan:
     )
 
 
-def _footprint(systems: Collection[System], backbones: Mapping[str, Backbone], data: Dataset) -> Footprint:
+def _footprint(protocol: Protocol, backbones: Mapping[str, Backbone], data: Dataset) -> Footprint:
     """That of the largest fit. A search may try larger batches, which then go in pieces or get more room."""
+    systems = protocol.systems.values()
     hypotheses = fmean(len(problem.hypotheses) for problem in data.train)
     pairs = max(each.recipe.batch_size * min(hypotheses, each.recipe.max_hypotheses) for each in systems)
     trained = [system for system in systems if system.is_trained]
@@ -157,6 +163,8 @@ def _footprint(systems: Collection[System], backbones: Mapping[str, Backbone], d
         parameters=max(backbone.parameters for backbone in backbones.values()),
         activations=pairs * max(backbone.operations for backbone in backbones.values()) * BYTES_PER_OPERATION,
         trains_all=any("lora_rank" in system.space or not system.recipe.lora_rank for system in trained),
+        hands_over=protocol.count_finals() > 0,
+        averaged=protocol.config.final.average and protocol.config.final.seeds * protocol.config.final.folds > 1,
     )
 
 
@@ -173,7 +181,8 @@ def _describe_device(protocol: Protocol, workers: Allocation, cluster: Cluster) 
 
     from trainables.shared.hardware import choose_precision, device_name
 
-    asked = list(dict.fromkeys(map(protocol.precision, protocol.config.choices("precision"))))
+    recipes = product(protocol.config.choices("precision"), protocol.config.backbones)
+    asked = list(dict.fromkeys(starmap(protocol.precision, recipes)))
     if cluster.address:
         precision = " and ".join(asked).replace("auto", "bf16 where native, else fp32")
         return f"the cluster's {'GPUs' if workers.gpus else 'CPUs'}, {precision}"

@@ -27,6 +27,8 @@ class Footprint(NamedTuple):
     parameters: int
     activations: float = 0.0  # bytes, in one step
     trains_all: bool = True  # or only adapters, which need next to no gradients and moments
+    hands_over: bool = True  # it sends its weights to the driver
+    averaged: bool = True  # where they join a running mean
 
     @property
     def on_a_gpu(self) -> float:
@@ -34,9 +36,25 @@ class Footprint(NamedTuple):
         return 1.0 * GB + self.parameters * (18 if self.trains_all else 6) + self.activations
 
     def on_the_host(self, *, with_gpu: bool) -> float:
-        """On a CPU, activations take about 8 bytes a parameter. So does handing a model over."""
-        on_a_cpu = 24 if self.trains_all else 12
-        return 0.4 * GB + self.parameters * (8 if with_gpu else on_a_cpu)
+        """The larger of two peaks, in bytes a parameter. A model is held in fp32, and so is each copy of it.
+
+        Training on a CPU takes about 8 for activations. Handing over makes a file, a message, and that message's copy
+        in Ray's object store.
+        """
+        training = 4 if with_gpu else 24 if self.trains_all else 12
+        return 0.4 * GB + max(self.parameters * training, self._handing_over(with_gpu))
+
+    def with_the_driver(self, *, with_gpu: bool) -> float:
+        """On the driver's node, which takes the weights in while the worker still holds them."""
+        return max(self.on_the_host(with_gpu=with_gpu), self._handing_over(with_gpu) + self.on_the_driver)
+
+    @property
+    def on_the_driver(self) -> float:
+        """The file that it is sent, and for a running mean the old file, the tensors of both, and the new file."""
+        return HELPER_MEMORY + self.hands_over * self.parameters * (20 if self.averaged else 4)
+
+    def _handing_over(self, with_gpu: bool) -> float:
+        return self.hands_over * self.parameters * (12 if with_gpu else 16)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,6 +97,33 @@ def size_workers(
     # No smaller a share than it takes, or Ray could put two on one GPU while another idles.
     at_once = asked.count or allocate(gpus=_share(room)).count
     return allocate(gpus=_share(min(room, math.ceil(at_once / gpus))))
+
+
+def check_memory(nodes: Sequence[Node], workers: Allocation, footprint: Footprint) -> None:
+    """Refuses a model that would kill its worker or the driver, perhaps only in the finals, after the whole search."""
+    with_gpu = workers.gpus > 0
+    for node in nodes:
+        if node.driver and footprint.on_the_driver > node.total_memory:
+            raise _too_large(footprint, footprint.on_the_driver, node, "the driver")
+    shortfalls = []
+    hosts = [node for node in nodes if _workers_on(node, workers.cpus, workers.gpus)]
+    for node in sorted(hosts, key=lambda node: node.total_memory):
+        need = (footprint.with_the_driver if node.driver else footprint.on_the_host)(with_gpu=with_gpu)
+        if need <= node.total_memory:
+            return
+        shortfalls.append(_too_large(footprint, need, node, "a worker"))
+    if shortfalls:
+        raise shortfalls[-1]
+
+
+def _too_large(footprint: Footprint, need: float, node: Node, whose: str) -> InputError:
+    remedies = "a machine with more memory, or a smaller backbone"
+    if node.driver and footprint.averaged:
+        remedies += "; final.average=false needs less"
+    return InputError(
+        f"a model of {footprint.parameters / 1e6:,.0f} million parameters needs about {need / GB:.0f} GB of RAM on "
+        f"the machine of {whose}, which has {node.total_memory / GB:.0f} GB. Use {remedies}."
+    )
 
 
 def _trials_per_gpu(node: Node, cores: int, footprint: Footprint) -> int:

@@ -19,9 +19,12 @@ from study.record.score_rows import score_table
 from trainables.data.readers.items import Item
 from trainables.problem import ASKS_FOR
 from trainables.scorers.about import About, read_about
+from trainables.scorers.base import PROBE
+from trainables.scorers.precision import check_precision
 from trainables.scorers.scorer import Progress, Scorer
 from trainables.scorers.ties import find_ties
 from trainables.shared.errors import InputError
+from trainables.shared.hardware import has_native_bf16
 
 __all__ = ["Ranker"]
 
@@ -38,6 +41,7 @@ class Ranker:
         model: The folder of an exported or saved model, or a stock cross-encoder's folder or name on the Hub.
         name: What a table of scores calls the model. By default, `model`.
         better: Of a stock head's two classes, the one that counts as more plausible. By default, the second.
+        precision: "fp32", or "bf16", which is quicker and less exact. Hardware that lacks bf16 computes in fp32.
         on_progress: Is told how many pairs are scored, and of how many.
     """
 
@@ -47,8 +51,10 @@ class Ranker:
         *,
         name: str | None = None,
         better: str | None = None,
+        precision: str = "fp32",
         on_progress: Progress | None = None,
     ) -> None:
+        check_precision(precision)
         self._folder = Path(model).expanduser()
         if (self._folder / "study.json").is_file():
             found = ", ".join(map(str, sorted(self._folder.glob("models/*")))) or "it has none"
@@ -57,9 +63,17 @@ class Ranker:
         self._name = name or str(model).rstrip("/")
         self._about = read_about(place) or About()
         self._scorer = Scorer.load(place)
-        self._on_progress = on_progress
+        self._precision, self._on_progress = precision, on_progress
+        if precision == "bf16":
+            self._check_bf16()
         if better:
             self._scorer.reader.prefer(better)
+
+    def _check_bf16(self) -> None:
+        try:
+            self._scorer.score([PROBE], precision="bf16")
+        except RuntimeError as error:
+            raise InputError(f"{self._name} fails in bf16, so leave the precision at fp32: {error}") from error
 
     def rank(
         self, premise: str | Sequence[Mapping[str, str]], hypotheses: Sequence[str], *, asks_for: str | None = None
@@ -117,7 +131,7 @@ class Ranker:
 
     def _rank_items(self, items: list[Item]) -> pd.DataFrame:
         """One row for each time that the input mentions a hypothesis."""
-        scores = self._scorer.score(items, on_progress=self._on_progress)
+        scores = self._scorer.score(items, precision=self._precision, on_progress=self._on_progress)
         seed = "" if self._about.seed is None else str(self._about.seed)  # a stock model is deterministic
         by_hypothesis = score_table(items, np.concatenate(scores), system=self._name, seed=seed).assign(
             premise=[item.premise for item in items for _ in item.hypotheses],
@@ -181,6 +195,8 @@ class Ranker:
             notes.append(ties.describe(self._name))
         if self._about.temperature is None:
             notes.append(f"{self._name} has no temperature, so its probabilities are not calibrated")
+        if self._precision == "bf16" and not has_native_bf16(self._scorer.model.device):
+            notes.append("this hardware lacks bf16, so the scores are computed in fp32")
         if reader.class_order:
             notes.append(f"{self._name}: {reader.class_order} (--better chooses between two)")
         return notes + self._collapse

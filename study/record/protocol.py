@@ -1,6 +1,6 @@
 """Which fits a study is made of."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -89,9 +89,12 @@ class Protocol:
     layouts: Mapping[str, str] = field(default_factory=dict)  # by checksum
     revisions: Mapping[str, str]  # by backbone
     auto_precision: str = "auto"  # what a recipe's `auto` means; if it is `auto` too, each worker decides
+    without_bf16: Collection[str] = ()  # the backbones that cannot train in it
 
-    def precision(self, asked: str) -> str:
-        return self.auto_precision if asked == "auto" else asked
+    def precision(self, asked: str, backbone: str) -> str:
+        if asked != "auto":
+            return asked
+        return "fp32" if backbone in self.without_bf16 else self.auto_precision
 
     @property
     def searched(self) -> list[str]:
@@ -148,7 +151,7 @@ class Protocol:
         if not fit.fits_head or fit.phase is Phase.INTERMEDIATE:
             return None
         model = fit.start.id if fit.start else fit.revision
-        return digest([model, recipe.input_format, recipe.max_length, self.precision(recipe.precision)])
+        return digest([model, recipe.input_format, recipe.max_length, recipe.precision])
 
     def average(self, finals: Sequence[Fit]) -> Fit:
         """The fit whose weights are the mean of these finals'."""

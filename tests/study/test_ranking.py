@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from analysis.gathering.gather import gather
@@ -16,7 +17,7 @@ from analysis.tables.table import as_csv
 from analysis.text.warnings import all_warnings
 from study.ranking import Ranker
 from tests.tiny import toy_problems, write_xml
-from trainables import Recipe, fit
+from trainables import Recipe, Scorer, fit
 
 OLDER = Path(__file__).parents[1] / "released" / "version-1" / "sample" / "models" / "margin"
 
@@ -39,6 +40,21 @@ def test_a_saved_scorer_gives_its_scores_under_its_seed_and_name(saved, tmp_path
     frame = Ranker(folder, name="mine").rank_file(write_xml(tmp_path / "a.xml", problems := toy_problems(9, seed=1)))
     np.testing.assert_allclose(frame["score"], np.concatenate(scorer.score(problems)), atol=1e-5)
     assert set(zip(frame["system"], frame["seed"], strict=True)) == {("mine", "3")}
+
+
+def test_bf16_gives_nearly_the_same_scores_or_says_why_not(saved, backbones, tmp_path, monkeypatch):
+    def rank(model=saved[1], **options):
+        return Ranker(model, **options).rank("the cat", ["sat good", "sat bad"])
+
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: True)
+    assert 0 < (rank(precision="bf16")["score"] - rank()["score"]).abs().max() < 0.05
+    with pytest.raises(ValueError, match="precision must be fp32 or bf16, not 'fp16'"):
+        rank(precision="fp16")
+    Scorer(backbones("deberta")).save(tmp_path)
+    with pytest.raises(ValueError, match="fails in bf16, so leave the precision at fp32"):
+        rank(tmp_path, precision="bf16")
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
+    assert "this hardware lacks bf16" in str(rank(precision="bf16").attrs["notes"])
 
 
 def test_two_models_are_one_seed_each_and_an_older_one_goes_by_its_fit(saved, tmp_path):

@@ -7,10 +7,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from trainables.recipe import SCORING_PRECISIONS
 from trainables.shared.errors import InputError
 from trainables.shared.hardware import has_native_bf16
-
-SCORING_PRECISIONS = ("fp32", "bf16")
 
 
 def check_precision(precision: str) -> None:

@@ -48,6 +48,7 @@ class Scorer:
             template, and else `pair`.
         keep_head: Whether a model that is to be trained keeps a head of several outputs, which a random one would
             otherwise replace.
+        device: Where it computes. By default on a CUDA GPU, if there is one.
     """
 
     def __init__(
@@ -59,6 +60,7 @@ class Scorer:
         trained: bool = False,
         input_format: str | None = None,
         keep_head: bool = False,
+        device: str | None = None,
     ) -> None:
         folder = Path(backbone).expanduser()
         self._source = folder.resolve() if folder.is_dir() else None
@@ -78,7 +80,7 @@ class Scorer:
                 "either its scorer.json is missing or out of reach, or the wrong input_format is set"
             )
         self._logits = self._choose_logits()
-        self.model.to(choose_device())
+        self.model.to(device or choose_device())
         self.input_format = input_format
         self.history = History()
         # Only a model that we saved can have them, so the Hub is not asked about any other.

@@ -9,7 +9,8 @@ from torch import Tensor
 from trainables.shared.errors import InputError
 
 # How CUDA and its libraries word a lack of memory, when it is not torch's allocator that meets it.
-OUT_OF_MEMORY = ("out of memory", "ALLOC_FAILED")
+# The last is what cuBLAS says when it finds no room to start.
+OUT_OF_MEMORY = ("out of memory", "ALLOC_FAILED", "CUBLAS_STATUS_NOT_INITIALIZED")
 
 
 def choose_device() -> torch.device:

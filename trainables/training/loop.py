@@ -18,7 +18,7 @@ from trainables.scorers.scorer import Scorer
 from trainables.scorers.speed.memory import TRAINING_TOKENS, shrink_to_fit, within_memory
 from trainables.scorers.trained_on import hashes_of
 from trainables.shared.errors import InputError
-from trainables.shared.hardware import choose_precision, send
+from trainables.shared.hardware import send
 from trainables.training.batches import Batch, Batches
 from trainables.training.bf16 import emulated_where_needed
 from trainables.training.direction import set_direction
@@ -28,6 +28,7 @@ from trainables.training.lora import adapters
 from trainables.training.objective import Objective, choose_loss
 from trainables.training.optimizers import OPTIMIZERS
 from trainables.training.parallel import Forward, Wrap, shared_forward
+from trainables.training.rehearsal import working_precision
 from trainables.training.vocabulary import only_tokens_in_use
 
 
@@ -78,7 +79,7 @@ def fit(
     # Any new layer under a fitted head is the same for all seeds, so that their weights can be averaged.
     torch.manual_seed(0 if fits_head else seed)
     scorer = load(keep_head=fits_head)
-    precision = choose_precision(recipe.precision, scorer.model.device)
+    precision = working_precision(scorer, recipe.precision)
     scorer.history = History(settings=recipe.in_effect(), seed=seed, precision=precision)
     if fits_head:
         fit_head(scorer, problems, features, on_batch)

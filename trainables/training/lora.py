@@ -8,6 +8,7 @@ from transformers.pytorch_utils import Conv1D
 
 from trainables.scorers.base import Reader
 from trainables.scorers.classifier import Classifier
+from trainables.shared.errors import InputError
 
 
 @contextmanager
@@ -29,6 +30,8 @@ def adapters(reader: Reader, rank: int) -> Iterator[None]:
             targets[name] = module
         elif module not in body and isinstance(reader, Classifier):
             head += list(module.parameters(recurse=False))
+    if not targets:
+        raise InputError(f"{model.name_or_path} has no linear layers to adapt; set recipe.lora_rank=0")
     trainable_before = [parameter for parameter in model.parameters() if parameter.requires_grad]
     is_transposed = any(isinstance(module, Conv1D) for module in targets.values())
     config = LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=list(targets), fan_in_fan_out=is_transposed)

@@ -15,8 +15,8 @@ def only_tokens_in_use(model: PreTrainedModel, tokens: set[int], *, decay: Calla
 
     All that the optimiser would do to the other rows is to shrink them, and `decay` gives that factor so far.
     """
-    table = model.get_input_embeddings()
-    if type(table) is not torch.nn.Embedding or not table.weight.requires_grad or len(tokens) == len(table.weight):
+    table = _plain_table(model)
+    if table is None or not table.weight.requires_grad or len(tokens) == len(table.weight):
         yield
         return
     whole, padding = table.weight, table.padding_idx
@@ -39,3 +39,16 @@ def only_tokens_in_use(model: PreTrainedModel, tokens: set[int], *, decay: Calla
     whole.data.mul_(decay())
     whole.data[used] = table.weight.detach()
     table.weight = whole
+
+
+def _plain_table(model: PreTrainedModel) -> torch.nn.Embedding | None:
+    """The table of word embeddings, if it is a plain one and the only way in which the model looks a token up."""
+    try:
+        table = model.get_input_embeddings()
+    except NotImplementedError:  # CANINE hashes characters
+        return None
+    if type(table) is not torch.nn.Embedding:
+        return None
+    tables = [module for module in model.modules() if isinstance(module, torch.nn.Embedding)]
+    has_twin = any(other is not table and other.weight is table.weight for other in tables)  # as in T5
+    return None if has_twin else table

@@ -169,3 +169,25 @@ def test_a_run_says_which_of_the_last_runs_workers_it_does_not_keep(simulated):
     assert simulated("--config", "sample", "--out", "s", "workers.count=1", fits=1)[0] == 130
     assert "To keep those of the last one, add workers.count=1." in simulated("--out", "s", "--dry-run")[1]
     assert "To keep those" not in simulated("--out", "s", "--dry-run", "workers.count=2")[1]
+
+
+def test_a_model_that_the_machine_cannot_hold_is_refused(command, monkeypatch):
+    monkeypatch.setattr(Cluster, "nodes", lambda *_: [Node(cpus=2, total_memory=2**29, driver=True)])
+    status, _, err = command("--config", "sample", "--dry-run")
+    assert (status, "GB of RAM" in err) == (2, True)
+
+
+def test_the_plan_tries_a_step_and_finds_what_cannot_train(command, backbones, monkeypatch):
+    words, deberta = ("--config", "sample", "--dry-run"), backbones("deberta")
+    status, out, _ = command(*words, backbone=deberta)
+    assert (status, "deberta cannot train in bf16" in out) == (0, True)
+    assert re.search("^Device .*, fp32$", out, re.MULTILINE)
+    status, _, err = command(*words, "recipe.precision=bf16", backbone=deberta)
+    assert (status, "fails in a training step in bf16" in err) == (2, True)
+
+    def changes_its_output(_, states):  # which only a backward pass minds
+        return states[:, 0].tanh().add_(1)
+
+    monkeypatch.setattr("transformers.models.bert.modeling_bert.BertPooler.forward", changes_its_output)
+    status, _, err = command(*words)
+    assert (status, "fails in a training step in fp32" in err) == (2, True)

@@ -7,7 +7,7 @@ import yaml
 from study.cluster.nodes import GB, Node, possible_nodes, this_machine
 from study.config import schema
 from study.execution.gpus import make_room, share_of
-from study.planning.sizing import Allocation, Footprint, size_workers
+from study.planning.sizing import Allocation, Footprint, check_memory, size_workers
 from study.stopping import StudyError
 
 MINILM, BERT = 22_700_000, 110_000_000
@@ -56,6 +56,19 @@ def test_trials_share_a_gpu_as_far_as_its_cores_and_memory_go_and_leave_no_other
 def test_adapters_leave_room_for_more_workers():
     for node in (Node(cpus=8, memory=12 * GB), Node(cpus=8, gpus=1, gpu_memory=8 * GB)):
         assert [size(node, parameters=360_000_000, trains_all=full).count for full in (True, False)] == [1, 2]
+
+
+def test_a_model_that_no_worker_or_no_driver_has_the_ram_for_is_refused():
+    kinds = {"gpu": {"resources": {"CPU": 4, "GPU": 1, "memory": 0.7 * 16 * GB}, "max_workers": 1}}
+    head, small = possible_nodes([Node(cpus=0, total_memory=64 * GB, driver=True)], {"available_node_types": kinds})
+    workers, adapted = Allocation(count=1, cpus=1, gpus=1), Footprint(3 * 10**9, trains_all=False)
+    with pytest.raises(ValueError, match=r"3,000 million parameters needs about 34 GB of RAM .* worker, which has 16"):
+        check_memory([head, small], workers, adapted)
+    with pytest.raises(ValueError, match=r"the driver, which has 32 GB.*final\.average=false"):
+        check_memory([Node(cpus=0, total_memory=32 * GB, driver=True)], workers, adapted)
+    check_memory([head, small, Node(cpus=4, gpus=1, total_memory=64 * GB)], workers, adapted)
+    check_memory([head, small], workers, adapted._replace(hands_over=False))
+    check_memory([head, small], workers, Footprint(435_000_000))
 
 
 @pytest.mark.parametrize("head", [Node(cpus=0, driver=True), Node(cpus=2, driver=True)])

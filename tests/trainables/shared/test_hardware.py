@@ -10,6 +10,7 @@ from tests.tiny import toy_problems
 from trainables import Recipe, Scorer, fit
 from trainables.losses import LOSSES
 from trainables.scorers.history import History, StepFigures
+from trainables.scorers.speed.memory import shrink_to_fit
 from trainables.scorers.speed.packing import PACKED_LOGITS
 from trainables.shared.hardware import check_gpu, device_name, is_out_of_memory
 from trainables.training.parallel import shared_forward
@@ -82,6 +83,18 @@ def test_a_full_gpu_is_known_whoever_says_so():
         torch.OutOfMemoryError(),
         RuntimeError("CUDA error: out of memory"),
         RuntimeError("CUBLAS_STATUS_ALLOC_FAILED"),
+        RuntimeError("CUDA error: CUBLAS_STATUS_NOT_INITIALIZED when calling `cublasCreate(handle)`"),
     )
     assert all(map(is_out_of_memory, full))
     assert not is_out_of_memory(RuntimeError("CUDA error: an illegal memory access was encountered"))
+
+
+def test_work_is_split_for_any_lack_of_memory_and_for_nothing_else():
+    def work(size, fault="CUBLAS_STATUS_ALLOC_FAILED"):
+        if size > 2:
+            raise RuntimeError(fault)
+        return "done"
+
+    assert shrink_to_fit(work, 8) == ("done", 2)
+    with pytest.raises(RuntimeError, match="illegal"):
+        shrink_to_fit(lambda size: work(size, "an illegal memory access"), 8)

@@ -35,15 +35,16 @@ class _Linear(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor | None, Tensor | None]:
         x, weight = context.saved_tensors
-        rows = gradient.reshape(-1, len(weight))
-        of_weight = onednn_product(rows.T, x.reshape(len(rows), -1).T) if context.needs_input_grad[1] else None
-        of_bias = rows.sum(dim=0) if context.needs_input_grad[2] else None
+        of_weight = onednn_product(gradient.T, x.T) if context.needs_input_grad[1] else None
+        of_bias = gradient.sum(dim=0) if context.needs_input_grad[2] else None
         return onednn_product(gradient, weight.T), of_weight, of_bias
 
 
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     if USES_ONEDNN and input.ndim > 1 and input.dtype == torch.float32 and not torch.is_autocast_enabled("cpu"):
-        return _Linear.apply(input, weight, bias)  # type: ignore[no-any-return, no-untyped-call]
+        # It is reshaped out here, since a model may not change in place a view that was made within the function.
+        rows: Tensor = _Linear.apply(input.flatten(end_dim=-2), weight, bias)  # type: ignore[no-untyped-call]
+        return rows.view(*input.shape[:-1], len(weight))
     return functional.linear(input, weight, bias)
 
 

@@ -6,6 +6,7 @@ from typing import TypeVar
 import torch
 
 from trainables.scorers.encoding import Pair
+from trainables.shared.hardware import is_out_of_memory
 
 T = TypeVar("T")
 
@@ -26,8 +27,8 @@ def shrink_to_fit(work: Callable[[int], T], size: int) -> tuple[T, int]:
     while True:
         try:
             return work(size), size
-        except torch.OutOfMemoryError:
-            if size == 1:
+        except RuntimeError as error:
+            if size == 1 or not is_out_of_memory(error):
                 raise
         # Outside the handler, whose traceback holds the failed attempt's tensors.
         torch.cuda.empty_cache()
