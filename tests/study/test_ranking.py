@@ -47,7 +47,7 @@ def test_bf16_gives_nearly_the_same_scores_or_says_why_not(saved, backbones, tmp
         return Ranker(model, **options).rank("the cat", ["sat good", "sat bad"])
 
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: True)
-    assert 0 < (rank(precision="bf16")["score"] - rank()["score"]).abs().max() < 0.05
+    assert 0 < (rank(precision="bf16")["score"] / rank()["score"] - 1).abs().max() < 0.05
     with pytest.raises(ValueError, match="precision must be fp32 or bf16, not 'fp16'"):
         rank(precision="fp16")
     Scorer(backbones("deberta")).save(tmp_path)
