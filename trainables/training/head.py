@@ -23,7 +23,7 @@ from trainables.training.features import SharedFeatures, read_features
 MOST_PROBLEMS = 2000
 MOST_HYPOTHESES = 4  # of one problem
 FOLDS = 5
-PENALTIES = torch.logspace(2, -3, 11, dtype=torch.float64)  # for differences whose mean square is 1
+PENALTIES = torch.logspace(2, -3, 11)  # for differences whose mean square is 1
 STEPS = 100
 NEW_WEIGHT = 0.02  # the standard deviation that a new layer is drawn with
 
@@ -100,22 +100,21 @@ def _regress(differences: Tensor, offset: Tensor, folds: Tensor) -> Tensor:
     if not size:
         return differences.new_zeros(differences.shape[1])
     curvatures, axes = torch.linalg.eigh(differences.T @ differences / size**2)
-    rotated = differences @ axes / size
+    rank = min(differences.shape)  # the axes come with the flattest first, and the data has no part along the others
+    curvatures, axes = curvatures[-rank:].float(), axes[:, -rank:]
+    rotated, offset = (differences @ axes / size).float(), offset.float()
 
-    def solve(is_used: Tensor) -> Tensor:
-        """A column of weights for each penalty. The loss curves by a quarter at most, so no step overshoots."""
-        rows = rotated[is_used]
-        weights: Tensor = rotated.new_zeros(len(axes), len(PENALTIES))
-        for _ in range(STEPS):
-            slope = PENALTIES * weights - rows.T @ torch.sigmoid(-offset[is_used, None] - rows @ weights)
-            weights -= slope / (curvatures[:, None] / 4 + PENALTIES)
-        return weights
+    # All regressions are solved at once. Each fold is left out under each penalty, and last of all none is.
+    is_held_out = functional.one_hot(folds, FOLDS + 1)[:, :, None].float()  # by row, fold and penalty
+    weights = rotated.new_zeros(rank, FOLDS + 1, len(PENALTIES))
 
-    held_out_log_odds = []
-    for fold in folds.unique():
-        is_held_out = folds == fold
-        held_out_log_odds.append(offset[is_held_out, None] + rotated[is_held_out] @ solve(~is_held_out))
-    best_penalty = functional.softplus(-torch.cat(held_out_log_odds)).sum(dim=0).argmin()
-    every_row = torch.ones_like(folds, dtype=torch.bool)
-    weights: Tensor = axes @ solve(every_row)[:, best_penalty] / size
-    return weights
+    def log_odds() -> Tensor:
+        return torch.add(offset[:, None, None], torch.tensordot(rotated, weights, dims=1))
+
+    for _ in range(STEPS):
+        errors = torch.sigmoid(-log_odds()) * (1 - is_held_out)
+        slope = PENALTIES * weights - torch.tensordot(rotated.T, errors, dims=1)
+        weights -= slope / (curvatures[:, None, None] / 4 + PENALTIES)  # the loss curves by a quarter at most
+    best_penalty = (functional.softplus(-log_odds()) * is_held_out).sum(dim=(0, 1)).argmin()
+    on_every_row: Tensor = axes @ weights[:, FOLDS, best_penalty].double() / size
+    return on_every_row

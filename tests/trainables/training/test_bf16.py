@@ -17,7 +17,7 @@ def test_a_product_is_summed_in_fp32_and_then_rounded():
 def test_a_fit_follows_torchs_own_bf16(bert, monkeypatch):
     def curve(*, native):
         monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: native)
-        recipe = Recipe(backbone=bert, precision="bf16", learning_rate=5e-3, batch_size=8, epochs=2)
+        recipe = Recipe(backbone=bert, precision="bf16", learning_rate=5e-3, batch_size=8, epochs=2, head="random")
         return fit(recipe, toy_problems(32)).history.curve
 
     assert curve(native=False) == pytest.approx(curve(native=True), rel=0.01)

@@ -24,9 +24,10 @@ def start(backbone, problems, seed=0, **settings):
     return fit(Recipe(backbone=backbone, epochs=1, learning_rate=1e-12, **settings), problems, seed)
 
 
-def test_the_regression_is_scikit_learns(monkeypatch):
-    monkeypatch.setattr(head, "PENALTIES", torch.tensor([0.5], dtype=torch.float64))
-    differences = np.random.default_rng(0).normal(0.2, 1, (60, 5))
+@pytest.mark.parametrize("width", [5, 100])
+def test_the_regression_is_scikit_learns(monkeypatch, width):
+    monkeypatch.setattr(head, "PENALTIES", torch.tensor([0.5]))
+    differences = np.random.default_rng(0).normal(0.2, 1, (60, width))
     differences /= np.sqrt((differences**2).sum(axis=1).mean())
     ours = head._regress(torch.tensor(differences), torch.zeros(60), torch.arange(60) % 5)
     # Each pair counts twice there, once each way round.

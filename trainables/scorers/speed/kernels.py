@@ -17,6 +17,7 @@ USES_ONEDNN = (
     and torch.backends.cpu.get_cpu_capability() != "AVX2"
     and torch.backends.mkldnn.is_available()
 )
+WIDEST_PLAIN = 512  # tokens; only the fused attention does without a square of them in memory
 
 
 def onednn_product(x: Tensor, weight: Tensor) -> Tensor:
@@ -56,19 +57,20 @@ def dropout(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool 
     draws = long_draws.view(torch.int16)[: input.numel()].view(input.shape)
     lowest_kept = min(round(p * 2**16), 2**16 - 1) - 2**15
     kept = draws >= lowest_kept
-    return input * kept.to(input.dtype) / (1 - p)
+    return input * kept.to(input.dtype).div_(1 - p)
 
 
 def attention(query: Tensor, key: Tensor, value: Tensor, **options: Any) -> Tensor:
-    """Attention with our dropout. With dropout, torch has no fused kernel on a CPU, and falls back on fp32."""
+    """Attention in plain products. On a CPU, torch's fused kernel has no dropout, and in bf16 it is twice as slow."""
     mask = options.get("attn_mask")
     is_plain = not options.get("is_causal") and query.shape == key.shape
-    if not (options.get("dropout_p") and is_plain):
+    is_quicker = options.get("dropout_p") or (query.dtype == torch.bfloat16 and query.shape[-2] <= WIDEST_PLAIN)
+    if not (is_plain and is_quicker):
         return functional.scaled_dot_product_attention(query, key, value, **options)
-    logits = (query @ key.mT).float() * (options.get("scale") or query.shape[-1] ** -0.5)
+    logits = (query @ key.mT).float().mul_(options.get("scale") or query.shape[-1] ** -0.5)
     if mask is not None:
-        logits = logits + (torch.where(mask, 0, torch.finfo().min) if mask.dtype == torch.bool else mask)
-    return dropout(logits.softmax(dim=-1), options["dropout_p"]) @ value
+        logits += torch.where(mask, 0, torch.finfo().min) if mask.dtype == torch.bool else mask
+    return dropout(logits.softmax(dim=-1).to(value.dtype), options.get("dropout_p", 0)) @ value
 
 
 class CpuKernels(TorchFunctionMode):

@@ -18,7 +18,8 @@ from trainables.scorers.speed.distances import only_distances_in_use
 from trainables.shared.hardware import send
 
 # Narrow rows leave gaps; wide ones spend attention on what is masked.
-WIDTHS = range(40, 65)
+WIDTHS = range(8, 65, 2)
+EVEN_WIDTH = 256  # at which attention costs as much as the rest of a small model
 # A GPU has arithmetic to spare, and waits for the host, so there the shapes are few and are not searched for.
 GPU_WIDTH, GPU_ROWS = 64, 4
 PAST_ATTENTION = "encoder.layer.{layer}.attention.output"
@@ -34,13 +35,13 @@ def arrange(lengths: Sequence[int], device: torch.device) -> Layout:
 
 
 def _tightest(lengths: Sequence[int]) -> Layout:
-    """At the width that leaves the fewest cells."""
+    """At the width that takes the least work."""
     layouts = []
     for width in sorted({max(width, *lengths) for width in WIDTHS}):
         rows = _first_fit(lengths, width)
         fullest = max(sum(lengths[index] for index in row) for row in rows)
         layouts.append(Layout(rows, fullest))
-    return min(layouts, key=lambda layout: len(layout.rows) * layout.width)
+    return min(layouts, key=lambda layout: len(layout.rows) * layout.width * (EVEN_WIDTH + layout.width))
 
 
 def _in_few_shapes(lengths: Sequence[int]) -> Layout:

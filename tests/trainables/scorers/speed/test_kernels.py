@@ -23,3 +23,5 @@ def test_attention_is_torchs_when_nothing_is_dropped(kind):
     mask = {"none": None, "boolean": allowed, "additive": torch.where(allowed, 0, -torch.inf)}[kind]
     ours = kernels.attention(query, key, value, attn_mask=mask, dropout_p=1e-9, scale=0.3)
     torch.testing.assert_close(ours, functional.scaled_dot_product_attention(query, key, value, mask, scale=0.3))
+    in_bf16 = kernels.attention(query.bfloat16(), key.bfloat16(), value.bfloat16(), attn_mask=mask, scale=0.3)
+    torch.testing.assert_close(in_bf16.float(), ours, atol=0.03, rtol=0)
