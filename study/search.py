@@ -10,22 +10,24 @@ from study.terminal.output import complain
 from trainables.shared.errors import InputError
 
 EPILOG = """\
-presets:
+presets for your own work:
+  quick    a small NLI model, for a laptop; on COPA unless you give --data
+  large    a large NLI model, for your own data on GPUs
+  sample   a trial run on the package's model-written items; needs no data set
+
+presets that reproduce docs/results.md:
   copa     the full search on BERT-base, for GPUs
+  paper    the published settings, no search, 10 seeds per loss
+  heads    the same with a fitted head
+  xi       five margins and cross-entropy, cross-validated on the dev split
+  chaosnli three losses against the votes of 100 people, on DeBERTa-v3-base
   best     the recipe that did best on the dev split, on RoBERTa-large
   ingredients
            six recipes on RoBERTa-base, cross-validated on the dev split
   language-model
            SmolLM2-135M by likelihood: untrained, and under two losses
-  chaosnli three losses against the votes of 100 people, on DeBERTa-v3-base
-  paper    the published settings, no search, 10 seeds per loss
-  heads    the same with a fitted head
-  quick    a small NLI model on COPA, for a laptop
-  large    a large NLI model, for your own data on GPUs
-  xi       five margins and cross-entropy, cross-validated on the dev split
   mnli1, mnli2, joci1, joci2, joci
            the paper's other tasks at its settings, on BERT-base
-  sample   a small NLI model on the package's model-written items; needs no data set
 
 keys include recipe.backbone, recipe.epochs, losses, systems, search.trials,
 search.folds, search.minutes and final.looks; docs/configuration.md has them all.
@@ -50,7 +52,7 @@ def parse_arguments() -> argparse.Namespace:
         action=Once,
         help="a data set, your own file (docs/own-data.md), or the Hub's OWNER/NAME",
     )
-    tests = "may be repeated, and the first is the primary one; default: the data's own, or a fifth of a file"
+    tests = "may be repeated, and the first is the primary one; default: the data's own, or a part of a file"
     add("--test", metavar="NAME|FILE", action="append", default=[], help=tests)
     add("--data-dir", metavar="DIR", help="where data sets lie; or PLAUSIBILITY_DATA")
     add("--out", metavar="DIR", help="the study's folder; default: runs/NAME")

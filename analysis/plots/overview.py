@@ -24,7 +24,10 @@ MOST_SYSTEMS = 6
 
 def overview(evidence: Evidence) -> Chart:
     """The best systems on the test, with their intervals."""
-    caption = "Further right and lower is better. The bars are 95% intervals. Two can overlap although a paired test tells them apart."
+    caption = (
+        "Further right and lower is better. "
+        "The bars are 95% intervals, and two can overlap although a paired test tells them apart."
+    )
     chart = Chart(evidence, "overview", "Ranking and calibration", caption, why_untested(evidence, NO_CONFIDENCE))
     best_first = sorted(_with_both(evidence), key=lambda system: -system.merit(evidence.metric))
     if best_first:

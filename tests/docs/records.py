@@ -65,9 +65,13 @@ def interval(system):
 
 
 def difference(comparison):
-    scale, digits = (100, 1) if METRICS[comparison["metric"]].in_points else (1, 3)
-    middle, low, high = (f"{scale * comparison[key]:+.{digits}f}" for key in ("difference", "low", "high"))
-    return f"{middle} ({low} to {high})"
+    """With more digits where an end would round to zero."""
+    measure, ends = METRICS[comparison["metric"]], (comparison["low"], comparison["high"])
+    places = next(
+        places for places in range(measure.places, 7) if all(round(measure.scale * end, places) for end in ends)
+    )
+    low, high = (measure.amount(end, "+", places) for end in ends)
+    return f"{measure.amount(comparison['difference'], '+')} ({low} to {high})"
 
 
 def verdict(comparison):
@@ -77,8 +81,8 @@ def verdict(comparison):
 
 
 def judged(comparison):
-    words = "no lead of 2" if comparison["gain_ruled_out"] == "margin" else verdict(comparison)
-    return f"{difference(comparison)}, {words}"
+    bound = "; a lead of 2 is ruled out" if comparison["gain_ruled_out"] == "margin" else ""
+    return f"{difference(comparison)}, {verdict(comparison)}{bound}"
 
 
 def flagged(share, collapsed):

@@ -1,22 +1,19 @@
 """The tables of the README and of docs/results.md. Each is a list of rows, and a row maps headers to cells."""
 
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 from scipy.spatial.distance import jensenshannon
 
-from analysis.gathering.gather import gather
 from analysis.gathering.summary import to_json
 from analysis.measures.calibration import confidence, fit_temperature
 from analysis.published.paper import PAPER_ACCURACY, PUBLISHED, RECASTS
-from analysis.record.study import RECORDED
-from analysis.text.wording import describe_settings
+from analysis.text.wording import describe_settings, duration, listed
 from tests.docs.records import (
     accuracy,
-    as_tuned,
     by_seed,
     compared,
-    difference,
     evidence,
     flagged,
     gaps_by_fold,
@@ -26,6 +23,7 @@ from tests.docs.records import (
     measured,
     percent,
     results,
+    verdict,
 )
 from tests.simulated import config_of
 
@@ -39,89 +37,86 @@ COPA_STUDIES = {
     "quick": "A small NLI model with a fitted head, tuned",
     "language-model": "SmolLM2-135M, with AdamW",
 }
+ON_COPA_TEST = (*COPA_STUDIES, "best", "hypothesis-only")
+SEARCHED = ("copa", "quick", "chaosnli")
 
 
 def margin_minus_cross_entropy(study, metric):
     return compared(to_json(evidence(study)), *LOSSES, metric)
 
 
-def sharpness(study):
-    [entry] = (entry for entry in to_json(evidence(study))["confidence"] if (entry["a"], entry["b"]) == LOSSES)
-    return f"{difference(as_tuned(entry))}, {as_tuned(entry)['direction']}"
+def headline():
+    """The README's table, which must need no glossary."""
 
+    def winner(study, metric):
+        outcome = verdict(margin_minus_cross_entropy(study, metric))
+        return {"better": "Margin", "worse": "Cross-entropy"}.get(outcome, outcome.capitalize())
 
-def claims(*studies):
-    margin, cross_entropy = (PAPER_ACCURACY[loss] for loss in LOSSES)
-    headers = [
-        "COPA test",
-        "Seeds",
-        "Margin",
-        "Cross-entropy",
-        "Difference in accuracy",
-        "In calibration loss",
-        "In mean confidence",
-    ]
-    rows = [["Published", "1", str(margin), str(cross_entropy), f"{margin - cross_entropy:+.1f}", "", ""]]
-    for study in studies:
-        accuracies = [percent(measured(study, loss)["accuracy"]) for loss in LOSSES]
-        gaps = [judged(margin_minus_cross_entropy(study, metric)) for metric in ("accuracy", "calibration_loss")]
-        rows.append(
-            [COPA_STUDIES[study], str(measured(study, "margin")["seeds"]), *accuracies, *gaps, sharpness(study)]
-        )
+    headers = ["BERT-base on COPA", "Margin loss", "Cross-entropy", "More accurate", "Better calibrated"]
+    rows = [["Published: one run of each", *(f"{PAPER_ACCURACY[loss]}%" for loss in LOSSES), "Margin", "Margin"]]
+    for study, name in {"paper": "At the paper's settings", "copa": "Each loss tuned"}.items():
+        accuracies = [f"{percent(measured(study, loss)['accuracy'])}%" for loss in LOSSES]
+        name += f": {measured(study, 'margin')['seeds']} runs of each"
+        rows.append([name, *accuracies, winner(study, "accuracy"), winner(study, "calibration_loss")])
     return [dict(zip(headers, row, strict=True)) for row in rows]
 
 
-def systems_of(study, suffix=""):
-    """Each system's label, with its study and its name."""
-    return {label(system) + suffix: (study, system) for system in results(study).info.systems}
-
-
-def finals(systems):
+def claims():
     rows = []
-    for name, (study, system) in systems.items():
-        test = measured(study, system)
-        subsets = {subset: percent(part["accuracy"]) for subset, part in test["slices"]["subset"].items()}
+    for study, description in COPA_STUDIES.items():
+        accuracy, calibration = (
+            judged(margin_minus_cross_entropy(study, each)) for each in ("accuracy", "calibration_loss")
+        )
+        row = {"COPA test": description, "Record": f"`{study}`"}
+        rows.append(row | {"Difference in accuracy": accuracy, "In calibration loss": calibration})
+    return rows
+
+
+def studies():
+    rows = []
+    for study in (*ON_COPA_TEST, "xi", "chaosnli", *RECASTS):
+        record = results(study)
+        search, fits = record.info.config.search, record.fits.drop_duplicates("fit")
+        winners = record.search.winners.items()
         rows.append(
             {
-                "System": name,
-                "Accuracy": accuracy(test),
-                "95% interval": interval(test),
-                "Easy": subsets["easy"],
-                "Hard": subsets["hard"],
-                "Calibration loss": f"{test['calibration_loss']:z.3f}",
-                "Temperature": f"{test['temperature']:.2f}",
-                "By seed": by_seed(study, system),
+                "Record": f"`{study}`",
+                "Backbone": Path(record.backbone).name,
+                "Trials \N{MULTIPLICATION SIGN} folds": f"{search.trials} \N{MULTIPLICATION SIGN} {search.folds}"
+                if search.trials
+                else "",
+                "Winners": "; ".join(
+                    f"{label(name)}: {describe_settings(best.params)}" for name, best in winners if best.params
+                ),
+                "Seeds": str(record.info.seeds or ""),
+                "Precision": listed(sorted(fits["precision"].dropna().unique())),
+                "Workers' time": duration(fits["seconds"].sum()),
             }
         )
     return rows
 
 
-def side_by_side():
-    """The same figures of BERT-base's studies, which all ran the same seeds."""
+def copa_test():
     rows = []
-    for study in ("paper", "heads", "copa"):
-        for loss in LOSSES:
-            test = measured(study, loss)
+    for study in ON_COPA_TEST:
+        averages = to_json(evidence(study))["averages"]
+        for system in results(study).info.systems:
+            test = measured(study, system)
+            subsets = {subset: percent(part["accuracy"]) for subset, part in test["slices"]["subset"].items()}
             rows.append(
                 {
-                    "Study": f"`{study}`",
-                    "Loss": label(loss),
-                    "Seeds": str(test["seeds"]),
+                    "Record": f"`{study}`",
+                    "System": label(system),
                     "Accuracy": accuracy(test),
-                    "Scores averaged over the seeds": percent(test["ensemble_accuracy"]),
+                    "95% interval": interval(test),
+                    "Ensemble": percent(test["ensemble_accuracy"]) if test["seeds"] > 1 else "",
+                    "Averaged model": percent(averages[system]["accuracy"]) if system in averages else "",
+                    "Easy": subsets["easy"],
+                    "Hard": subsets["hard"],
+                    "Calibration loss": f"{test['calibration_loss']:z.3f}",
+                    "By seed": by_seed(study, system),
                 }
             )
-    return rows
-
-
-def winners(study, header, show):
-    rows = []
-    for system in results(study).info.systems:
-        winner = results(study).search.winners[system]
-        settings = describe_settings(winner.params)
-        rows.append(
-            {"System": label(system), "Best settings": settings, header: show(results(study).search.value(winner))}
-        )
     return rows
 
 
@@ -149,28 +144,28 @@ def xi():
     return rows
 
 
-def ingredients():
-    return [{"System": f"`{name}`", **validation(f"dev-{name}")} for name in config_of("ingredients").systems]
+def dev():
+    def row(study, system, figure):
+        recipe = results(study).info.systems[system].recipe
+        extra = {"dev-margin": "the margin loss", "dev-mirrored": "with Balanced COPA's mirrored items"}.get(study, "")
+        if recipe.intermediate and not recipe.is_used_as_it_is:
+            extra = f"{recipe.intermediate_size:,} problems of e-CARE"
+        return {
+            "Record": f"`{study}`",
+            "Backbone": Path(recipe.backbone).name,
+            "Input format": f"`{recipe.input_format}`",
+            "Training": "none"
+            if recipe.is_used_as_it_is
+            else ", ".join(filter(None, [f"rate {recipe.learning_rate:g}", extra])),
+            "Accuracy": figure,
+        }
 
-
-def intermediate_models():
     rows = []
-    models = [("dev-backbones", "modernbert"), ("dev-backbones", "roberta"), ("dev-more-e-care", "cross_entropy")]
-    models += [("dev-nli-large", system) for system in ("untrained", "pair", "joined")]
-    models += [("dev-nli-more-e-care", "cross_entropy")]
-    for study, system in models:
-        recipe, test = results(study).info.systems[system].recipe, measured(study, system)
-        rows.append(
-            {
-                "Record": f"`{study}`",
-                "Backbone": f"`{recipe.backbone}`",
-                "Input format": f"`{recipe.input_format}`",
-                "Learning rate": "" if recipe.is_used_as_it_is else f"{recipe.learning_rate:g}",
-                "Problems of e-CARE": "0" if recipe.is_used_as_it_is else f"{recipe.intermediate_size:,}",
-                "Dev accuracy": percent(test["accuracy"]),
-                "Calibration loss": f"{test['calibration_loss']:z.3f}",
-            }
-        )
+    for study in (f"dev-{name}" for name in config_of("ingredients").systems):
+        folds = validation(study)
+        rows.append(row(study, *results(study).info.systems, f"{folds['Validation accuracy']} ({folds['By fold']})"))
+    for study in ("dev-backbones", "dev-more-e-care", "dev-nli-large", "dev-nli-more-e-care"):
+        rows += [row(study, name, percent(measured(study, name)["accuracy"])) for name in results(study).info.systems]
     return rows
 
 
@@ -195,62 +190,41 @@ def counts():
     ]
 
 
-def beside_cs_mwp(data):
-    """Needs the published choices, which are not ours to commit."""
-    answers, studies = data / "copa" / "answers" / "COPA-Sasaki-2017-all.txt", ("paper", "paper-adamw", "copa")
-    summary = to_json(gather([*(RECORDED / study for study in studies), answers], baseline=answers.stem))
-    return [
-        {
-            "Accuracy minus that of CS_MWP": COPA_STUDIES[study],
-            **{
-                label(loss).capitalize(): difference(compared(summary, f"{study}/{loss}", answers.stem, "accuracy"))
-                for loss in LOSSES
-            },
-        }
-        for study in studies
-    ]
-
-
-def recast_accuracy():
-    return [
-        {
-            "Task": f"`{task}`",
-            "Published, margin": str(margin),
-            "Published, cross-entropy": str(cross_entropy),
-            "Margin": accuracy(measured(task, "margin"), "pair_accuracy"),
-            "RankNet": accuracy(measured(task, "ranknet"), "pair_accuracy"),
-            "Test pairs": f"{measured(task, 'margin')['pairs']:,}",
-            "Temperature, margin": f"{measured(task, 'margin')['temperature']:.2f}",
-            "Temperature, RankNet": f"{measured(task, 'ranknet')['temperature']:.2f}",
-        }
-        for task, (cross_entropy, margin) in RECASTS.items()
-    ]
-
-
-def recast_differences():
+def recasts():
     headers = {
-        "pair_accuracy": "Pair accuracy",
-        "spearman": "Spearman within premises",
-        "spearman_across": "Across premises",
-        "calibration_loss": "Calibration loss",
-        "scaled_nll": "Scaled NLL",
+        "pair_accuracy": "Difference",
+        "spearman_across": "In rank correlation across premises",
+        "calibration_loss": "In calibration loss",
     }
 
-    def row(name, comparisons):
+    def row(name, published, ours, comparisons):
         cells = {entry["metric"]: judged(entry) for entry in comparisons if entry["a"] == "margin"}
-        return {"Task": name, **{header: cells.get(metric, "") for metric, header in headers.items()}}
+        figures = {"Task": name, "Published pair accuracy: margin, RankNet": published, "Ours": ours}
+        return figures | {header: cells[metric] for metric, header in headers.items()}
 
-    tasks = [row(f"`{task}`", to_json(evidence(task))["comparisons"]) for task in RECASTS]
-    return [*tasks, row("Pooled", to_json(evidence(*RECASTS))["pooled"])]
+    rows = []
+    for task, (cross_entropy, margin) in RECASTS.items():
+        ours = ", ".join(accuracy(measured(task, loss), "pair_accuracy") for loss in ("margin", "ranknet"))
+        rows.append(row(f"`{task}`", f"{margin}, {cross_entropy}", ours, to_json(evidence(task))["comparisons"]))
+    return [*rows, row("Pooled", "", "", to_json(evidence(*RECASTS))["pooled"])]
 
 
 def chaosnli():
     headers = ["System", "Accuracy", "95% interval", "By seed", "Distance", "Scaled distance", "Temperature"]
     rows = []
-    for name, system in systems_of("chaosnli").items():
-        test = measured(*system)
+    for system in results("chaosnli").info.systems:
+        test = measured("chaosnli", system)
         distances = [f"{test[metric]:.3f}" for metric in ("js_distance", "scaled_js_distance")]
-        rows.append([name, accuracy(test), interval(test), by_seed(*system), *distances, f"{test['temperature']:.2f}"])
+        rows.append(
+            [
+                label(system),
+                accuracy(test),
+                interval(test),
+                by_seed("chaosnli", system),
+                *distances,
+                f"{test['temperature']:.2f}",
+            ]
+        )
     scores = results("chaosnli").scores.query("phase == 'final'").drop_duplicates(["problem", "hypothesis"])
     votes = scores.pivot(index="problem", columns="hypothesis", values="votes").to_numpy(float)
     undecided = jensenshannon(votes, np.ones_like(votes), axis=1).mean()
@@ -266,45 +240,35 @@ def chaosnli_differences():
             "Difference": f"{label(a)} minus {label(b)}",
             **{header: judged(compared(summary, a, b, metric)) for metric, header in headers.items()},
         }
-        for a, b in combinations(results("chaosnli").info.systems, 2)
+        for a, b in combinations((*LOSSES, "pointwise"), 2)
     ]
 
 
-def with_search_luck():
-    rows = []
-    for study in ("copa", "quick", "chaosnli"):
-        summary, row = to_json(evidence(study)), {"With the search's luck": f"`{study}`"}
-        for metric, header in {"accuracy": "Difference in accuracy", "calibration_loss": "In calibration loss"}.items():
-            row[header] = judged(compared(summary, *LOSSES, metric, with_search=True))
-        rows.append(row)
-    return rows
+def uses_of_the_tests():
+    def fits(*studies):
+        return str(
+            sum(results(study).fits.query("phase in ['final', 'average']")["fit"].nunique() for study in studies)
+        )
 
-
-def paper_systems():
-    return systems_of("paper") | systems_of("heads", ", fitted head") | systems_of("paper-adamw", ", AdamW")
+    others = (
+        "Eight fits at the paper's settings, two searches each of BERT-base and MiniLM, one of `best`, "
+        "several runs of `quick`, and the four counts"
+    )
+    headers = "Test split", "Fits in the records", "Other runs"
+    rows = [("COPA", fits(*ON_COPA_TEST), others), ("ChaosNLI", fits("chaosnli"), "One study")]
+    return [dict(zip(headers, row, strict=True)) for row in rows]
 
 
 TABLES = {
-    "headline": lambda: claims("paper", "heads", "copa"),
-    "claims": lambda: claims(*COPA_STUDIES),
-    "search-luck": with_search_luck,
-    "paper": lambda: finals(paper_systems()),
-    "side-by-side": side_by_side,
-    "copa-winners": lambda: winners("copa", "Validation accuracy", percent),
-    "copa": lambda: finals(systems_of("copa")),
+    "headline": headline,
+    "claims": claims,
+    "studies": studies,
+    "copa-test": copa_test,
+    "dev": dev,
     "xi": xi,
-    "quick-winners": lambda: winners("quick", "Validation accuracy", percent),
-    "quick": lambda: finals(systems_of("quick")),
-    "chaosnli-winners": lambda: winners("chaosnli", "Validation distance", "{:.3f}".format),
     "chaosnli": chaosnli,
     "chaosnli-differences": chaosnli_differences,
-    "best": lambda: finals(systems_of("best")),
-    "ingredients": ingredients,
-    "intermediate-models": intermediate_models,
-    "language-model": lambda: finals(systems_of("language-model")),
     "counts": counts,
-    "hypothesis-only": lambda: finals({"Hypothesis only": ("hypothesis-only", "margin")}),
-    "recast-accuracy": recast_accuracy,
-    "recast-differences": recast_differences,
+    "recasts": recasts,
+    "test-use": uses_of_the_tests,
 }
-TABLES_OF_REAL_DATA = {"beside-cs-mwp": beside_cs_mwp}

@@ -4,9 +4,12 @@ import re
 
 import pytest
 
+from analysis.gathering.gather import gather
+from analysis.gathering.summary import to_json
 from analysis.record.study import RECORDED
 from tests.docs.rebuild import PAGES, TABLE, markdown
-from tests.docs.tables import TABLES, TABLES_OF_REAL_DATA
+from tests.docs.records import compared, evidence
+from tests.docs.tables import LOSSES, SEARCHED, TABLES
 
 TEXT = "".join(page.read_text(encoding="utf-8") for page in PAGES)
 SHOWN = dict(TABLE.findall(TEXT))
@@ -16,11 +19,6 @@ NOT_IN_THE_RECORDS = {
     "The authors' run log": {"56.4", "68.6", "70.8", "69.8"},
     "Kavumba et al. (2019)": {"87.7", "89.0"},
     "Nie, Zhou and Bansal (2020)": {"0.3209", "0.2128"},
-    "Trial runs of the large NLI model on the dev split": {"88.4", "88.0"},
-    "Earlier looks at the test split": {"69.8", "64.2", "75.8", "6.7", "90.5"},
-    "Earlier searches of BERT-base": {"70.0", "67.6", "72.2", "67.7", "71.8", "64.4", "2.96"},
-    "A run of quick in bf16": {"81.5", "79.3"},
-    "ChaosNLI after one epoch": {"0.223", "0.208", "0.236"},
 }
 
 
@@ -29,15 +27,16 @@ def test_a_table_is_what_the_records_give(name):
     assert SHOWN[name] == markdown(TABLES[name]())
 
 
-@pytest.mark.parametrize("name", TABLES_OF_REAL_DATA)
-def test_a_table_is_what_the_records_and_the_real_data_give(name, real_data):
-    if not (real_data / "copa" / "answers").is_dir():
+def test_no_record_is_shown_to_differ_from_the_best_published_counts(real_data):
+    answers = real_data / "copa" / "answers" / "COPA-Sasaki-2017-all.txt"
+    if not answers.is_file():
         pytest.skip("needs COPA's published choices, in copa/answers")
-    assert SHOWN[name] == markdown(TABLES_OF_REAL_DATA[name](real_data))
+    beside = gather([*(RECORDED / study for study in ("paper", "paper-adamw", "copa")), answers], baseline=answers.stem)
+    assert {comparison.verdict for comparison in beside.verdicts("accuracy")} == {"inconclusive"}
 
 
 def test_every_marked_table_is_rebuilt():
-    assert sorted(name for name, _ in TABLE.findall(TEXT)) == sorted(TABLES | TABLES_OF_REAL_DATA)
+    assert sorted(name for name, _ in TABLE.findall(TEXT)) == sorted(TABLES)
 
 
 def test_a_figure_outside_the_tables_repeats_one_of_theirs():
@@ -48,7 +47,13 @@ def test_a_figure_outside_the_tables_repeats_one_of_theirs():
 
 @pytest.mark.parametrize("record", sorted(path.name for path in RECORDED.iterdir()))
 def test_a_record_is_cited(record):
-    assert record in TEXT or f"| `{record.removeprefix('dev-')}` |" in SHOWN["ingredients"]
+    assert f"`{record}`" in TEXT
+
+
+@pytest.mark.parametrize("study", SEARCHED)
+def test_no_search_shows_that_a_loss_is_better_whatever_the_search(study):
+    for metric in ("accuracy", "calibration_loss"):
+        assert compared(to_json(evidence(study)), *LOSSES, metric, with_search=True)["verdict"] == "inconclusive"
 
 
 def test_the_reading_path_is_as_short_as_it_says():

@@ -24,7 +24,7 @@ from trainables.scorers import pair
 # These need a cloud, a cluster, the Hub or a new environment. `make test-ray-up` runs most of them.
 NOT_HERE = re.compile(r"(ray|sbatch|hf|pip|mkdir|\.|make test|make notebooks|python -m study\.aws)( |$)")
 EARLIER_STUDIES = ["--config quick", "--config paper", "--data mine.xlsx"]
-TAKE_THEM_FOR_GRANTED = [f"docs/{name}.md" for name in ("analysis", "baselines", "own-data", "scoring")]
+TAKE_THEM_FOR_GRANTED = [f"docs/{name}.md" for name in ("analysis", "baselines", "own-data", "production", "scoring")]
 OF_DEVELOPERS = "docs/development.md"
 
 
