@@ -86,9 +86,11 @@ class Ranker:
             asks_for: "cause" or "effect", if the hypotheses are possible causes or effects of the premise.
         """
         _check_asks_for(asks_for)
-        items = [read_question(premise, hypotheses, asks_for)]
-        frame = self._rank_items(items)[RANKING]
-        frame.attrs["notes"] = self._notes(items)
+        item = read_question(premise, hypotheses, asks_for)
+        [scores] = self._score([item])
+        columns = item.hypotheses, scores, self._probabilities(scores), _ranks(scores)
+        frame = pd.DataFrame(dict(zip(RANKING, columns, strict=True)))
+        frame.attrs["notes"] = self._notes([item])
         return frame
 
     def rank_file(
@@ -129,9 +131,12 @@ class Ranker:
         frame.attrs["notes"] = notes
         return frame
 
+    def _score(self, items: list[Item]) -> list[NDArray[np.float32]]:
+        return self._scorer.score(items, precision=self._precision, on_progress=self._on_progress)
+
     def _rank_items(self, items: list[Item]) -> pd.DataFrame:
         """One row for each time that the input mentions a hypothesis."""
-        scores = self._scorer.score(items, precision=self._precision, on_progress=self._on_progress)
+        scores = self._score(items)
         seed = "" if self._about.seed is None else str(self._about.seed)  # a stock model is deterministic
         by_hypothesis = score_table(items, np.concatenate(scores), system=self._name, seed=seed).assign(
             premise=[item.premise for item in items for _ in item.hypotheses],

@@ -20,7 +20,7 @@ from trainables.scorers.encoding import Pair, padded_logits, unpadded_logits
 from trainables.scorers.history import History
 from trainables.scorers.precision import scoring_in
 from trainables.scorers.speed.kernels import kernels_for
-from trainables.scorers.speed.memory import SCORING_TOKENS, shrink_to_fit, within_memory
+from trainables.scorers.speed.memory import pairs_to_score_at_once, shrink_to_fit
 from trainables.scorers.speed.packing import PACKED_LOGITS
 from trainables.scorers.trained_on import TRAINED_ON, read_trained_on, to_bytes
 from trainables.shared.errors import InputError
@@ -149,9 +149,9 @@ class Scorer:
         def in_batches(size: int) -> list[Tensor]:
             rows: list[Tensor] = []
             while len(rows) < len(by_length):
-                batch = by_length[len(rows) : len(rows) + size]
-                at_once = within_memory(size, batch, self.model.device, tokens=SCORING_TOKENS)
-                rows.extend(read(batch[:at_once]).cpu())
+                start = len(rows)
+                at_once = pairs_to_score_at_once(size, by_length[start], self.model.device)
+                rows.extend(read(by_length[start : start + at_once]).cpu())
                 if on_progress:
                     on_progress(len(rows), len(by_length))
             return rows

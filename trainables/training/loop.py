@@ -15,7 +15,7 @@ from trainables.problem import Problem
 from trainables.recipe import Recipe
 from trainables.scorers.history import History, StepFigures
 from trainables.scorers.scorer import Scorer
-from trainables.scorers.speed.memory import TRAINING_TOKENS, shrink_to_fit, within_memory
+from trainables.scorers.speed.memory import pairs_to_train_at_once, shrink_to_fit
 from trainables.scorers.trained_on import hashes_of
 from trainables.shared.errors import InputError
 from trainables.shared.hardware import send
@@ -153,7 +153,7 @@ def backward(scorer: Scorer, forward: Forward, loss: Objective, batch: Batch, at
     scorer.model.zero_grad()
     device = scorer.model.device
     pairs, places, grades = batch.pairs, send(batch.places, device), send(batch.grades, device)
-    at_once = within_memory(at_once, pairs, device, tokens=TRAINING_TOKENS)
+    at_once = pairs_to_train_at_once(at_once, pairs, device)
     with torch.autocast(device.type, torch.bfloat16, enabled=scorer.history.precision == "bf16"):
         if len(pairs) <= at_once:
             by_pair = forward(pairs)

@@ -98,8 +98,7 @@ def test_one_problem_is_enough_and_so_are_rivals_that_cannot_be_told_apart(bert)
 def test_long_pairs_go_through_a_cpu_a_few_at_a_time_with_the_same_scores(bert, monkeypatch):
     scorer, problems, sizes = Scorer(bert), toy_problems(20), []
     whole = np.concatenate(scorer.score(problems))
-    monkeypatch.setattr("trainables.scorers.speed.memory.SHORT", 4)
-    monkeypatch.setattr("trainables.scorers.scorer.SCORING_TOKENS", 40)
+    monkeypatch.setattr("trainables.scorers.speed.memory.SCORING_TOKENS", 40)
     forward = scorer.forward
     scorer.forward = lambda pairs: sizes.append(sum(len(pair.tokens) for pair in pairs)) or forward(pairs)
     np.testing.assert_allclose(np.concatenate(scorer.score(problems)), whole, atol=1e-6)

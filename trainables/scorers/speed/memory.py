@@ -10,16 +10,22 @@ from trainables.shared.hardware import is_out_of_memory
 
 T = TypeVar("T")
 
-SHORT = 128  # tokens; any batch of such pairs is left whole
-TRAINING_TOKENS, SCORING_TOKENS = 1536, 4096  # of longer pairs, at once
+SHORT = 128  # tokens; a training step of such pairs is left whole, since in pieces its forward pass runs twice
+TRAINING_TOKENS = 1536  # of longer pairs, at once
+SCORING_TOKENS = 1024  # about what a core's caches hold
 
 
-def within_memory(size: int, pairs: Sequence[Pair], device: torch.device, *, tokens: int) -> int:
-    """How many of these pairs to take at once. A GPU says when it is full, but a CPU's process would be killed."""
+def pairs_to_train_at_once(size: int, pairs: Sequence[Pair], device: torch.device) -> int:
+    """At most `size`. A GPU says when it is full, but a CPU's process would be killed."""
     longest = max(len(pair.tokens) for pair in pairs)
     if longest <= SHORT or device.type != "cpu":
         return size
-    return max(1, min(size, tokens // longest))
+    return max(1, min(size, TRAINING_TOKENS // longest))
+
+
+def pairs_to_score_at_once(size: int, longest: Pair, device: torch.device) -> int:
+    """At most `size`. On a CPU, larger batches take more time as well as more memory."""
+    return max(1, min(size, SCORING_TOKENS // len(longest.tokens))) if device.type == "cpu" else size
 
 
 def shrink_to_fit(work: Callable[[int], T], size: int) -> tuple[T, int]:
