@@ -74,9 +74,6 @@ def _label(evidence: Evidence, name: str) -> str:
 def _draw(axes: Axes, comparisons: list[Comparison], scale: float) -> None:
     axes.axvline(0, color=GUIDE, linewidth=0.8)
     for row, comparison in enumerate(comparisons):
-        wider = comparison.whatever_the_search
-        if wider and wider.interval:
-            axes.plot([scale * end for end in wider.interval], [row, row], color=GUIDE, linewidth=0.8, linestyle=":")
         if comparison.interval:
             axes.plot([scale * end for end in comparison.interval], [row, row], color="black", linewidth=1.2)
         face = "black" if comparison.loser else "white"
@@ -85,6 +82,12 @@ def _draw(axes: Axes, comparisons: list[Comparison], scale: float) -> None:
         name = wrap(comparison.label, 46)
         box = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.5}
         axes.text(0, row - 0.2, name, transform=axes.get_yaxis_transform(), va="bottom", bbox=box)
+    # The search's luck can be many times as wide, so it runs off the panel rather than squeeze the rest.
+    axes.margins(x=0.25)
+    axes.set_xlim(axes.get_xlim())
+    for row, comparison in enumerate(comparisons):
+        if (wider := comparison.whatever_the_search) and wider.interval:
+            axes.plot([scale * end for end in wider.interval], [row, row], ":", color=GUIDE, linewidth=0.8, zorder=1)
     axes.set(yticks=[], ylim=(len(comparisons) - 0.7, -0.8))
     axes.spines["left"].set_visible(False)
     axes.locator_params(axis="x", nbins=6)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
@@ -80,7 +81,7 @@ def _draw_system(axes: Axes, chart: Chart, system: SystemScores, marker: str) ->
         axes.plot([scale * end for end in interval], [y, y], color=colour, linewidth=1)
     if interval := measured.interval[up]:
         axes.plot([x, x], interval, color=colour, linewidth=1)
-    return axes.plot(x, y, marker, color=colour, markersize=7, markeredgecolor="white")[0]
+    return axes.plot(x, y, marker, color=colour, markersize=6)[0]
 
 
 def _draw_trials(axes: Axes, chart: Chart, study: Study) -> None:
@@ -91,7 +92,7 @@ def _draw_trials(axes: Axes, chart: Chart, study: Study) -> None:
         if not trial.scored or not (trial.scored.can_measure(across) and trial.scored.can_measure(up)):
             continue
         point = METRICS[across].scale * trial.measure(across), trial.measure(up)
-        colour = scale.cmap(scale.norm(margin)) if scale and margin else "none"
+        colour = tuple(scale.to_rgba(np.array(margin))) if scale and margin else "none"
         edge = GUIDE if scale and margin else chart.colour(trial.system)
         axes.plot(
             *point,

@@ -76,6 +76,7 @@ class SavedConfig(Record):
     systems: dict[str, Any] = {}  # empty if there is one for each loss
     test: str | list[str] | None = None
     tests: dict[str, Any] = {}
+    subsample: dict[str, int | None] = {}
     keep_text: bool = True
     metric: str | None = None
     tolerance: float | None = None

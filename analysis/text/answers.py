@@ -24,6 +24,7 @@ from analysis.verdicts.contests import Contest, find_contests, pooled_contest
 from analysis.verdicts.evidence import Evidence
 from analysis.verdicts.matching import validation_favourite
 
+MOST_CONTESTS = 3  # on the first screen
 RANKING = "Which ranks better?"
 TAKING = "Which should I take?"
 NEXT = "What next?"
@@ -61,16 +62,16 @@ def find_answers(evidence: Evidence, *, with_paths: bool = False) -> list[Answer
     Of several contests, the first few get a sentence each, and `answers_of_each` has the rest.
     """
     pooled = pooled_contest(evidence)
-    contests = [pooled] if pooled else find_contests(evidence)[:MOST_NAMES]
+    contests = [pooled] if pooled else find_contests(evidence)[:MOST_CONTESTS]
     answers = [_of_ranking(evidence, contest) for contest in contests]
     answers += [_without_scores(study) for study in evidence.studies if not evidence.measured_in(study)]
     of_confidence = [answer for contest in contests if (answer := _of_confidence(evidence, contest))]
     answers = [*of_confidence, *answers] if METRICS[evidence.metric].of_calibration else [*answers, *of_confidence]
 
-    if pooled:
-        answers.append(_choose_pooled(evidence, pooled))
+    if pooled or not evidence.studies:
+        answers += [_choose_by_verdict(evidence, contest) for contest in contests if contest.on(evidence.metric)]
     else:
-        answers += _choices(evidence, evidence.studies[:MOST_NAMES], with_paths)
+        answers += _choices(evidence, evidence.studies[:MOST_CONTESTS], with_paths)
     if not pooled and has_several_answers(evidence):
         answers = [Answer(answer.question, answer.sentence) for answer in answers]
     step = next_step(evidence, with_paths=with_paths)
@@ -101,8 +102,8 @@ def describe_setting(evidence: Evidence, study: Study) -> str:
     tested = listed(list(info.data.tests))
     data = "your data" if info.is_from_python else info.data.name
     on_test = "" if tested == info.data.name else f", tested on {tested}"
-    trials = max(Counter(study.trials["system"]).values(), default=0)
-    search = f"after a search of {count(trials, 'trial')} each" if trials else "with fixed settings"
+    trials = max(Counter(study.trials["system"]).values(), default=info.config.search.trials)
+    search = f"with a search of {count(trials, 'trial')} each" if trials else "with fixed settings"
     runs = describe_seeds(evidence, study) if info.trains_any else "scored once"
     if info.is_cross_validated:
         runs += f" of {info.config.final.folds}-fold cross-validation"
@@ -112,7 +113,9 @@ def describe_setting(evidence: Evidence, study: Study) -> str:
 def describe_seeds(evidence: Evidence, study: Study) -> str:
     """Counts the seeds that the figures rest on. A running study has fewer than it is working towards."""
     trained = [system for system in evidence.systems if system.study == study.name and not system.is_untrained]
-    numbers = [len(system.seeds) for system in trained] or [0]
+    numbers = [len(system.seeds) for system in trained]
+    if not numbers:
+        return "no tested seed"
     return (f"{min(numbers)} to " if min(numbers) < max(numbers) else "") + count(max(numbers), "seed")
 
 
@@ -125,12 +128,10 @@ def _of_ranking(evidence: Evidence, contest: Contest) -> Answer:
     metric = evidence.ranking_metric
     measure = evidence.name_of(metric)
     if not contest.on(metric):
-        name = contest.names[0]
-        figure = METRICS[metric].describe(evidence.measured[name].means[metric] or 0)
-        return Answer(RANKING, f"{name} gets {figure} {measure}, and there is nothing to compare it with.")
+        return _of_one(evidence, contest.names[0])
 
     leader, own = contest.of_leader(metric)
-    opening = f"On {measure} over {len(evidence.test_sets)} test sets" if contest.is_pooled else f"On {measure}"
+    opening = f"On {measure} over the test sets together" if contest.is_pooled else f"On {measure}"
     if len(own) == 1:
         sentence, details = describe_finding(own[0], opening), [describe_search_luck(own)]
     else:
@@ -139,16 +140,27 @@ def _of_ranking(evidence: Evidence, contest: Contest) -> Answer:
     if contest.is_pooled:
         details += [describe_disagreement(each) for each in evidence.pooled if each.comparison is own[0]]
     else:
-        details = [_describe_figures(contest, metric), *details, _of_training(evidence, contest.study)]
+        training = _of_training(evidence, contest)
+        says_it_all = training and len(evidence.systems) == 2
+        figures = "" if says_it_all else _describe_figures(contest, metric)
+        details = [figures, *details, training]
     return Answer(RANKING, sentence, _joined(details))
+
+
+def _of_one(evidence: Evidence, name: str) -> Answer:
+    [system] = (system for system in evidence.systems if system.name == name)
+    metric = evidence.ranking_metric
+    figure = f"{name} gets {METRICS[metric].describe(system.by_seed(metric).mean())} {evidence.name_of(metric)}"
+    if len(evidence.systems) > 1 and system.study:
+        return Answer(RANKING, f"{figure}, and has no rival in its study; --baseline compares across studies.")
+    return Answer(RANKING, f"{figure}, and there is nothing to compare it with.")
 
 
 def _of_several(contest: Contest, told: Sequence[Comparison], *metrics: str) -> list[str]:
     """What follows a claim about several systems: the figures of a study's first pair, and the search's part."""
     pair = [comparison for metric in metrics for comparison in contest.first_pair().on(metric) if contest.study]
-    details = [
-        describe_finding(each, f"On {METRICS[each.metric].label}" if metrics[1:] else "Besides") for each in pair
-    ]
+    openings = [f"On {METRICS[each.metric].label}" for each in pair] if len(metrics) > 1 else ["Among them"]
+    details = list(map(describe_finding, pair, openings))
     if any(not comparison.interval and comparison.limited_by == "seeds" for comparison in told):
         details.append("A system with one seed gets no verdict.")
     return [*details, describe_search_luck([*pair, *(each for each in told if each.is_settled)])]
@@ -167,8 +179,10 @@ def _describe_figures(contest: Contest, metric: str) -> str:
     return f"On {count(min(each.problems for each in own), 'problem')}, {leader} gets {ours}, and {rivals} {theirs}."
 
 
-def _of_training(evidence: Evidence, study: str) -> str:
+def _of_training(evidence: Evidence, contest: Contest) -> str:
     """Whether the system that won in validation beat the study's untrained one."""
+    studies = {system.trained_in for system in evidence.systems if system.name in contest.names}
+    study = studies.pop() if len(studies) == 1 else ""
     favourite = validation_favourite(evidence.systems, study) if study else None
     fits = [fit for each in evidence.studies if each.name == study for fit in each.records]
     if not favourite or any(fit.ranks_backwards for fit in fits):  # a warning says why that is no baseline
@@ -189,7 +203,9 @@ def _of_confidence(evidence: Evidence, contest: Contest) -> Answer | None:
 
     of_raw, of_scaled = (claim(*contest.of_leader(metric)) for metric in (raw, scaled))
     sentence = (
-        f"Raw and after scaling, {of_raw}." if of_raw == of_scaled else f"Raw, {of_raw}; after scaling, {of_scaled}."
+        f"Before and after scaling, {of_raw}."
+        if of_raw == of_scaled
+        else f"On raw scores, {of_raw}; after scaling, {of_scaled}."
     )
     told = [*contest.of_leader(raw)[1], *contest.of_leader(scaled)[1]]
     if len(contest.on(raw)) > 1:
@@ -203,11 +219,14 @@ def _choices(evidence: Evidence, studies: Sequence[Study], with_paths: bool) -> 
     return [Answer(TAKING, *choice) for choice in choices if choice]
 
 
-def _choose_pooled(evidence: Evidence, pooled: Contest) -> Answer:
-    leader, own = pooled.of_leader(evidence.metric)
-    if all(comparison.winner == leader for comparison in own):
-        return Answer(TAKING, f"Take {leader}, which won over the test sets together.")
-    return Answer(TAKING, "No winner is shown over all test sets, so go by the study whose data is most like yours.")
+def _choose_by_verdict(evidence: Evidence, contest: Contest) -> Answer:
+    """For systems that no one search has ranked."""
+    leader, own = contest.of_leader(evidence.metric)
+    if len(own) == len(contest.names) - 1 and all(comparison.winner == leader for comparison in own):
+        return Answer(TAKING, f"Take {leader}, which won on the test.")
+    if contest.is_pooled:
+        return Answer(TAKING, "None has won over the test sets together, so go by the one that is most like your data.")
+    return Answer(TAKING, "None has won on the test, so choose by validation or by cost.")
 
 
 def _joined(sentences: Sequence[str]) -> str:

@@ -74,8 +74,9 @@ def describe_standing(system: str, comparisons: Sequence[Comparison], *, of_reci
 
 def _called(names: Sequence[str], of_recipes: bool) -> str:
     """A finding that another search could undo is one about recipes, and not about losses."""
-    text = listed(names, MOST_NAMES)
-    return f"the {text} recipe{'s' if len(names) > 1 else ''}" if of_recipes else text
+    if not of_recipes:
+        return listed(names, MOST_NAMES)
+    return f"the {names[0]} recipe" if len(names) == 1 else f"the recipes of {listed(names, MOST_NAMES)}"
 
 
 def describe_size(comparison: Comparison) -> str:
@@ -109,18 +110,18 @@ def describe_remark(comparison: Comparison) -> str:
 def describe_search_luck(comparisons: Sequence[Comparison]) -> str:
     """Whether what is shown of tuned recipes holds for their losses too."""
     if any(comparison.is_of_recipes_only for comparison in comparisons):
-        return "Another search could reverse what is said of recipes."
+        return "The recipes come from one search, and another could reverse that."
     shown = [comparison for comparison in comparisons if comparison.is_settled or comparison.gain_ruled_out]
-    return "The verdict holds whatever the search." if any(each.whatever_the_search for each in shown) else ""
+    return "All of that holds whatever the search." if any(each.whatever_the_search for each in shown) else ""
 
 
 def describe_disagreement(pooled: Pooled) -> str:
     measure = METRICS[pooled.comparison.metric]
     values = [part.difference for part in pooled.parts]
     span = f"{measure.amount(min(values), '+')} to {measure.amount(max(values), '+')}{measure.unit}"
-    runs = f"On single test sets, {pooled.comparison.label} runs from {span}"
+    runs = f"On the {len(pooled.parts)} test sets, {pooled.comparison.label} runs from {span}"
     if pooled.spread < ROUNDING:
-        return f"{runs}, which luck alone explains."
+        return f"{runs}, and luck alone could explain that spread."
     return f"{runs}; beyond luck, it varies by about {measure.amount(pooled.spread)}."
 
 

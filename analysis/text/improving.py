@@ -41,10 +41,12 @@ def to_improve(evidence: Evidence, study: Study, place: str) -> Step | None:
     learned = finals["train_pair_accuracy"].mean()
     if learned < UNDERTRAINED_BELOW and "epochs" not in best.space:
         epochs = 2 * best.recipe.epochs
+        has_its_own = "epochs" in study.info.config.systems.get(best.name, {})
+        key = f"systems.{best.name}.epochs" if has_its_own else "recipe.epochs"
         return Step(
             f"Train for {epochs} epochs, which would most likely improve the scorer.",
             f"It ranks only {learned:.0%} of its training pairs right. {describe_cost(2 * seconds)}",
-            command_for(study, {"config": place, "out": beside(study, place, "longer")}, {"recipe.epochs": epochs}),
+            command_for(study, {"config": place, "out": beside(study, place, "longer")}, {key: epochs}),
         )
 
     untrained = [measured[name].accuracy for name in measured if systems[name].recipe.is_used_as_it_is]
@@ -52,7 +54,7 @@ def to_improve(evidence: Evidence, study: Study, place: str) -> Step | None:
     larger = None if study.info.config.systems else LARGER.get(best.recipe.backbone)
     if larger and gain < LABELS_HELP:
         low, high = larger.rates
-        settings = {
+        settings: dict[str, object] = {
             "recipe.backbone": larger.backbone,
             "recipe.learning_rate": float(f"{(low * high) ** 0.5:.1g}"),
             "search.space.learning_rate": {"low": low, "high": high, "log": True},
@@ -63,10 +65,21 @@ def to_improve(evidence: Evidence, study: Study, place: str) -> Step | None:
             command_for(study, {"config": place, "out": beside(study, place, "larger-model")}, settings),
         )
 
+    if gain < 0:
+        return Step(
+            "Check your labels, since training on them did no good.",
+            "The report's tables/problems.csv shows which problems the systems get wrong.",
+        )
+
     labels = int((study.problems["split"] == "train").sum())
     so_far = f"Your {count(labels, 'problem')} added {100 * gain:+.1f} points. " if untrained else ""
+    options, settings = {"config": place, "out": beside(study, place, "more")}, {}
+    if study.info.config.subsample.get("train"):
+        sentence, settings["subsample.train"] = f"Train on {2 * labels:,} of your problems", 2 * labels
+    else:
+        sentence, options["data"] = f"Get about {2 * labels:,} labelled problems", FILE
     return Step(
-        f"Get about {2 * labels:,} labelled problems, in a {FILE}, which would most likely improve the scorer.",
+        f"{sentence}, which would most likely improve the scorer.",
         so_far + describe_cost(2 * seconds),
-        command_for(study, {"config": place, "data": FILE, "out": beside(study, place, "more")}, {}),
+        command_for(study, options, settings),
     )

@@ -1,7 +1,7 @@
 """The one step to take next."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from analysis.record.study import Study, is_recorded
@@ -15,29 +15,30 @@ from analysis.text.commands import (
     seconds_of_a_seed,
     seconds_of_study,
 )
-from analysis.text.comparisons import describe_gap, describe_needs
+from analysis.text.comparisons import MOST_NAMES, describe_gap, describe_needs
 from analysis.text.improving import to_improve
 from analysis.text.wording import listed
 from analysis.verdicts.comparison import Comparison
-from analysis.verdicts.contests import find_contests, pooled_contest
+from analysis.verdicts.contests import Contest, find_contests, pooled_contest
 from analysis.verdicts.evidence import Evidence
 from analysis.verdicts.needs import Needs
 from analysis.verdicts.question import TOLERANCE
 from analysis.verdicts.recommendation import recommend
 
 FIRST_SEEDS = 5
+WHY_SEEDS = "since one cannot show how much results vary"
 
 
 def next_step(evidence: Evidence, *, with_paths: bool = False) -> Step | None:
     """The first of these that applies: finish a study, improve one's own scorer, settle a verdict, use the model."""
     places = {study: place_of(study.folder, with_paths=with_paths) for study in evidence.studies}
     for study, place in places.items():
-        if step := _to_finish(study, place):
-            return step
+        if step := _to_finish(evidence, study, place):
+            return _named(evidence, study, step)
 
     pooled = pooled_contest(evidence)
     if pooled and not all(comparison.is_settled for comparison in pooled.on(evidence.metric)):
-        return _add_data_set(*next(iter(places.items()))) if places else Step("Add another test set.")
+        return _add_data_set(evidence, pooled, places)
 
     comparisons = [each for contest in find_contests(evidence) for each in contest.on(evidence.metric)]
     for study, place in places.items():
@@ -45,39 +46,67 @@ def next_step(evidence: Evidence, *, with_paths: bool = False) -> Step | None:
         improving = to_improve(evidence, study, place) if study.info.is_on_own_data else None
         own = [comparison for comparison in evidence.within(study, evidence.metric) if comparison in comparisons]
         if step := improving or _to_settle(evidence, study, own, place):
-            return step
+            return _named(evidence, study, step)
 
+    if step := _of_outsiders(comparisons):
+        return step
+    if not places:
+        return None
+    study, place = next(iter(places.items()))
+    return _named(evidence, study, _to_use(evidence, study, place))
+
+
+def _named(evidence: Evidence, study: Study, step: Step) -> Step:
+    return step._replace(sentence=f"{study.name}: {step.sentence}") if len(evidence.studies) > 1 else step
+
+
+def _of_outsiders(comparisons: Sequence[Comparison]) -> Step | None:
+    """What would settle a pair that is no study's own. No command of ours adds to it."""
     for comparison in comparisons:
-        if comparison.needs:  # it is no study's own, so no command of ours adds to it
-            gap, needs = describe_gap(comparison.needs, evidence.metric), describe_needs(comparison.needs)
+        if _has_one_seed(comparison):
+            return Step(f"Score {FIRST_SEEDS} seeds of each trained system, {WHY_SEEDS}.")
+        if comparison.needs:
+            gap, needs = describe_gap(comparison.needs, comparison.metric), describe_needs(comparison.needs)
             return Step(f"To show {gap} for {_pair(comparison)}, get {needs}.")
-    return _to_use(evidence, *next(iter(places.items()))) if places else None
+    return None
+
+
+def _has_one_seed(comparison: Comparison) -> bool:
+    return comparison.wants_seeds and not comparison.interval
 
 
 def _pair(comparison: Comparison) -> str:
     return f"{comparison.a} against {comparison.b}"
 
 
-def _to_finish(study: Study, place: str) -> Step | None:
+def _to_finish(evidence: Evidence, study: Study, place: str) -> Step | None:
     if not study.info.finished:
         return Step(
             "Let the study finish.", "If it is not running, continue it.", command_for(study, {"out": place}, {})
         )
     if not study.info.config.final.seeds:
         return Step("Test the best settings under fresh seeds.", "", _extension(study, place, FIRST_SEEDS, {}))
+    if not evidence.measured_in(study):
+        return Step("Mend what made the fits fail, as the report tells, and run the study again in a new folder.")
     return None
 
 
-def _add_data_set(study: Study, place: str) -> Step:
-    command = command_for(study, {"config": place, "data": FILE, "out": beside(study, place, "other")}, {})
-    return Step(f"Add a study on another data set, in a {FILE}.", "Only that narrows a pooled interval.", command)
+def _add_data_set(evidence: Evidence, pooled: Contest, places: Mapping[Study, str]) -> Step:
+    why = "Only that narrows an interval over test sets."
+    for study, place in places.items():
+        if evidence.measured_in(study).keys() >= set(pooled.names[:2]):
+            options = {"config": place, "data": FILE, "out": beside(study, place, "other")}
+            if study.info.config.test or study.info.config.tests:  # or the new study would have the old test
+                options["test"] = f"TEST_{FILE}"
+            return Step("Add a study on another data set.", why, command_for(study, options, {}))
+    return Step("Add another test set.", why)
 
 
 def _to_settle(evidence: Evidence, study: Study, comparisons: Sequence[Comparison], place: str) -> Step | None:
     """The cheapest step that would add to a study's answer: seeds, test problems, or another search."""
-    if any(comparison.wants_seeds and not comparison.interval for comparison in comparisons):
+    if any(map(_has_one_seed, comparisons)):
         command = _extension(study, place, FIRST_SEEDS, _question(evidence, study))
-        return Step(f"Go on to {FIRST_SEEDS} seeds, since one cannot show how much results vary.", "", command)
+        return Step(f"Go on to {FIRST_SEEDS} seeds, {WHY_SEEDS}.", "", command)
     needs = {_pair(comparison): comparison.needs for comparison in comparisons if comparison.needs}
     by_seeds = {pair: need for pair, need in needs.items() if need.seeds_suffice}
     if by_seeds:
@@ -94,7 +123,7 @@ def _add_seeds(evidence: Evidence, study: Study, needs: dict[str, Needs], place:
     need = max(needs.values(), key=lambda need: need.seeds or 0)
     seeds = need.seeds or 0
     return Step(
-        f"Go on to {seeds} seeds, to narrow {listed(list(needs), 3)}.",
+        f"Go on to {seeds} seeds, to narrow {listed(list(needs), MOST_NAMES)}.",
         f"That would show {describe_gap(need, evidence.metric)} four times in five. "
         + describe_cost(seconds_of_a_seed(study) * (seeds - study.info.seeds)),
         _extension(study, place, seeds, _question(evidence, study)),
@@ -117,7 +146,7 @@ def _add_problems(evidence: Evidence, study: Study, needs: dict[str, Needs], pla
     role = "data" if study.info.is_cross_validated else "test"
     options = {"config": place, role: FILE, "out": beside(study, place, "larger")}
     return Step(
-        f"Test on about {need.problems:,} problems, in a {FILE}, to narrow {pair}.",
+        f"Test on about {need.problems:,} problems, to narrow {pair}.",
         f"That would show {describe_gap(need, evidence.metric)} four times in five, which no number of seeds would. "
         + describe_cost(seconds_of_study(study, seeds)),
         command_for(study, options, {"final.seeds": seeds} | _question(evidence, study)),
@@ -128,7 +157,7 @@ def _search_again(evidence: Evidence, study: Study, place: str) -> Step:
     settings = {"search.seed": study.info.config.search.seed + 1} | _question(evidence, study)
     return Step(
         "Search again, to see whether the lead survives.",
-        f"More trials would shrink the search's luck little. {describe_cost(seconds_of_study(study))}",
+        f"More trials in this search would help little. {describe_cost(seconds_of_study(study))}",
         command_for(study, {"config": place, "out": beside(study, place, "again")}, settings),
     )
 
@@ -143,12 +172,10 @@ def _question(evidence: Evidence, study: Study) -> dict[str, object]:
     return settings
 
 
-def _to_use(evidence: Evidence, study: Study, place: str) -> Step | None:
-    if not evidence.measured_in(study):
-        return None
+def _to_use(evidence: Evidence, study: Study, place: str) -> Step:
     system = recommend(evidence, study).system
     if system in study.models:
         command = shlex.join(["python", "-m", "study.score", str(Path(place, "models", system)), FILE])
-        return Step(f"Score your own text, in a {FILE}.", "", command)
+        return Step("Score your own text.", "", command)
     command = command_for(study, {"config": place, "out": beside(study, place, "again")}, {})
     return Step("Run the study again, to get its models.", describe_cost(seconds_of_study(study)), command)

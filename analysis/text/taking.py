@@ -4,6 +4,7 @@ from analysis.measures.metrics import METRICS
 from analysis.record.folder import exported_fit
 from analysis.record.schema import REFIT, FitRecord, Phase
 from analysis.record.study import Study
+from analysis.text.comparisons import MOST_NAMES
 from analysis.text.wording import count, describe_settings, listed
 from analysis.verdicts.evidence import Evidence
 from analysis.verdicts.recommendation import Reason, Recommendation, recommend
@@ -14,7 +15,8 @@ def describe_choice(evidence: Evidence, study: Study, *, with_paths: bool = Fals
 
     A model's folder is given from the study's, or else `with_paths` from here.
     """
-    if not evidence.measured_in(study) and not study.search.winners:
+    have_finals_failed = study.info.finished and study.info.config.final.seeds
+    if not evidence.measured_in(study) and (have_finals_failed or not study.search.winners):
         return None
     recommendation = recommend(evidence, study)
     system, models = recommendation.system, study.models
@@ -68,8 +70,8 @@ def _describe_support(evidence: Evidence, study: Study, recommendation: Recommen
         return ""
     stronger = [comparison.rival_of(system) for comparison in own if comparison.loser == system]
     if stronger:
-        return f"But on the test, {listed(stronger, 3)} did better."
-    if all(comparison.winner == system for comparison in own):
+        return f"But on the test, {listed(stronger, MOST_NAMES)} did better."
+    if len(own) == len(study.info.systems) - 1 and all(comparison.winner == system for comparison in own):
         return "The test bears that out."
     return "The test does not show that it is the best."
 

@@ -178,7 +178,7 @@ def _of_finals(finals: Sequence[FitRecord]) -> Iterator[Notice]:
         )
         yield Notice("collapsed", text, tuple(collapsed))
     if failed := count_seeds(fit for fit in finals if fit.error):
-        text = f"Some final seeds failed and gave no scores, which flatters the rest: {shares(failed)}."
+        text = f"Some final seeds failed and gave no scores, which flatters any others: {shares(failed)}."
         yield Notice("failed", text, tuple(failed))
     for system in dict.fromkeys(fit.system for fit in finals if fit.turned):
         text = f"{system}: its stock head ranked the training problems the wrong way round, so its scores are negated."

@@ -34,25 +34,37 @@ class Contest:
 
 def find_contests(evidence: Evidence) -> list[Contest]:
     """One for each study, one for each system that outsiders were compared with, and one for each that is alone."""
-    contests, left = [], evidence.comparisons
-    compared = set(_names_in(left))
-    for study in dict.fromkeys(system.trained_in for system in evidence.systems if system.trained_in):
-        names = [system.name for system in evidence.systems if system.trained_in == study]
-        within = _among(names, left)
-        if evidence.baseline is None and (within or compared.isdisjoint(names)):
-            contenders = evidence.contenders(study)
-            contests.append(Contest(names=contenders, comparisons=_among(contenders, within), study=study))
-            left = [comparison for comparison in left if not {comparison.a, comparison.b} <= set(names)]
-            compared.update(names)
+    of_studies = [] if evidence.baseline else _of_studies(evidence)
+    study_of = {system.name: system.trained_in for system in evidence.systems}
+    told = {contest.study for contest in of_studies}
+    left = [
+        each for each in evidence.comparisons if study_of[each.a] != study_of[each.b] or study_of[each.a] not in told
+    ]
 
+    compared = _names_in(evidence.comparisons)
+    alone = [name for name, study in study_of.items() if name not in compared and study not in told]
+    return [*of_studies, *_around_leaders(evidence, left), *(Contest(names=[name], comparisons=[]) for name in alone)]
+
+
+def _of_studies(evidence: Evidence) -> list[Contest]:
+    """A study whose only rivals are outsiders has no contest of its own."""
+    contests, compared = [], set(_names_in(evidence.comparisons))
+    for study in dict.fromkeys(system.trained_in for system in evidence.systems if system.trained_in):
+        contenders = evidence.contenders(study)
+        within = _among(contenders, evidence.comparisons)
+        if within or compared.isdisjoint(contenders):
+            contests.append(Contest(names=contenders, comparisons=within, study=study))
+    return contests
+
+
+def _around_leaders(evidence: Evidence, left: Sequence[Comparison]) -> list[Contest]:
+    contests = []
     while left:
         leader = evidence.baseline or _leader([each for each in left if each.metric == evidence.metric] or left)
         own = [comparison for comparison in left if comparison.involves(leader)]
         contests.append(Contest(names=_names_in(own), comparisons=own))
         left = [comparison for comparison in left if not comparison.involves(leader)]
-
-    alone = [system.name for system in evidence.systems if system.name not in compared]
-    return contests + [Contest(names=[name], comparisons=[]) for name in alone]
+    return contests
 
 
 def pooled_contest(evidence: Evidence) -> Contest | None:

@@ -53,7 +53,10 @@ def recommend(evidence: Evidence, study: Study) -> Recommendation:
     models, ranked = study.models, rank_systems(evidence, study)
     saved = [system for system in ranked if system in models]
     if not saved:
-        return Recommendation(ranked[0], _why_favourite(evidence, study, ranked[0]), ranked[0])
+        own = [system for system in evidence.systems if system.study == study.name]
+        have_all_collapsed = own and all(system.collapsed.all() for system in own)
+        reason = Reason.ALL_COLLAPSED if have_all_collapsed else _why_favourite(evidence, study, ranked[0])
+        return Recommendation(ranked[0], reason, ranked[0])
     collapsed = {fit.id for fit in study.records if fit.collapsed}
     sound = [system for system in saved if exported_fit(models[system]) not in collapsed]
     favourite, chosen = ranked[0], (sound or saved)[0]

@@ -113,3 +113,14 @@ def test_a_study_from_python_is_given_calls_that_run(simulated, bert):
     call = command_for(first, {"config": "config.yaml", "out": "rerun"}, {})
     rerun = eval(call.removesuffix(")") + ", in_process=True)", names)
     assert sorted(rerun.fits["fit"]) == sorted(first.fits["fit"])
+
+
+def test_the_step_changes_what_it_names_where_the_study_had_set_it(simulated):
+    write_xml(Path("mine.xml"), toy_problems(200))
+    own = "--data", "mine.xml", "--out", "s", "search.trials=0", "systems.a.epochs=5", "subsample.train=60"
+    simulated(*own, behave=lambda fit: {"train_pair_accuracy": 0.7})
+    follow(simulated, backbone=None)
+    assert analysis.load("s-longer").info.systems["a"].recipe.epochs == 10
+
+    step = analysis.load("s-longer").answers[-1]
+    assert "subsample.train=120" in shlex.split(step.command)

@@ -110,6 +110,7 @@ def test_it_runs_twice_in_one_kernel_shows_progress_and_leaves_the_kernel_as_it_
 INTERRUPTED = """
 import study
 settings = {"recipe.backbone": "model", "losses": "gated.py:gated", "search.trials": 0, "final.seeds": 1}
+settings["final.folds"] = 1
 try:
     study.run(data="train.xml", out="s", settings=settings)
 except KeyboardInterrupt:

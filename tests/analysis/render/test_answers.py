@@ -5,10 +5,12 @@ import pytest
 
 from analysis import tables
 from analysis.gathering.gather import gather
+from analysis.record.schema import Phase
 from analysis.record.study import RECORDED
 from analysis.tables.errors import list_problems
 from analysis.text.answers import find_answers
 from analysis.text.warnings import all_warnings
+from tests.simulated import simulate, toy_plan
 
 
 def scored(system, wrong, *, problems=40, seeds=3, **more):
@@ -103,3 +105,26 @@ def test_the_errors_are_listed_whole_and_shown_in_part(report):
     missed, differing = tables.missed_by_all(evidence), tables.disagreements(evidence)
     assert (len(missed.rows), [row["Problem"] for row in differing.rows]) == (10, ["14", "15"])
     assert "has 4 more such problems. There is no text, since a file of scores holds none" in missed.note
+
+
+def test_files_alone_are_told_what_to_take_and_what_to_do(report):
+    won, lone = (find_answers(report(scored("a", range(24), seeds=n), scored("b", range(4), seeds=n))) for n in (3, 1))
+    assert won[-1].sentence == "Take b, which won on the test."
+    assert [answer.sentence[:13] for answer in lone[-2:]] == ["None has won ", "Score 5 seeds"]
+
+
+def test_beating_only_the_baseline_does_not_bear_a_choice_out(tmp_path):
+    plan = toy_plan(tmp_path, "losses=margin,cross_entropy,ranknet", "final.seeds=5")
+    simulate(plan, lambda fit: {"skill": -9 if fit.system == "ranknet" else 9})
+    *_, taking, _ = find_answers(gather([tmp_path], baseline="ranknet"))
+    assert taking.detail.startswith("The test does not show that it is the best.")
+
+
+@pytest.mark.parametrize(
+    ("fault", "said"),
+    [({"error": "diverged"}, "Mend what made"), ({"train_pair_accuracy": 0.5}, "every model collapsed")],
+)
+def test_a_study_whose_finals_all_went_wrong_says_so_in_its_answers(tmp_path, fault, said):
+    simulate(toy_plan(tmp_path), lambda fit: fault if fit.phase is Phase.FINAL else {})
+    sentences = " ".join(answer.sentence for answer in find_answers(gather([tmp_path])))
+    assert (said in sentences, "did best" in sentences) == (True, False)

@@ -25,7 +25,9 @@ def names(text):
 
 def wins_in(clause):
     """Each winner and loser that a clause names."""
-    found = re.search(r"(\S+) is better than (.+?)(?:, and |, with |;|\.$|$)", re.sub(r"the | recipes?", "", clause))
+    found = re.search(
+        r"(\S+) is better than (.+?)(?:, and |, with |;|\.$|$)", re.sub(r"the (recipes of )?| recipe", "", clause)
+    )
     return {(found[1], loser) for loser in names(found[2])} if found else set()
 
 

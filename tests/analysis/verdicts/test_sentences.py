@@ -72,7 +72,7 @@ def test_a_win_that_hangs_on_one_lucky_trial_is_one_between_recipes():
     assert (steady["verdict"], lucky["verdict"], lucky["limited_by"]) == ("better", "inconclusive", "search")
     assert steady["sentence"].startswith("On pair accuracy, a is better than b")
     assert lucky["sentence"].startswith("On pair accuracy, the a recipe is better than the b recipe")
-    assert "Another search could reverse" in lucky["sentence"]
+    assert "another could reverse" in lucky["sentence"]
 
 
 @pytest.mark.parametrize("seed", range(6))
