@@ -9,7 +9,7 @@ from pathlib import Path
 from analysis.options import Once
 from study.terminal.output import check_out, complain, say, write_table
 from trainables.problem import ASKS_FOR
-from trainables.recipe import SCORING_PRECISIONS
+from trainables.scorers import SCORING_PRECISIONS
 from trainables.shared.errors import InputError
 from trainables.shared.files import Writer
 

@@ -8,12 +8,11 @@ from typing import Any
 
 from trainables.losses import LOSSES, applies
 from trainables.losses.sources import name_of_function, read_own_loss
-from trainables.scorers import INPUT_FORMATS
+from trainables.scorers import INPUT_FORMATS, SCORING_PRECISIONS
 from trainables.shared.errors import InputError
 
 OPTIMIZERS = ("adamw", "bert_adam")
 HEADS = ("fitted", "random")
-SCORING_PRECISIONS = ("fp32", "bf16")
 PRECISIONS = ("auto", *SCORING_PRECISIONS)
 BORROWING = ("extra_data", "intermediate")
 INTERMEDIATE_FIELDS = ("intermediate", "intermediate_size", "intermediate_epochs")

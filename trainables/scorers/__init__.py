@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from trainables.scorers.base import Reader
 
+SCORING_PRECISIONS = ("fp32", "bf16")
+
 
 @dataclass(frozen=True)
 class InputFormat:

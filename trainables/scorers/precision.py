@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from trainables.recipe import SCORING_PRECISIONS
+from trainables.scorers import SCORING_PRECISIONS
 from trainables.shared.errors import InputError
 from trainables.shared.hardware import has_native_bf16
 
