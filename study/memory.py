@@ -17,11 +17,14 @@ ALLOCATOR = {
 }
 # Aligning a tensor leaves scraps beside it. In glibc's caches, they would keep freed neighbours from merging.
 NO_SMALL_CACHES = "glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0"
+# A fit first touches gigabytes, which in pages of 4 kB takes half a million faults.
+HUGE_PAGES = "glibc.malloc.hugetlb=1"
 
 
 def allocator_settings() -> dict[str, str]:
     """The environment for a process that trains. What the user has set stays as it is."""
-    tunables = f"{NO_SMALL_CACHES}:{os.environ.get('GLIBC_TUNABLES', '')}".rstrip(":")  # of two values, the last counts
+    users_own = os.environ.get("GLIBC_TUNABLES", "")
+    tunables = f"{NO_SMALL_CACHES}:{HUGE_PAGES}:{users_own}".rstrip(":")  # of two values, the last counts
     return {name: os.environ.get(name, value) for name, value in ALLOCATOR.items()} | {"GLIBC_TUNABLES": tunables}
 
 
