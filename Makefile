@@ -46,7 +46,8 @@ test-gpu:
 	$(GPU_PYTHON) -m tests.benchmarks.sharing
 
 # Both sides of a comparison get the workers' memory settings. One alone: make bench BENCH=fit ARGS="--device cuda"
-BENCH ?= fit host lora search scoring start overhead memory resume report
+# These run only by name: host lora memory start resume report
+BENCH ?= fit regret search scoring interfaces overhead
 bench: $(VENV)/.installed-bench
 	for name in $(BENCH); do $(BIN)/python -m tests.benchmarks $$name $(ARGS) || exit; done
 

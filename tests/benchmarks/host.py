@@ -17,8 +17,8 @@ from torch.optim.optimizer import register_optimizer_step_post_hook
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from tests.benchmarks import peers
-from tests.benchmarks.synthetic import PUBLISHED, problems, save_model
-from trainables import fit
+from tests.benchmarks.synthetic import problems, save_model
+from trainables import Recipe, fit
 from trainables.scorers.speed import packing
 
 ROUNDS = 5
@@ -51,7 +51,7 @@ def ours(recipe, train):
 def main():
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as folder:
-        recipe = replace(PUBLISHED, backbone=save_model(folder, "narrow"), batch_size=16, epochs=1, precision="fp32")
+        recipe = Recipe(backbone=save_model(folder, "narrow"), epochs=1, precision="fp32")
         train = problems(480)
         sides = {
             "ours, adamw": partial(ours, recipe, train),

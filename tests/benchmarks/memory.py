@@ -6,18 +6,19 @@ import resource
 import subprocess
 import sys
 import tempfile
-from dataclasses import replace
 
-from tests.benchmarks.synthetic import PUBLISHED, problems, save_model
+from tests.benchmarks.synthetic import problems, save_model, usual_precision
+from trainables import Recipe
 
 
 def work(backbone, precision, fits):
+    from analysis.record.schema import Phase
     from study.execution.fitting import run_fit
     from study.record.protocol import Fit
 
-    recipe, peaks = replace(PUBLISHED, backbone=backbone, epochs=1, precision=precision), []
+    recipe, peaks = Recipe(backbone=backbone, epochs=1, precision=precision), []
     for seed in range(fits):
-        fit = Fit(id="", system="margin", recipe=recipe, revision="", trial=0, fold=0, seed=seed)
+        fit = Fit(id="", system="margin", recipe=recipe, revision="", trial=0, phase=Phase.SEARCH, seed=seed)
         run_fit(fit, problems(50, seed), {"": problems(4, seed)})
         peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2 ** (30 if sys.platform == "darwin" else 20))
     print(f"A worker's peak memory in GB: bert-base, {precision}")
@@ -28,7 +29,7 @@ def main():
     from study.memory import allocator_settings
 
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--precision", default="fp32")
+    parser.add_argument("--precision", default=usual_precision())
     parser.add_argument("--fits", type=int, default=30)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

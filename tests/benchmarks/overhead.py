@@ -1,8 +1,6 @@
 """What a preset costs from the command to its answer, and where the time outside fits goes."""
 
 import argparse
-import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -10,6 +8,7 @@ import time
 from pathlib import Path
 
 from tests.benchmarks.synthetic import usual_precision
+from tests.benchmarks.timing import show
 
 
 def run_preset(preset, folder, precision):
@@ -40,21 +39,21 @@ def main():
         began, planned, ended = run_preset(args.preset, folder, args.precision)
         fitting = seconds_in_fits(folder)
         first_trial = min(file.stat().st_mtime for file in Path(folder).glob("trials/*.json"))
-        [answer, *_] = json.loads(Path(folder, "summary.json").read_text())["comparisons"]
         last_fit = max(file.stat().st_mtime for file in Path(folder).glob("fits/*"))
     seconds = ended - began
-    core_minutes = seconds * os.cpu_count() / 60
-    print(f"{args.preset}, {args.precision}: {seconds:.0f} s to the report, or {core_minutes:.0f} core-minutes")
-    print(f"  {answer['sentence']}")
-    print(f"  A worker spends {fitting:.0f} s in fits, and {1 - fitting / seconds:.1%} of its time outside them:")
     parts = {
-        "from the command to the plan": planned - began,
-        "from the plan to the first trial": first_trial - planned,
-        "starting its trials, and waiting for the others": last_fit - first_trial - fitting,
+        "to the plan": planned - began,
+        "from there to the first trial": first_trial - planned,
+        "starting trials and waiting for others": last_fit - first_trial - fitting,
         "after the last fit": ended - last_fit,
     }
-    for part, spent in parts.items():
-        print(f"  {spent:7.1f} s  {part}")
+    outside = "; ".join(f"{spent:.0f} {part}" for part, spent in parts.items())
+    show(
+        f"A worker's time outside fits in the preset `{args.preset}`, {args.precision}",
+        f"{seconds - fitting:.0f} s ({outside})",
+        f"The whole study, {seconds:.0f} s",
+        f"{1 - fitting / seconds:.0%}",
+    )
 
 
 if __name__ == "__main__":

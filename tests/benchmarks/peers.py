@@ -12,6 +12,50 @@ def hinge(logits, margin):
     return torch.relu(margin - better + worse).mean()
 
 
+def plain_loop(recipe, train, device):
+    """torch and transformers, with nothing around them."""
+    tokenizer = AutoTokenizer.from_pretrained(recipe.backbone)
+    model = AutoModelForSequenceClassification.from_pretrained(recipe.backbone).to(device).train()
+    optimizer = torch.optim.AdamW(model.parameters(), recipe.learning_rate, fused=True)
+    for _ in range(recipe.epochs):
+        for batch in torch.randperm(len(train)).split(recipe.batch_size):
+            pairs = [(train[at].premise, text) for at in batch for text in train[at].hypotheses]
+            with torch.autocast(device, torch.bfloat16, enabled=recipe.precision == "bf16"):
+                logits = model(**tokenizer(pairs, padding=True, return_tensors="pt").to(device)).logits
+            hinge(logits, recipe.margin).backward()
+            torch.nn.utils.clip_grad_norm_(model.parameters(), recipe.max_grad_norm)
+            optimizer.step()
+            optimizer.zero_grad()
+
+
+def cross_encoder_scorer(backbone, precision):
+    """In bf16 its weights are converted once, which is its quickest way."""
+    from sentence_transformers import CrossEncoder
+
+    return CrossEncoder(backbone, model_kwargs={"dtype": torch.bfloat16 if precision == "bf16" else torch.float32})
+
+
+def onnx_scorer(backbone):
+    """ONNX Runtime on one thread, in fp32. The pairs are sorted by length, so that there is little padding."""
+    import onnxruntime
+
+    tokenizer, path = AutoTokenizer.from_pretrained(backbone), f"{backbone}/scorer.onnx"
+    model = AutoModelForSequenceClassification.from_pretrained(backbone)
+    inputs = dict(tokenizer([("w1", "w2"), ("w1", "w2 w3")], padding=True, return_tensors="pt"))
+    shapes = {name: {0: "pairs", 1: "tokens"} for name in inputs}
+    torch.onnx.export(model, kwargs=inputs, f=path, dynamic_shapes=shapes, verbose=False)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(path, options)
+
+    def predict(pairs):
+        by_length = sorted(pairs, key=lambda pair: len(" ".join(pair).split()))
+        for start in range(0, len(pairs), 32):
+            session.run(None, dict(tokenizer(by_length[start : start + 32], padding=True, return_tensors="np")))
+
+    return predict
+
+
 def arguments(kind, recipe, device):
     return kind(
         output_dir=tempfile.gettempdir(),

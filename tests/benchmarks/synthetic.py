@@ -1,17 +1,19 @@
 """Models of real shapes with random weights, and problems of COPA's lengths."""
 
-import time
-
 import numpy as np
 
-from trainables import Problem, Recipe
-
-# The paper's settings, which the peers are given too. They have no fitted head.
-PUBLISHED = Recipe(margin=0.37, batch_size=40, max_length=128, head="random")
+from trainables import Problem
 
 # Each one's family, and how it differs from that family's default config.
 SHAPES = {
     "bert-base": ("bert", {}),
+    "small-nli": (  # cross-encoder/nli-deberta-v3-xsmall
+        "deberta-v2",
+        {"hidden_size": 384, "num_hidden_layers": 12, "num_attention_heads": 6, "intermediate_size": 1536}
+        | {"relative_attention": True, "position_biased_input": False, "pos_att_type": ["p2c", "c2p"]}
+        | {"position_buckets": 256, "share_att_key": True, "norm_rel_ebd": "layer_norm", "pooler_hidden_size": 384}
+        | {"vocab_size": 128_100},
+    ),
     "minilm": ("bert", {"hidden_size": 384, "num_hidden_layers": 6, "intermediate_size": 1536}),
     "tiny": ("bert", {"hidden_size": 24, "num_hidden_layers": 1, "intermediate_size": 24}),
     "narrow": ("bert", {"hidden_size": 4, "num_attention_heads": 1, "intermediate_size": 4}),
@@ -23,6 +25,9 @@ SHAPES = {
     "xlm-roberta-base": ("xlm-roberta", {"vocab_size": 250_002, "max_position_embeddings": 514}),
     "modernbert-base": ("modernbert", {}),
 }
+
+
+NAMES = {"bert-base": "BERT-base", "small-nli": "the small NLI model", "minilm": "MiniLM"}
 
 
 def save_model(folder, shape):
@@ -60,23 +65,6 @@ def problems(count, seed=0):
         )
         for n in range(count)
     ]
-
-
-def race(title, sides, rounds):
-    """Times the sides in turn, and prints each one's best time and its ratio to the first side's."""
-    times = {name: [] for name in sides}
-    for _ in range(rounds):
-        for name, side in sides.items():
-            start = time.perf_counter()
-            side()
-            times[name].append(time.perf_counter() - start)
-    ours = min(next(iter(times.values())))
-    print(title, flush=True)
-    for name, own in times.items():
-        print(
-            f"  {name:14} {min(own):7.1f} s  {min(own) / ours:5.2f}x  (rounds: {', '.join(f'{t:.1f}' for t in own)})",
-            flush=True,
-        )
 
 
 def usual_precision():
