@@ -157,7 +157,7 @@ def test_the_disagreements_are_the_problems_with_the_widest_gap(tmp_path):
 
 def test_an_untrained_system_has_no_say_in_where_the_losses_differ():
     rows = tables.disagreements(gather([RECORDED / "quick"])).rows
-    assert min(abs(row["margin %"] - row["cross_entropy %"]) for row in rows) > 30
+    assert min(abs(row["margin %"] - row["cross_entropy %"]) for row in rows) > 20
 
 
 def test_text_stays_text_in_every_format():

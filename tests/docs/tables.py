@@ -38,7 +38,6 @@ COPA_STUDIES = {
     "language-model": "SmolLM2-135M, with AdamW",
 }
 ON_COPA_TEST = (*COPA_STUDIES, "best", "hypothesis-only")
-SEARCHED = ("copa", "quick", "chaosnli")
 
 
 def margin_minus_cross_entropy(study, metric):

@@ -8,8 +8,8 @@ from analysis.gathering.gather import gather
 from analysis.gathering.summary import to_json
 from analysis.record.study import RECORDED
 from tests.docs.rebuild import PAGES, TABLE, markdown
-from tests.docs.records import compared, evidence
-from tests.docs.tables import LOSSES, SEARCHED, TABLES
+from tests.docs.records import compared, evidence, verdict
+from tests.docs.tables import LOSSES, TABLES
 
 TEXT = "".join(page.read_text(encoding="utf-8") for page in PAGES)
 SHOWN = dict(TABLE.findall(TEXT))
@@ -50,10 +50,16 @@ def test_a_record_is_cited(record):
     assert f"`{record}`" in TEXT
 
 
-@pytest.mark.parametrize("study", SEARCHED)
-def test_no_search_shows_that_a_loss_is_better_whatever_the_search(study):
-    for metric in ("accuracy", "calibration_loss"):
-        assert compared(to_json(evidence(study)), *LOSSES, metric, with_search=True)["verdict"] == "inconclusive"
+@pytest.mark.parametrize(
+    ("study", "metric", "said"),
+    [
+        ("quick", "accuracy", "equivalent"),
+        ("quick", "calibration_loss", "better"),
+        ("copa", "calibration_loss", "inconclusive"),
+    ],
+)
+def test_what_is_said_to_hold_whatever_the_search_does(study, metric, said):
+    assert verdict(compared(to_json(evidence(study)), *LOSSES, metric, with_search=True)) == said
 
 
 def test_the_reading_path_is_as_short_as_it_says():

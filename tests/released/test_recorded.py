@@ -33,7 +33,8 @@ def test_a_recorded_study_continues_under_its_command_and_holds_no_text(preset):
     check_continues(protocol, results.folder)
     state = StudyState(protocol, Store(results.folder))
     planned = [*state.trials.fits.values(), *map(protocol.final_fits, state.trials.winners())]
-    assert set(results.fits["fit"]) <= {own.id for fits in planned for fit in fits for own in (fit, fit.start) if own}
+    trained = results.fits.query("phase != 'average'")
+    assert set(trained["fit"]) <= {own.id for fits in planned for fit in fits for own in (fit, fit.start) if own}
     assert (state.fits_left() == 0) == results.info.finished
 
 

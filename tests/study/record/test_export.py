@@ -188,7 +188,8 @@ def test_the_documented_onnx_export_gives_the_scores(study, tmp_path, monkeypatc
     import onnxruntime
 
     monkeypatch.chdir(tmp_path)
-    folder, page = study.folder / "models" / "margin", (Path(__file__).parents[3] / "docs" / "scoring.md").read_text()
+    folder = study.folder / "models" / "margin"
+    page = (Path(__file__).parents[3] / "docs" / "production.md").read_text()
     [code] = (code for code in re.findall(r"```python\n(.*?)```", page, re.DOTALL) if "onnx" in code)
     exec(code.replace("runs/quick/models/margin", str(folder)), names := {})
     hypotheses = ["good", "the dog sat on a mat bad", "fair"]
