@@ -158,3 +158,34 @@ def test_a_study_goes_on_while_its_question_is_open_stops_early_and_refits(study
     results = analysis.load(study.folder)
     assert (Counter(results.fits["phase"]), results.refit.system) == ({"final": 12, "refit": 1}, "learns")
     assert Ranker(study.folder / "models" / "refit").rank("the cat", ["sat good", "sat bad"])["rank"].tolist() == [1, 2]
+
+
+# As sitecustomize.py, it notes how many pairs each pass for a head reads.
+COUNTS_PASSES = """
+import pathlib, sys
+if any(word.endswith("default_worker.py") for word in sys.orig_argv):
+    import trainables.training.head as head
+
+    def read_features(scorer, layer, on_batch, pairs, read=head.read_features):
+        with pathlib.Path(__file__).with_name("passes").open("a") as passes:
+            print(len(pairs), file=passes)
+        return read(scorer, layer, on_batch, pairs)
+
+    head.read_features = read_features
+"""
+
+
+@pytest.mark.cluster
+def test_the_heads_features_are_read_once_and_one_trial_does_the_finals_of_two_systems(study):
+    (study.home / "sitecustomize.py").write_text(COUNTS_PASSES)
+    study.environment["PYTHONPATH"] += os.pathsep + str(study.home)
+    assert study.run("search.trials=1", "workers.count=1", "final.average=false")[::2] == (0, "")
+    assert sum(map(int, (study.home / "passes").read_text().split())) == 2 * 40
+    assert len(list(study.folder.glob("tune/final/*/params.json"))) == 1
+
+    results = analysis.load(study.folder)
+    assert (Counter(results.fits["phase"]), len(results.models)) == ({"search": 4, "final": 4}, 2)
+    last = results.fits.query("phase == 'final'").iloc[-1]
+    scorer = fit(Recipe(**last["recipe"]), read_problems(study.home / "train.xml"), seed=int(last["seed"]))
+    alone = np.concatenate(scorer.score(read_problems(study.home / "test.xml")))
+    np.testing.assert_allclose(results.scores["score"][results.scores["fit"] == last["fit"]], alone, atol=1e-3)
