@@ -48,7 +48,7 @@ def main():
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--precision", choices=["fp32", "bf16"], help="default: what a study would take")
     parser.add_argument("--shape", nargs="+", choices=SHAPES, default=["bert-base"])
-    parser.add_argument("--problems", type=int, default=250)
+    parser.add_argument("--problems", type=int, default=160)
     parser.add_argument("--epochs", type=int, default=1)
     parser.add_argument("--rounds", type=int, default=1)
     args = parser.parse_args()

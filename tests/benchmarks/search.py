@@ -42,7 +42,7 @@ def stock_search(backbone, precision, fits, size):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=1, help="per loss")
-    parser.add_argument("--problems", type=int, default=240)
+    parser.add_argument("--problems", type=int, default=300)
     parser.add_argument("--precision", choices=["fp32", "bf16"], default=usual_precision())
     args = parser.parse_args()
     fits = len(LOSSES) * args.trials * FOLDS

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from tests.tiny import save_steady, toy_problems
+from tests.tiny import UNUSUAL, save_steady, toy_problems
 from trainables import Recipe, Scorer, fit
 from trainables.losses import LOSSES
 from trainables.shared.hardware import check_gpu
@@ -74,3 +74,14 @@ def test_a_head_is_fitted_on_the_gpu(bert):
     scorer = fit(Recipe(backbone=bert, epochs=1, learning_rate=1e-12), toy_problems(200))
     test = toy_problems(50, seed=1)
     assert np.mean([p.grades[s.argmax()] for p, s in zip(test, scorer.score(test), strict=True)]) > 0.8
+
+
+def test_scores_in_bf16_rank_as_those_in_fp32(bert):
+    scorer, test = fit(recipe(bert, epochs=10), toy_problems(64)), toy_problems(40, seed=1)
+    exact, quick = (np.concatenate(scorer.score(test, precision=each)) for each in ("fp32", "bf16"))
+    assert np.corrcoef(exact, quick)[0, 1] > 0.99
+
+
+@pytest.mark.parametrize("family", UNUSUAL)
+def test_auto_finds_a_precision_that_a_family_trains_in(backbones, family):
+    assert np.isfinite(fit(recipe(backbones(family), epochs=1), toy_problems(16)).history.curve).all()

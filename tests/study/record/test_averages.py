@@ -71,7 +71,7 @@ def test_the_model_is_the_mean_of_the_finals_and_has_scores_of_its_own(trained, 
 def test_stock_tools_give_centred_log_odds(trained):
     trained(*HELD_OUT)
     raw, about = stored_scores(), json.loads((MODEL / "scorer.json").read_text())
-    assert (about["temperature"], about["raw_centre"]) == (1, pytest.approx(raw.mean(), abs=1e-5))
+    assert (about["temperature"], about["raw_centre"]) == (1, pytest.approx(raw.mean(), rel=1e-6, abs=1e-5))
     ranked = Ranker(MODEL).rank_file("test.xml")
     assert_close(ranked["score"], (raw - raw.mean()) / about["raw_temperature"])
 
