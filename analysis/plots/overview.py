@@ -43,7 +43,7 @@ def trials(evidence: Evidence) -> Chart:
     """The picture of `overview`, joined by each trial in validation."""
     caption = (
         "Each small mark is a trial in validation, coloured by its margin ξ if it has one. "
-        "The large ones with bars are the winners on the test, which trained on more problems."
+        "The large ones with bars are the winners on the test."
     )
     chart = Chart(evidence, "trials", "The trials and their winners", caption, NO_SEARCH)
     for study in (study for study in evidence.studies if study.search.complete):

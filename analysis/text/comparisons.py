@@ -112,7 +112,7 @@ def describe_search_luck(comparisons: Sequence[Comparison]) -> str:
     if any(comparison.is_of_recipes_only for comparison in comparisons):
         return "The recipes come from one search, and another could reverse that."
     shown = [comparison for comparison in comparisons if comparison.is_settled or comparison.gain_ruled_out]
-    return "All of that holds whatever the search." if any(each.whatever_the_search for each in shown) else ""
+    return "The search's luck does not change the verdict." if any(each.whatever_the_search for each in shown) else ""
 
 
 def describe_disagreement(pooled: Pooled) -> str:

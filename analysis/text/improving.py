@@ -72,7 +72,7 @@ def to_improve(evidence: Evidence, study: Study, place: str) -> Step | None:
         )
 
     labels = int((study.problems["split"] == "train").sum())
-    so_far = f"Your {count(labels, 'problem')} added {100 * gain:+.1f} points. " if untrained else ""
+    so_far = f"Your {count(labels, 'problem')} seem to add {100 * gain:.1f} points. " if untrained else ""
     options, settings = {"config": place, "out": beside(study, place, "more")}, {}
     if study.info.config.subsample.get("train"):
         sentence, settings["subsample.train"] = f"Train on {2 * labels:,} of your problems", 2 * labels

@@ -147,7 +147,7 @@ def dev():
     def row(study, system, figure):
         recipe = results(study).info.systems[system].recipe
         extra = {"dev-margin": "the margin loss", "dev-mirrored": "with Balanced COPA's mirrored items"}.get(study, "")
-        if recipe.intermediate and not recipe.is_used_as_it_is:
+        if "intermediate" in recipe.borrows and not recipe.is_used_as_it_is:
             extra = f"{recipe.intermediate_size:,} problems of e-CARE"
         return {
             "Record": f"`{study}`",
