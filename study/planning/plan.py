@@ -155,7 +155,7 @@ def make_plan(request: Request, cluster: Cluster) -> Plan:
 
 def _footprint(protocol: Protocol, backbones: Mapping[str, Backbone], data: Dataset) -> Footprint:
     """That of the largest fit. A search may try larger batches, which then go in pieces or get more room."""
-    systems = protocol.systems.values()
+    systems, final = protocol.systems.values(), protocol.config.final
     hypotheses = fmean(len(problem.hypotheses) for problem in data.train)
     pairs = max(each.recipe.batch_size * min(hypotheses, each.recipe.max_hypotheses) for each in systems)
     trained = [system for system in systems if system.is_trained]
@@ -164,7 +164,7 @@ def _footprint(protocol: Protocol, backbones: Mapping[str, Backbone], data: Data
         activations=pairs * max(backbone.operations for backbone in backbones.values()) * BYTES_PER_OPERATION,
         trains_all=any("lora_rank" in system.space or not system.recipe.lora_rank for system in trained),
         hands_over=protocol.count_finals() > 0,
-        averaged=protocol.config.final.average and protocol.config.final.seeds * protocol.config.final.folds > 1,
+        averaged=bool(trained) and final.average and final.seeds * final.folds > 1,
     )
 
 
