@@ -25,7 +25,8 @@ from trainables import Recipe, fit, read_problems
 def test_a_study_is_killed_moved_and_continued_to_its_report(study):
     (study.home / "mine.py").write_text(LISTNET)
     settings = "search.trials=2", "recipe.epochs=8", "tracker=mlflow", "losses=[margin, mine.py:listnet]"
-    settings += ("search.space.listnet.heat={low: 0.5, high: 4}",)
+    # At such rates the tiny model learns, and so has finals to average.
+    settings += "search.space.listnet.heat={low: 0.5, high: 4}", "search.space.learning_rate={low: 5e-3, high: 1e-2}"
     first = study.start(*settings)
     wait_for(lambda: study.fits() or first.poll() is not None)
     first.kill()

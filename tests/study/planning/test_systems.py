@@ -151,7 +151,7 @@ def test_a_search_by_nll_takes_the_lowest(tmp_path):
     trials = evidence.studies[0].trials
     assert (trials["value"].idxmin(), next(iter(evidence.studies[0].search.winners.values())).number) == (2, 2)
     assert [each.verdict for each in evidence.verdicts("nll")] != []
-    assert "NLL in validation" in write_report(evidence, tmp_path).read_text()
+    assert "NLL. That is no verdict" in write_report(evidence, tmp_path).read_text()
 
 
 def test_a_test_set_that_joins_reruns_only_the_finals_and_gets_its_own_verdict(tmp_path):

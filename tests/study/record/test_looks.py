@@ -40,7 +40,7 @@ def test_seeds_and_looks_replace_each_other():
 
 def test_a_settled_study_stops_and_stays_stopped(simulated):
     _, out, _ = simulated(*STUDY, LOOKS, behave=far_apart)
-    assert ("6 to run" in out, "at most 24" in out, "short of its 12 seeds" in out) == (True, True, True)
+    assert ("6 to run" in out, "at most 24" in out, ": 3 seeds, with" in out) == (True, True, True)
     seeds, looks, found = outcome()
     assert (seeds, looks, found["verdict"], found["level"]) == (3, 3, "better", pytest.approx(0.05 / 3))
     _, out, _ = simulated("--out", "s", fits=0)

@@ -26,12 +26,12 @@ def test_it_is_offered_for_own_data_and_changes_no_result(simulated, monkeypatch
     monkeypatch.setattr("analysis.render.page.write_report", lambda evidence, out: out)
     write_xml(Path("mine.xml"), toy_problems(50))
     _, out, _ = simulated(*STUDY, "final.folds=1", behave=validates_best("cross_entropy"))
-    assert "python -m study.search --out s final.refit=true" in out
+    assert "run the study again with final.refit=true" in out
     before = analysis.summarize(analysis.load("s").scores)
 
     assert simulated("--out", "s", "final.refit=true", fits=0)[0] == 130
     _, out, _ = simulated("--out", "s")
-    assert ("1 to run" in out, "s/models/refit is cross_entropy trained once more" in out) == (True, True)
+    assert ("1 to run" in out, "models/refit is cross_entropy trained once more" in out) == (True, True)
     assert analysis.summarize(analysis.load("s").scores) == before
     card = Path("s/models/refit/README.md").read_text()
     assert ("no test score of its own" in card, "on 50 problems" in card, "| Accuracy" in card) == (True, True, False)
