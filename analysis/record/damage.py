@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
@@ -22,10 +23,17 @@ def damaged_files(model: Path, names: Iterable[str]) -> list[Path]:
 
 def _is_whole(path: Path) -> bool:
     try:
-        if path.suffix == ".safetensors":
-            safe_open(path, "numpy")  # it checks the length against the header
-        elif path.suffix == ".json":
-            json.loads(path.read_bytes())
-        return path.stat().st_size > 0
+        status = path.stat()
+        _parse(path.absolute(), status.st_size, status.st_mtime_ns)
     except (OSError, ValueError, SafetensorError):
         return False
+    return status.st_size > 0
+
+
+@cache
+def _parse(path: Path, size: int, modified: int) -> None:
+    """Raises if the file is cut off. A tokenizer has megabytes, so each version of a file is parsed once."""
+    if path.suffix == ".safetensors":
+        safe_open(path, "numpy")  # it checks the length against the header
+    elif path.suffix == ".json":
+        json.loads(path.read_bytes())
