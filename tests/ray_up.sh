@@ -2,7 +2,7 @@
 # Runs the real `ray up` on a head and two workers, runs the sample study on them, cuts one worker off, and fetches
 # the report. Then it joins two of them by the lines in docs/cluster.md, and runs one fit there.
 # Each node has its own network, processes, home and /tmp, and nothing can reach beyond them.
-# Needs root, sshd, rsync, tmux and ip, and the project's `python` and `ray` on the PATH.
+# Needs root, sshd, rsync, tmux and ip, and the project's `python` and `ray` on the PATH, from outside /tmp.
 set -euo pipefail
 project=$(cd "$(dirname "$0")/.." && pwd)
 NODES=(head worker1 worker2)
@@ -104,7 +104,8 @@ python - <<'PYTHON'
 import analysis
 results = analysis.load("runs/sample")
 assert results.manifest["finished"] and len(results.models) == 2
-assert results.fits["phase"].value_counts().to_dict() == {"search": 8, "final": 6} and not results.fits["failed"].any()
+assert results.fits["phase"].value_counts().to_dict() == {"search": 8, "final": 6, "average": 2}
+assert not results.fits["failed"].any()
 assert "Verdict" in (results.folder / "report.html").read_text()
 print("Passed: all 14 fits, two models and the report came back.")
 PYTHON
