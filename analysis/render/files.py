@@ -38,6 +38,8 @@ def files_of(block: Block) -> Iterator[File]:
     if isinstance(block, Chart):
         yield from zip(paths.values(), (block.render(panel, "pdf") for panel in block.panels), strict=True)
         return
+    if block.is_excerpt:
+        return
     contents: dict[str, str | bytes] = {
         "CSV": block.to_csv().encode("utf-8-sig", "replace"),  # or Excel garbles ξ
         "Markdown": block.to_markdown(),

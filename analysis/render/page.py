@@ -80,9 +80,8 @@ def _opening(evidence: Evidence) -> list[Block]:
 
 
 def _first_screen(evidence: Evidence, opening: list[Block]) -> dict[str, object]:
-    settings = [describe_setting(evidence, study) for study in evidence.studies]
     return {
-        "setting": " ".join(settings if len(settings) == 1 else []),
+        "setting": describe_setting(evidence, evidence.studies[0]) if len(evidence.studies) == 1 else "",
         "losses": explain_losses(evidence),
         "answers": find_answers(evidence),
         "warnings": all_warnings(evidence),

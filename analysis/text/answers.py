@@ -18,8 +18,8 @@ from analysis.text.comparisons import (
 )
 from analysis.text.steps import next_step
 from analysis.text.taking import describe_choice
-from analysis.text.wording import count, listed
-from analysis.verdicts.comparison import Comparison, Outcome
+from analysis.text.wording import count, joined, listed
+from analysis.verdicts.comparison import Comparison, Outcome, has_beaten_all
 from analysis.verdicts.contests import Contest, find_contests, pooled_contest
 from analysis.verdicts.evidence import Evidence
 from analysis.verdicts.matching import validation_favourite
@@ -53,7 +53,7 @@ class Answer:
     command: str = ""
 
     def __str__(self) -> str:
-        return " ".join(filter(None, [self.sentence, self.detail, self.command]))
+        return joined([self.sentence, self.detail, self.command])
 
 
 def find_answers(evidence: Evidence, *, with_paths: bool = False) -> list[Answer]:
@@ -144,7 +144,7 @@ def _of_ranking(evidence: Evidence, contest: Contest) -> Answer:
         says_it_all = training and len(evidence.systems) == 2
         figures = "" if says_it_all else _describe_figures(contest, metric)
         details = [figures, *details, training]
-    return Answer(RANKING, sentence, _joined(details))
+    return Answer(RANKING, sentence, joined(details))
 
 
 def _of_one(evidence: Evidence, name: str) -> Answer:
@@ -193,7 +193,7 @@ def _of_training(evidence: Evidence, contest: Contest) -> str:
             outcome = TRAINING.get(comparison.outcome_for(trained), "Training was not shown to help")
             after, before = (METRICS[metric].describe(comparison.mean_of(name)) for name in (trained, untrained))
             sentences.append(f"{outcome}: {trained} gets {after}, and {untrained} {before}.")
-    return _joined(sentences)
+    return joined(sentences)
 
 
 def _of_confidence(evidence: Evidence, contest: Contest) -> Answer | None:
@@ -209,9 +209,9 @@ def _of_confidence(evidence: Evidence, contest: Contest) -> Answer | None:
     )
     told = [*contest.of_leader(raw)[1], *contest.of_leader(scaled)[1]]
     if len(contest.on(raw)) > 1:
-        return Answer(question, sentence, _joined(_of_several(contest, told, raw, scaled)))
+        return Answer(question, sentence, joined(_of_several(contest, told, raw, scaled)))
     sizes = [f"{describe_size(comparison)} in {METRICS[comparison.metric].label}" for comparison in told]
-    return Answer(question, sentence, _joined([f"That is {', and '.join(sizes)}.", describe_search_luck(told)]))
+    return Answer(question, sentence, joined([f"That is {', and '.join(sizes)}.", describe_search_luck(told)]))
 
 
 def _choices(evidence: Evidence, studies: Sequence[Study], with_paths: bool) -> list[Answer]:
@@ -222,12 +222,8 @@ def _choices(evidence: Evidence, studies: Sequence[Study], with_paths: bool) -> 
 def _choose_by_verdict(evidence: Evidence, contest: Contest) -> Answer:
     """For systems that no one search has ranked."""
     leader, own = contest.of_leader(evidence.metric)
-    if len(own) == len(contest.names) - 1 and all(comparison.winner == leader for comparison in own):
+    if has_beaten_all(leader, own, systems=len(contest.names)):
         return Answer(TAKING, f"Take {leader}, which won on the test.")
     if contest.is_pooled:
         return Answer(TAKING, "None has won over the test sets together, so go by the one that is most like your data.")
     return Answer(TAKING, "None has won on the test, so choose by validation or by cost.")
-
-
-def _joined(sentences: Sequence[str]) -> str:
-    return " ".join(filter(None, sentences))

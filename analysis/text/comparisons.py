@@ -6,7 +6,7 @@ A figure with a sign is always a minus b, as in the tables and in summary.json. 
 from collections.abc import Sequence
 
 from analysis.measures.metrics import METRICS
-from analysis.text.wording import count, listed, points
+from analysis.text.wording import count, joined, listed, points
 from analysis.verdicts.comparison import Comparison, Outcome
 from analysis.verdicts.intervals import ALPHA, ROUNDING
 from analysis.verdicts.needs import MOST_SEEDS, Needs
@@ -33,7 +33,7 @@ def describe_comparison(comparison: Comparison) -> str:
     """The verdict with its figures, whether it holds whatever the search, and if it is open, why."""
     finding = describe_finding(comparison, f"On {METRICS[comparison.metric].label}")
     sentences = [finding, describe_search_luck([comparison]), _why_open(comparison)]
-    return " ".join(filter(None, sentences))
+    return joined(sentences)
 
 
 def describe_pooled(pooled: Pooled) -> str:

@@ -7,7 +7,7 @@ from analysis.measures.metrics import METRICS
 from analysis.record.schema import OPENING_TRIALS, Phase
 from analysis.record.study import Study
 from analysis.text.answers import describe_seeds
-from analysis.text.wording import count, describe_settings, describe_space, describe_value, duration, listed
+from analysis.text.wording import count, describe_settings, describe_space, describe_value, duration, joined, listed
 from analysis.verdicts.evidence import Evidence
 from trainables.recipe import Recipe
 from trainables.system import System, in_common
@@ -43,7 +43,7 @@ def describe_methods(evidence: Evidence, study: Study) -> str:
         _compute(study),
         _test(evidence, study),
     )
-    return " ".join(filter(None, parts))
+    return joined(parts)
 
 
 def _data(study: Study) -> str:

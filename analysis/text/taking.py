@@ -5,7 +5,8 @@ from analysis.record.folder import exported_fit
 from analysis.record.schema import REFIT, FitRecord, Phase
 from analysis.record.study import Study
 from analysis.text.comparisons import MOST_NAMES
-from analysis.text.wording import count, describe_settings, listed
+from analysis.text.wording import count, describe_settings, joined, listed
+from analysis.verdicts.comparison import has_beaten_all
 from analysis.verdicts.evidence import Evidence
 from analysis.verdicts.recommendation import Reason, Recommendation, recommend
 
@@ -27,7 +28,7 @@ def describe_choice(evidence: Evidence, study: Study, *, with_paths: bool = Fals
         choice = f"recipe: {evidence.label(study, system)}"
         details = [_describe_tuning(study, system), "This folder has no weights of it."]
     details.insert(0, _describe_support(evidence, study, recommendation))
-    return f"Recommended {choice}, {_describe_reason(study, recommendation)}.", " ".join(filter(None, details))
+    return f"Recommended {choice}, {_describe_reason(study, recommendation)}.", joined(details)
 
 
 def describe_best_trials(evidence: Evidence) -> list[str]:
@@ -71,7 +72,7 @@ def _describe_support(evidence: Evidence, study: Study, recommendation: Recommen
     stronger = [comparison.rival_of(system) for comparison in own if comparison.loser == system]
     if stronger:
         return f"But on the test, {listed(stronger, MOST_NAMES)} did better."
-    if len(own) == len(study.info.systems) - 1 and all(comparison.winner == system for comparison in own):
+    if has_beaten_all(system, own, systems=len(study.info.systems)):
         return "The test bears that out."
     return "The test does not show that it is the best."
 

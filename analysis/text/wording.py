@@ -1,7 +1,7 @@
 """Settings, times and users' text in words, the same in the terminal and the report."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from trainables.shared.text import printable
@@ -44,6 +44,11 @@ def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 2 * 3600 else f"{seconds / 3600:.1f} h"
+
+
+def joined(sentences: Iterable[str]) -> str:
+    """As one paragraph, without those that are empty."""
+    return " ".join(filter(None, sentences))
 
 
 def capitalised(text: str) -> str:

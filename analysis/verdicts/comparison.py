@@ -1,6 +1,6 @@
 """Whether one system is better than another, given an estimate of their difference."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Literal
@@ -138,6 +138,16 @@ class Comparison:
             return self
         estimate = self.estimate and replace(self.estimate, search=self.search_luck)
         return replace(self, estimate=estimate, search_luck=None)
+
+
+def among(names: Collection[str], comparisons: Sequence[Comparison]) -> list[Comparison]:
+    """Those between two of these systems."""
+    return [comparison for comparison in comparisons if comparison.a in names and comparison.b in names]
+
+
+def has_beaten_all(system: str, comparisons: Sequence[Comparison], *, systems: int) -> bool:
+    """Whether one of so many systems has won against every other. The comparisons are on one measure."""
+    return sum(comparison.winner == system for comparison in comparisons) == systems - 1
 
 
 def judge(family: Sequence[Comparison], passed_over: int = 0) -> list[Comparison]:

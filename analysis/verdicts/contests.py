@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from analysis.measures.metrics import METRICS
-from analysis.verdicts.comparison import Comparison
+from analysis.verdicts.comparison import Comparison, among
 from analysis.verdicts.evidence import Evidence
 
 
@@ -29,7 +29,7 @@ class Contest:
     def first_pair(self) -> "Contest":
         """Only the two systems that a study lists first. They are what its author set out to compare."""
         names = self.names[:2]
-        return Contest(names=names, comparisons=_among(names, self.comparisons), study=self.study)
+        return Contest(names=names, comparisons=among(names, self.comparisons), study=self.study)
 
 
 def find_contests(evidence: Evidence) -> list[Contest]:
@@ -51,7 +51,7 @@ def _of_studies(evidence: Evidence) -> list[Contest]:
     contests, compared = [], set(_names_in(evidence.comparisons))
     for study in dict.fromkeys(system.trained_in for system in evidence.systems if system.trained_in):
         contenders = evidence.contenders(study)
-        within = _among(contenders, evidence.comparisons)
+        within = among(contenders, evidence.comparisons)
         if within or compared.isdisjoint(contenders):
             contests.append(Contest(names=contenders, comparisons=within, study=study))
     return contests
@@ -72,7 +72,7 @@ def pooled_contest(evidence: Evidence) -> Contest | None:
     comparisons = [pooled.comparison for pooled in evidence.pooled]
     untrained = {system.short_name for system in evidence.systems if system.is_untrained}
     names = [name for name in _names_in(comparisons) if name not in untrained]
-    contest = Contest(names=names, comparisons=_among(names, comparisons), is_pooled=True)
+    contest = Contest(names=names, comparisons=among(names, comparisons), is_pooled=True)
     return contest if contest.on(evidence.metric) and contest.on(evidence.ranking_metric) else None
 
 
@@ -89,7 +89,3 @@ def _leader(comparisons: Sequence[Comparison]) -> str:
 
 def _names_in(comparisons: Sequence[Comparison]) -> list[str]:
     return list(dict.fromkeys(name for comparison in comparisons for name in (comparison.a, comparison.b)))
-
-
-def _among(names: Sequence[str], comparisons: Sequence[Comparison]) -> list[Comparison]:
-    return [comparison for comparison in comparisons if comparison.a in names and comparison.b in names]

@@ -8,7 +8,7 @@ from analysis.measures.metrics import METRICS
 from analysis.record.notice import Notice
 from analysis.record.scores import spell
 from analysis.record.study import Study
-from analysis.verdicts.comparison import Comparison
+from analysis.verdicts.comparison import Comparison, among
 from analysis.verdicts.grouping import TestSet
 from analysis.verdicts.measured import Measured, measure_system
 from analysis.verdicts.pooling import Pooled
@@ -66,7 +66,7 @@ class Evidence(Findings):
         return [comparison for comparison in self.comparisons if comparison.metric in metrics]
 
     def among(self, names: Collection[str], *metrics: str) -> list[Comparison]:
-        return [each for each in self.verdicts(*metrics) if each.a in names and each.b in names]
+        return among(names, self.verdicts(*metrics))
 
     def within(self, study: Study, *metrics: str) -> list[Comparison]:
         """The verdicts between two of a study's own systems."""

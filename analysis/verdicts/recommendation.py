@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from analysis.record.folder import exported_fit
 from analysis.record.study import Study
+from analysis.verdicts.comparison import has_beaten_all
 from analysis.verdicts.evidence import Evidence
 
 
@@ -79,10 +80,9 @@ def _why_favourite(evidence: Evidence, study: Study, favourite: str) -> Reason:
     if favourite != search.rank_systems(systems)[0]:
         return Reason.WON_THE_TEST
     if favourite not in search.winners:
-        beaten = [
-            each for each in evidence.within(study, evidence.metric) if each.winner == evidence.label(study, favourite)
-        ]
-        return Reason.WON_THE_TEST if len(beaten) == len(systems) - 1 else Reason.LISTED_FIRST
+        verdicts = evidence.within(study, evidence.metric)
+        has_won = has_beaten_all(evidence.label(study, favourite), verdicts, systems=len(systems))
+        return Reason.WON_THE_TEST if has_won else Reason.LISTED_FIRST
     if not systems[favourite].is_trained:
         return Reason.UNTRAINED_UNBEATEN
     return Reason.TIED_IN_VALIDATION if search.has_tied_winners else Reason.BEST_IN_VALIDATION
