@@ -37,7 +37,8 @@ def race_fits(shape, recipe, train, device="cpu", rounds=1):
         run(side, replace(recipe, epochs=1), train[:2])
     times = race({name: partial(run, side, recipe, train) for name, side in sides.items()}, rounds)
     ours = {name: times.pop(name) for name in ("alone", "within a study")}
-    work = f"A fit of {NAMES.get(shape, shape)}, {recipe.epochs} x {len(train)} problems, {recipe.precision}"
+    epochs = "1 epoch" if recipe.epochs == 1 else f"{recipe.epochs} epochs"
+    work = f"A fit of {NAMES.get(shape, shape)}, {epochs} of {len(train)} problems, {recipe.precision}"
     for name, seconds in ours.items():
         show_race(f"{work}, {name}", seconds, times)
     return times

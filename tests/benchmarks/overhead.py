@@ -42,8 +42,8 @@ def main():
         last_fit = max(file.stat().st_mtime for file in Path(folder).glob("fits/*"))
     seconds = ended - began
     parts = {
-        "to the plan": planned - began,
-        "from there to the first trial": first_trial - planned,
+        "planning": planned - began,
+        "until the first trial": first_trial - planned,
         "starting trials and waiting for others": last_fit - first_trial - fitting,
         "after the last fit": ended - last_fit,
     }

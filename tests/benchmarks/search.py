@@ -52,7 +52,7 @@ def main():
         ours = seconds_of(partial(our_search, folder, "copa", backbone, args.problems, *settings))
         stock = f"from {__spec__.name} import stock_search; stock_search{backbone, args.precision, fits, args.problems}"
         theirs = seconds_of(partial(run_python, "-c", stock))
-    work = f"A BERT-base search of {fits} fits, {FOLDS} folds of {args.problems} problems, {args.precision}"
+    work = f"A BERT-base search of {fits} fits, {args.problems} problems in {FOLDS} folds, {args.precision}"
     show_race(work, ours, {"`Trainer.hyperparameter_search`": theirs})
 
 
