@@ -83,6 +83,17 @@ class SavedConfig(Record):
     search: SavedSearch
     final: SavedFinal
 
+    @property
+    def in_memory(self) -> list[str]:
+        """Which of `study.run`'s arguments, data and tests, held objects that no command can name."""
+        tests = [self.test, *(source.get("data") for source in self.tests.values())]
+        sources = {"data": [self.data], "tests": tests}
+        return [argument for argument, names in sources.items() if any(map(_is_from_python, names))]
+
+
+def _is_from_python(source: object) -> bool:
+    return isinstance(source, str) and source.startswith("python:")
+
 
 class SavedData(Record):
     """A study's data. `train` and `test` are checksums, and so is each other key, such as intermediate=joci."""
@@ -175,8 +186,7 @@ class Manifest(Record):
 
     @property
     def is_from_python(self) -> bool:
-        """Whether its data was in memory, so that no command can name it."""
-        return self.config.data.startswith("python:")
+        return _is_from_python(self.config.data)
 
     def to_config(self) -> dict[str, Any]:
         """A config that leaves nothing to a preset or a default, and so gives this study in any later release."""

@@ -22,8 +22,8 @@ class Step(NamedTuple):
 
 
 def command_for(study: Study, options: Mapping[str, str], settings: Mapping[str, object]) -> str:
-    """The command with these options, such as `out`. For a study whose data was in memory, it is a call."""
-    if study.info.is_from_python:
+    """The command with these options, such as `out`. If any of the data was in memory, it is a call."""
+    if study.info.config.in_memory:
         return _call_for(study, options, settings)
     words = [word for option, value in options.items() for word in (f"--{option}", value)]
     words += [f"{key}={json.dumps(value) if isinstance(value, dict) else value}" for key, value in settings.items()]
@@ -32,10 +32,7 @@ def command_for(study: Study, options: Mapping[str, str], settings: Mapping[str,
 
 def _call_for(study: Study, options: Mapping[str, str], settings: Mapping[str, object]) -> str:
     """The names `data` and `tests` stand for what was given to the first call."""
-    config = study.info.config
-    arguments = {"data": "data"}
-    if "python:" in f"{config.test}{config.tests}":
-        arguments["tests"] = "tests"
+    arguments = {name: name for name in study.info.config.in_memory}
     arguments |= {"tests" if option == "test" else option: repr(value) for option, value in options.items()}
     if settings:
         arguments["settings"] = repr(dict(settings))

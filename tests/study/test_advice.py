@@ -115,6 +115,20 @@ def test_a_study_from_python_is_given_calls_that_run(simulated, bert):
     assert sorted(rerun.fits["fit"]) == sorted(first.fits["fit"])
 
 
+@pytest.mark.parametrize("named", [False, True])
+def test_a_study_of_a_file_with_a_test_set_from_python_is_given_a_call_too(simulated, bert, named):
+    write_xml(Path("mine.xml"), toy_problems(90))
+    held_out = toy_problems(30, seed=1)
+    tests = {"mine": held_out} if named else held_out
+    settings = {"recipe.backbone": str(bert), "search.trials": 0, "final.seeds": 1}
+    simulated(*STUDY, "search.trials=0")  # from here on, scores are drawn
+    first = study.run(data="mine.xml", tests=tests, out="first", settings=settings, in_process=True)
+
+    call = command_for(first, {"out": "first"}, {"final.seeds": 2})
+    extended = eval(call.removesuffix(")") + ", in_process=True)", {"study": study, "tests": tests})
+    assert extended.info.seeds == 2
+
+
 def test_the_step_changes_what_it_names_where_the_study_had_set_it(simulated):
     write_xml(Path("mine.xml"), toy_problems(200))
     own = "--data", "mine.xml", "--out", "s", "search.trials=0", "systems.a.epochs=5", "subsample.train=60"
