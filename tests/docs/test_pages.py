@@ -7,6 +7,7 @@ import pytest
 from analysis.gathering.gather import gather
 from analysis.gathering.summary import to_json
 from analysis.record.study import RECORDED
+from analysis.text.steps import next_step
 from tests.docs.rebuild import PAGES, TABLE, markdown
 from tests.docs.records import compared, evidence, verdict
 from tests.docs.tables import LOSSES, TABLES
@@ -33,6 +34,12 @@ def test_no_record_is_shown_to_differ_from_the_best_published_counts(real_data):
         pytest.skip("needs COPA's published choices, in copa/answers")
     beside = gather([*(RECORDED / study for study in ("paper", "paper-adamw", "copa")), answers], baseline=answers.stem)
     assert {comparison.verdict for comparison in beside.verdicts("accuracy")} == {"inconclusive"}
+
+
+def test_the_distance_from_the_votes_needs_the_problems_that_the_page_says():
+    step = next_step(gather([RECORDED / "chaosnli"], metric="js_distance"))
+    assert step.sentence.startswith("Test on about 1,800 problems")
+    assert "about 1,800" in TEXT
 
 
 def test_every_marked_table_is_rebuilt():
