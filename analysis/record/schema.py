@@ -1,5 +1,6 @@
 """The records in a study folder, which docs/formats.md describes."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -87,7 +88,7 @@ class SavedConfig(Record):
     def in_memory(self) -> list[str]:
         """Which of `study.run`'s arguments, data and tests, held objects that no command can name."""
         tests = [self.test, *(source.get("data") for source in self.tests.values())]
-        sources = {"data": [self.data], "tests": tests}
+        sources: dict[str, Sequence[object]] = {"data": [self.data], "tests": tests}
         return [argument for argument, names in sources.items() if any(map(_is_from_python, names))]
 
 
