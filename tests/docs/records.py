@@ -89,12 +89,20 @@ def flagged(share, collapsed):
     return f"{percent(share)} †" if collapsed else percent(share)
 
 
-def by_seed(study, system):
+def seeds(study, system):
+    """Each seed's accuracy, and whether it collapsed."""
     fits = results(study).fits.query("phase == 'final' and system == @system")
     collapsed = set(fits["seed"][fits["collapsed"]])
-    return ", ".join(
-        flagged(seed["accuracy"], seed["seed"] in collapsed) for seed in measured(study, system)["per_seed"]
-    )
+    return [(seed["accuracy"], seed["seed"] in collapsed) for seed in measured(study, system)["per_seed"]]
+
+
+def by_seed(study, system):
+    return ", ".join(flagged(*seed) for seed in seeds(study, system))
+
+
+def range_of_seeds(study, system):
+    each = seeds(study, system)
+    return f"{flagged(*min(each))}, {flagged(*max(each))}" if len(each) > 1 else ""
 
 
 def gaps_by_fold(study, trial=0):

@@ -22,6 +22,7 @@ from tests.docs.records import (
     label,
     measured,
     percent,
+    range_of_seeds,
     results,
     verdict,
 )
@@ -113,7 +114,7 @@ def copa_test():
                     "Easy": subsets["easy"],
                     "Hard": subsets["hard"],
                     "Calibration loss": f"{test['calibration_loss']:z.3f}",
-                    "By seed": by_seed(study, system),
+                    "Lowest and highest seed": range_of_seeds(study, system),
                 }
             )
     return rows
@@ -250,8 +251,8 @@ def uses_of_the_tests():
         )
 
     others = (
-        "Eight fits at the paper's settings, two searches each of BERT-base and MiniLM, one of `best`, "
-        "several runs of `quick`, and the four counts"
+        "Eight fits at the paper's settings, three searches of BERT-base and two of MiniLM, one run of `best`, "
+        "several runs of `quick`, an unread first run of `copa`'s seeds 20 to 39, and the four counts"
     )
     headers = "Test split", "Fits in the records", "Other runs"
     rows = [("COPA", fits(*ON_COPA_TEST), others), ("ChaosNLI", fits("chaosnli"), "One study")]

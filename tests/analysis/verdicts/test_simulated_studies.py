@@ -43,14 +43,14 @@ def real_fits(real_data):
 
 
 def test_a_small_search_seldom_calls_equal_losses_different():
-    assert false_alarms(run_studies(60, design_of("quick"), "copa")) <= with_simulation_error(ALPHA, 60)
+    assert false_alarms(run_studies(60, design_of("quick"), "middling")) <= with_simulation_error(ALPHA, 60)
 
 
 def test_a_large_gap_costs_few_seeds():
     assert np.mean([study.seeds for study in run_studies(100, FOUR_LOOKS, "steady", gap=6)]) < 5.5
 
 
-@pytest.mark.parametrize(("noise", "record"), [("steady", "paper-adamw"), ("copa", "copa"), ("unsteady", "paper")])
+@pytest.mark.parametrize(("noise", "record"), [("steady", "paper-adamw"), ("unsteady", "paper")])
 def test_the_noise_is_that_of_the_records(noise, record):
     assert noise_of(record) == pytest.approx(NOISES[noise], abs=0.05)
 
@@ -71,14 +71,14 @@ def test_no_preset_calls_equals_different_too_often(preset, noise, equal):
 
 @pytest.mark.simulation
 def test_nor_does_a_search_by_real_tpe():
-    assert false_alarms(run_studies(200, with_tpe(design_of("copa")), "copa")) <= with_simulation_error(ALPHA, 200)
+    assert false_alarms(run_studies(200, with_tpe(design_of("copa")), "middling")) <= with_simulation_error(ALPHA, 200)
 
 
 @pytest.mark.simulation
-def test_three_losses_with_copas_noise_are_mostly_settled():
+def test_three_losses_with_middling_noise_are_mostly_settled():
     design = replace(FOUR_LOOKS, losses=3)
-    assert found(run_studies(1000, design, "copa", gap=2)) >= 0.9
-    assert equivalent(run_studies(1000, design, "copa")) >= 0.83
+    assert found(run_studies(1000, design, "middling", gap=2)) >= 0.9
+    assert equivalent(run_studies(1000, design, "middling")) >= 0.83
 
 
 @pytest.mark.simulation
@@ -89,7 +89,7 @@ def test_the_gap_that_the_plan_names_is_found_four_times_in_five(noise):
 
 
 @pytest.mark.simulation
-@pytest.mark.parametrize(("noise", "problems"), [("copa", 500), ("unsteady", 500), ("copa", 60)])
+@pytest.mark.parametrize(("noise", "problems"), [("middling", 500), ("unsteady", 500), ("middling", 60)])
 def test_a_study_of_the_advised_size_shows_the_gap_four_times_in_five(noise, problems):
     generator, shown = np.random.default_rng(0), []
     for _ in range(RUNS):

@@ -27,7 +27,7 @@ from trainables.system import Range
 
 PROBLEMS = 500
 BEST_SKILL, POINTS_PER_SKILL = 0.68, 30
-NOISES = {"steady": STEADY, "copa": Noise(0.33, 1.11, 1.60), "unsteady": UNSTEADY}
+NOISES = {"steady": STEADY, "middling": Noise(0.33, 1.11, 1.60), "unsteady": UNSTEADY}
 
 
 @dataclass(frozen=True)
