@@ -251,8 +251,8 @@ def uses_of_the_tests():
         )
 
     others = (
-        "Eight fits at the paper's settings, three searches of BERT-base and two of MiniLM, one run of `best`, "
-        "several runs of `quick`, an unread first run of `copa`'s seeds 20 to 39, and the four counts"
+        "Eight fits at the paper's settings, three tuned studies of BERT-base and two of MiniLM, one run of `best`, "
+        "several of `quick`, a run of 20 seeds of `copa` whose scores were lost unseen, and the four count baselines"
     )
     headers = "Test split", "Fits in the records", "Other runs"
     rows = [("COPA", fits(*ON_COPA_TEST), others), ("ChaosNLI", fits("chaosnli"), "One study")]
