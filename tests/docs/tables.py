@@ -164,7 +164,7 @@ def dev():
     for study in (f"dev-{name}" for name in config_of("ingredients").systems):
         folds = validation(study)
         rows.append(row(study, *results(study).info.systems, f"{folds['Validation accuracy']} ({folds['By fold']})"))
-    for study in ("dev-backbones", "dev-more-e-care", "dev-nli-large", "dev-nli-more-e-care"):
+    for study in ("dev-backbones", "dev-more-e-care", "dev-all-e-care", "dev-nli-large", "dev-nli-more-e-care"):
         rows += [row(study, name, percent(measured(study, name)["accuracy"])) for name in results(study).info.systems]
     return rows
 
