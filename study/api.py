@@ -11,7 +11,8 @@ from study.child import run_in_child
 from study.config.sources import as_settings
 from study.planning.request import Request
 from study.running import run_request
-from trainables.data.catalog import FROM_PYTHON, InMemory
+from trainables.data import FROM_PYTHON
+from trainables.data.catalog import InMemory
 from trainables.data.readers import in_memory
 from trainables.losses.sources import name_of_function, source_of
 from trainables.shared.errors import InputError

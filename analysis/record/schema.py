@@ -1,6 +1,5 @@
 """The records in a study folder, which docs/formats.md describes."""
 
-from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,6 +7,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 from pydantic import BaseModel, ConfigDict, field_serializer
 
+from trainables.data import FROM_PYTHON
 from trainables.data.caveat import Caveat
 from trainables.system import System
 
@@ -88,12 +88,12 @@ class SavedConfig(Record):
     def in_memory(self) -> list[str]:
         """Which of `study.run`'s arguments, data and tests, held objects that no command can name."""
         tests = [self.test, *(source.get("data") for source in self.tests.values())]
-        sources: dict[str, Sequence[object]] = {"data": [self.data], "tests": tests}
-        return [argument for argument, names in sources.items() if any(map(_is_from_python, names))]
+        from_python = {"data": _is_from_python(self.data), "tests": any(map(_is_from_python, tests))}
+        return [argument for argument in from_python if from_python[argument]]
 
 
 def _is_from_python(source: object) -> bool:
-    return isinstance(source, str) and source.startswith("python:")
+    return isinstance(source, str) and source.startswith(FROM_PYTHON)
 
 
 class SavedData(Record):

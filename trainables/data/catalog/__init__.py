@@ -6,6 +6,7 @@ from functools import partial
 from itertools import combinations
 from pathlib import Path
 
+from trainables.data import FROM_PYTHON
 from trainables.data.catalog.dataset import (
     Dataset,
     OwnTestNote,
@@ -25,7 +26,6 @@ from trainables.recipe import NONE
 from trainables.shared.errors import InputError, blaming, did_you_mean
 
 __all__ = [
-    "FROM_PYTHON",
     "NAMED",
     "Dataset",
     "InMemory",
@@ -37,7 +37,6 @@ __all__ = [
     "name_of",
 ]
 
-FROM_PYTHON = "python:"  # starts the name by which a config knows data that is in memory
 Given = Mapping[str, InMemory]  # by such names
 NOTHING: Given = {}
 
